@@ -1,0 +1,1 @@
+"""All that knows QGIS: the provider, and the Processing tools built from their specs."""

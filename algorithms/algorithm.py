@@ -1,0 +1,128 @@
+"""One Processing algorithm for any tool's spec."""
+
+from __future__ import annotations
+
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+)
+from qgis.PyQt.QtGui import QIcon
+
+from ..core.errors import Cancelled, TaxonomyError
+from ..core.progress import Note, Progress
+from ..core.text import tr
+from ..core.tools.spec import Tool
+from . import parameters as qgis_parameters
+from .dependencies import missing_packages
+
+
+def icon_path(name: str) -> str:
+    return str(Path(__file__).parents[1] / "icons" / f"{name}.svg")
+
+
+class ToolAlgorithm(QgsProcessingAlgorithm):
+    def __init__(self, tool: Tool) -> None:
+        super().__init__()
+        self.tool = tool
+        self.styles: dict[str, Any] = {}
+
+    def createInstance(self) -> ToolAlgorithm:
+        return ToolAlgorithm(self.tool)
+
+    def name(self) -> str:
+        return self.tool.id
+
+    def displayName(self) -> str:
+        return self.tool.name
+
+    def groupId(self) -> str:
+        return self.tool.group
+
+    def group(self) -> str:
+        return {
+            "clustering": tr("Clustering"),
+            "understanding": tr("Evaluation and reuse"),
+            "recognition": tr("Recognition from examples"),
+        }[self.tool.group]
+
+    def tags(self) -> list[str]:
+        return list(self.tool.tags)
+
+    def shortDescription(self) -> str:
+        return self.tool.help.split("\n\n")[0]
+
+    def shortHelpString(self) -> str:
+        return "".join(f"<p>{escape(text, False)}</p>" for text in self.tool.help.split("\n\n"))
+
+    def icon(self) -> QIcon:
+        return QIcon(self.svgIconPath())
+
+    def svgIconPath(self) -> str:
+        return icon_path(self.tool.id)
+
+    def initAlgorithm(self, config: Any = None) -> None:
+        qgis_parameters.declare(self, self.tool)
+
+    def checkParameterValues(
+        self, parameters: dict[str, Any], context: QgsProcessingContext
+    ) -> tuple[bool, str]:
+        # QGIS's own message for a number out of range says neither the range nor the value.
+        try:
+            qgis_parameters.check_numbers(self, self.tool, parameters, context)
+        except TaxonomyError as error:
+            return False, str(error)
+        valid, message = super().checkParameterValues(parameters, context)
+        return valid, message
+
+    def processAlgorithm(
+        self,
+        parameters: dict[str, Any],
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback | None,
+    ) -> dict[str, Any]:
+        progress = _progress(feedback or QgsProcessingFeedback())
+        report = bool(parameters.get("REPORT"))
+        problem = missing_packages(for_report=report)
+        if problem is None:
+            from .run import run_tool
+
+            try:
+                results, self.styles = run_tool(self, self.tool, parameters, context, progress)
+                return results
+            except TaxonomyError as error:
+                problem = str(error)
+            except Cancelled:  # returning would count as success
+                problem = tr("Cancelled. No file was written.")
+            except MemoryError:
+                problem = tr("There is not enough memory. Use fewer features, fields or classes.")
+        # Raised out here, so that no traceback keeps a layer or a file open.
+        raise QgsProcessingException(problem)
+
+    def postProcessAlgorithm(
+        self, context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
+    ) -> dict[str, Any]:
+        from .layers.style import style_on_load
+
+        for layer, legend in self.styles.items():
+            style_on_load(context, layer, *legend)
+        return {}
+
+
+def _progress(feedback: QgsProcessingFeedback) -> Progress:
+    def on_fraction(fraction: float) -> None:
+        if feedback.isCanceled():
+            raise Cancelled
+        if 100 * fraction > feedback.progress():
+            feedback.setProgress(100 * fraction)
+
+    def on_note(note: Note) -> None:
+        (feedback.pushWarning if note.warning else feedback.pushInfo)(note.text)
+
+    feedback.setProgress(0)
+    return Progress(on_fraction, on_note)

@@ -1,0 +1,48 @@
+"""Adds tables to a GeoPackage without touching its others. Failures raise RuntimeError."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Collection, Mapping
+from contextlib import closing
+from pathlib import Path
+
+from osgeo import gdal
+
+_HOUSEKEEPING = ("gpkg_", "rtree_", "sqlite_")
+
+
+def must_be_kept(path: Path, replaced: Collection[str]) -> bool:
+    """Whether the file holds more than the tables to be replaced, or is open somewhere."""
+    if not path.exists() or path.stat().st_size == 0:
+        return False
+    if any(path.with_name(path.name + suffix).exists() for suffix in ("-wal", "-journal")):
+        return True
+    try:
+        with closing(sqlite3.connect(path)) as database:
+            rows = database.execute(
+                "SELECT name FROM sqlite_master WHERE type IN ('table', 'view')"
+            )
+            tables = {name.casefold() for (name,) in rows if not name.startswith(_HOUSEKEEPING)}
+            database.execute("BEGIN IMMEDIATE")  # fails if another program is writing
+    except sqlite3.Error as error:
+        raise RuntimeError(error) from None
+    return bool(tables - {name.casefold() for name in replaced})
+
+
+def copy_tables(tables: Mapping[str, Path], target: Path) -> None:
+    """Copies each table from its file into `target`: all of them, or none."""
+    with gdal.ExceptionMgr(useExceptions=True):
+        package = gdal.OpenEx(str(target), gdal.OF_VECTOR | gdal.OF_UPDATE)
+        try:
+            if package.StartTransaction() != 0:
+                raise RuntimeError(gdal.GetLastErrorMsg())
+            for table, path in tables.items():
+                # "-gt 0" keeps GDAL from committing part of the way through.
+                options = ["-overwrite", "-gt", "0", "-preserve_fid", "-nln", table]
+                if not gdal.VectorTranslate(package, str(path), options=options):
+                    raise RuntimeError(gdal.GetLastErrorMsg())
+            if package.CommitTransaction() != 0:
+                raise RuntimeError(gdal.GetLastErrorMsg())
+        finally:
+            package.Close()  # rolls back what is not committed

@@ -1,0 +1,204 @@
+"""Reads a QGIS layer as columns."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import shapely
+from qgis.core import (
+    Qgis,
+    QgsFeature,
+    QgsFeatureRequest,
+    QgsGeometry,
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeatureSource,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProcessingUtils,
+    QgsProviderRegistry,
+    QgsVectorLayer,
+    QgsWkbTypes,
+)
+
+from ...core.arraytypes import Array, Ints
+from ...core.errors import TaxonomyError
+from ...core.progress import Progress
+from ...core.table import Column, GeometryKind, Table
+from ..parameters import is_unset
+from .crs import describe_crs
+from .values import column_from_qgis
+
+_GEOMETRY_KINDS: dict[Any, GeometryKind] = {
+    Qgis.GeometryType.Point: "point",
+    Qgis.GeometryType.Line: "line",
+    Qgis.GeometryType.Polygon: "polygon",
+    Qgis.GeometryType.Unknown: "line",  # mixed: treated as shapes that have no area to dissolve
+}
+BATCH = 4096  # features between two looks at the cancel button
+
+
+def open_source(
+    algorithm: QgsProcessingAlgorithm,
+    parameters: dict[str, Any],
+    name: str,
+    context: QgsProcessingContext,
+) -> LayerSource | None:
+    value = parameters.get(name)
+    if is_unset(value):
+        return None
+    source = algorithm.parameterAsSource(parameters, name, context)
+    if source is None:
+        raise TaxonomyError(algorithm.invalidSourceError(parameters, name))
+    definition = value if isinstance(value, QgsProcessingFeatureSourceDefinition) else None
+    if definition is None:
+        layer = algorithm.parameterAsVectorLayer(parameters, name, context)
+    else:
+        reference = definition.source.value(context.expressionContext())[0]
+        layer = QgsProcessingUtils.mapLayerFromString(str(reference), context)
+    return LayerSource(source, layer, definition, context)
+
+
+class LayerSource:
+    """A layer with all that QGIS adds to its file: selection, filter, edits and joins."""
+
+    def __init__(
+        self,
+        source: QgsProcessingFeatureSource,
+        layer: QgsVectorLayer | None,
+        definition: QgsProcessingFeatureSourceDefinition | None,
+        context: QgsProcessingContext,
+    ) -> None:
+        self.source = source
+        self.name: str = source.sourceName()
+        self.fields = source.fields()
+        self.field_names: list[str] = self.fields.names()
+        self.geometry = _GEOMETRY_KINDS.get(QgsWkbTypes.geometryType(source.wkbType()))
+        self.qgis_crs = source.sourceCrs()
+        self.crs = describe_crs(self.qgis_crs, context.transformContext())
+        self.files = [] if layer is None else _files(layer)
+        self.feature_ids: Ints = np.empty(0, dtype=np.int64)  # of the rows last read
+
+    def read(self, fields: Sequence[str], shapes: bool, progress: Progress) -> Table:
+        indices = [self.field_names.index(name) for name in fields]
+        request = QgsFeatureRequest().setSubsetOfAttributes(indices)
+        if not shapes:
+            request.setFlags(request.flags() | Qgis.FeatureRequestFlag.NoGeometry)
+        points = QgsWkbTypes.flatType(self.source.wkbType()) == Qgis.WkbType.Point
+        ids: list[int] = []
+        geometries: list[Any] = []
+        cells: list[tuple[int, list[Any]]] = [(index, []) for index in indices]
+        for feature in self.features(request, progress.part(0, 0.8)):
+            ids.append(feature.id())
+            if indices:
+                attributes = feature.attributes()
+                for index, column in cells:
+                    column.append(attributes[index])
+            if shapes:
+                geometry = feature.geometry()
+                if points:
+                    geometries += _point(geometry)
+                else:
+                    geometries.append(_straight_wkb(geometry))
+        self.feature_ids = np.array(ids, dtype=np.int64)
+        columns = {}
+        for name, (index, column) in zip(fields, cells, strict=True):
+            progress(0.8)
+            columns[name] = column_from_qgis(self.fields.at(index), column)
+        if not shapes:
+            return Table(len(ids), columns)
+        array = np.reshape(geometries, (-1, 2)) if points else shapes_from_wkb(geometries, progress)
+        return Table(len(ids), columns, array, self.geometry)
+
+    def column(self, name: str, progress: Progress) -> Column:
+        """One more field, of all the features, leaving `feature_ids` as it is."""
+        index = self.field_names.index(name)
+        request = QgsFeatureRequest().setSubsetOfAttributes([index])
+        request.setFlags(request.flags() | Qgis.FeatureRequestFlag.NoGeometry)
+        cells = [feature[index] for feature in self.features(request, progress, check=False)]
+        return column_from_qgis(self.fields.at(index), cells)
+
+    def features(
+        self, request: QgsFeatureRequest, progress: Progress, check: bool = True
+    ) -> Iterator[QgsFeature]:
+        """The features, each in the same object. `check` applies the invalid-geometry policy."""
+        flags = Qgis.ProcessingFeatureSourceFlags()
+        if not check:
+            flags |= Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks
+        iterator, feature = self.source.getFeatures(request, flags), QgsFeature()
+        expected, done = max(self.source.featureCount(), 1), 0
+        try:
+            # Not `for`: it corrupts the interpreter when the policy aborts on a bad geometry.
+            while iterator.nextFeature(feature):
+                yield feature
+                done += 1
+                if done % BATCH == 0:
+                    progress(done / expected)
+        except QgsProcessingException as invalid_geometry:
+            raise TaxonomyError(str(invalid_geometry)) from None
+        finally:
+            iterator.close()
+
+
+def shapes_from_wkb(wkb: Any, progress: Progress) -> Array:
+    shapes = np.empty(len(wkb), dtype=object)
+    shapes[:] = wkb
+    for start in range(0, len(shapes), 16 * BATCH):
+        progress(0.8 + 0.2 * start / len(shapes))
+        block = slice(start, start + 16 * BATCH)
+        shapes[block] = shapely.from_wkb(shapes[block], on_invalid="ignore")
+    return shapes
+
+
+def _point(geometry: QgsGeometry) -> tuple[float, float]:
+    point = geometry.constGet()  # asPoint() would read POINT EMPTY as (0, 0)
+    try:
+        return point.x(), point.y()
+    except AttributeError:  # no geometry, or another kind than the layer declares
+        if geometry.isEmpty():
+            return math.nan, math.nan
+        return _point(geometry.centroid())
+
+
+def _straight_wkb(geometry: QgsGeometry) -> bytes | None:
+    """WKB that shapely can read: flat, and with curves as short segments."""
+    if geometry.isEmpty():
+        return None
+    kind = geometry.wkbType()
+    if kind not in _PLAIN_TYPES:
+        shape = geometry.constGet().segmentize()
+        shape.dropZValue()
+        shape.dropMValue()
+        geometry = QgsGeometry(shape)
+    return bytes(geometry.asWkb())
+
+
+_PLAIN_TYPES = frozenset(
+    getattr(Qgis.WkbType, multi + kind)
+    for multi in ("", "Multi")
+    for kind in ("Point", "LineString", "Polygon")
+)
+
+
+def _files(layer: QgsVectorLayer) -> list[tuple[str, str | None]]:
+    """The path and table of the layer and of those joined to it. No table means the whole file."""
+    files = []
+    for member in [layer, *(join.joinLayer() for join in layer.vectorJoins())]:
+        if member is None:
+            continue
+        parts = QgsProviderRegistry.instance().decodeUri(member.providerType(), member.source())
+        if parts.get("path"):
+            table = parts.get("layerName")
+            if is_unset(table) and parts["path"].lower().endswith(".gpkg"):
+                table = _default_table(parts["path"], parts.get("layerId"))
+            files.append((parts["path"], None if is_unset(table) else table))
+    return files
+
+
+def _default_table(path: str, index: Any) -> str | None:
+    tables = QgsProviderRegistry.instance().providerMetadata("ogr").querySublayers(path)
+    number = 0 if is_unset(index) else int(index)
+    return next((table.name() for table in tables if table.layerNumber() == number), None)

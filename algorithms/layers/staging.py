@@ -1,0 +1,101 @@
+"""Writes files beside their place first, so that a failed run leaves everything as it was."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+from types import TracebackType
+
+from ...core.errors import TaxonomyError
+from ...core.text import tr
+from . import geopackage
+from .destinations import Destination
+
+# Indexes and settings of an earlier file, which would hide or garble the new one's features.
+_STALE_BESIDE = {
+    ".shp": (".qix", ".sbn", ".sbx", ".prj", ".qpj", ".cpg", ".shp", ".shx"),
+    ".csv": (".csvt",),
+}
+
+
+class Staging:
+    def __init__(self) -> None:
+        self._staged: list[tuple[Destination, Path]] = []
+
+    def __enter__(self) -> Staging:
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        for _, staged in self._staged:
+            shutil.rmtree(staged.parent, ignore_errors=True)
+        if isinstance(error, OSError):
+            raise write_failure(error.filename2 or error.filename or "", error.strerror or error)
+
+    def path_for(self, destination: Destination) -> Path:
+        """Where to write. It is in the same folder tree, so that the move is a rename."""
+        final = _final(destination)
+        staged = Path(tempfile.mkdtemp(prefix=".geotaxonomy-", dir=final.parent)) / final.name
+        self._staged.append((destination, staged))
+        return staged
+
+    def commit(self) -> dict[str, str]:
+        """Moves everything into place, and gives each output's address."""
+        packages: dict[Path, dict[str, Path]] = {}
+        moves = []
+        for destination, staged in self._staged:
+            if destination.is_geopackage and destination.table:
+                packages.setdefault(_final(destination), {})[destination.table] = staged
+            else:
+                moves.append((staged, _final(destination)))
+        shared = set()
+        try:
+            # Copying tables can fail, where a rename hardly does, so it goes first.
+            for final, tables in packages.items():
+                if geopackage.must_be_kept(final, tables):
+                    geopackage.copy_tables(tables, final)
+                    shared.add(final)
+                    continue
+                (_, first), *others = tables.items()
+                if others:
+                    geopackage.copy_tables(dict(others), first)
+                    shared.add(final)
+                moves.append((first, final))
+        except RuntimeError as error:
+            raise write_failure(final, error) from None
+        for staged, final in moves:
+            _move(staged, final)
+        return {
+            d.output.name: f"{d.path}|layername={d.table}" if _final(d) in shared else str(d.path)
+            for d, _ in self._staged
+        }
+
+
+def write_failure(place: object, reason: object) -> TaxonomyError:
+    message = tr(
+        "Could not write {place}: {reason}. Check that the disk has room and that no other "
+        "program has the file open."
+    )
+    return TaxonomyError(message.format(place=place, reason=str(reason).strip().rstrip(".")))
+
+
+def _final(destination: Destination) -> Path:
+    return Path(str(destination.path)).resolve()  # through links, so that they stay links
+
+
+def _move(staged: Path, final: Path) -> None:
+    parts = sorted(staged.parent.iterdir())
+    for part in parts:
+        target = final.with_name(part.name)
+        if part.is_dir() and target.is_dir():  # formats that are a folder
+            os.replace(target, staged.with_name(".earlier"))
+        os.replace(part, target)
+    for suffix in _STALE_BESIDE.get(final.suffix.lower(), ()):
+        if staged.with_suffix(suffix) not in parts:
+            final.with_suffix(suffix).unlink(missing_ok=True)

@@ -1,0 +1,97 @@
+"""Draws each class in its own colour, the same in every output."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from qgis.core import (
+    NULL,
+    Qgis,
+    QgsCategorizedSymbolRenderer,
+    QgsFillSymbol,
+    QgsLineSymbol,
+    QgsMarkerSymbol,
+    QgsProcessingContext,
+    QgsProcessingFeedback,
+    QgsProcessingLayerPostProcessorInterface,
+    QgsRendererCategory,
+    QgsSymbol,
+    QgsVectorLayer,
+)
+from qgis.PyQt import sip
+from qgis.PyQt.QtGui import QColor
+
+from ...core.results.colours import UNCLASSIFIED_COLOUR
+from ...core.table import Legend
+from ...core.text import tr
+
+# QGIS owns a post-processor but not its Python half, which must outlive the algorithm.
+_waiting: list[_Styler] = []
+
+_CROWD = 30  # classes; with more, large centroid markers would hide the map
+_ON_TOP = {"CENTROIDS": 3, "TREE": 2, "OUTPUT": 1}  # outlines go underneath
+
+
+class _Styler(QgsProcessingLayerPostProcessorInterface):
+    def __init__(self, legend: Legend, output: str) -> None:
+        super().__init__()
+        self.legend, self.output = legend, output
+
+    def postProcessLayer(
+        self, layer: Any, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> None:
+        style_layer(layer, self.legend, self.output)
+
+
+def style_on_load(context: QgsProcessingContext, layer: str, legend: Legend, output: str) -> None:
+    if context.willLoadLayerOnCompletion(layer):
+        _waiting[:] = [styler for styler in _waiting if not sip.isdeleted(styler)]
+        _waiting.append(_Styler(legend, output))
+        details = context.layerToLoadOnCompletionDetails(layer)
+        details.setPostProcessor(_waiting[-1])
+        details.layerSortKey = _ON_TOP.get(output, 0)
+
+
+def style_layer(layer: QgsVectorLayer, legend: Legend, output: str) -> None:
+    base = _symbol(layer, output, len(legend.values))
+    if base is None:
+        return
+    entries = list(zip(legend.values, legend.colours, legend.labels, strict=True))
+    if output == "OUTPUT":
+        entries.append((NULL, UNCLASSIFIED_COLOUR, tr("Unclassified")))
+    categories = []
+    for value, colour, label in entries:
+        symbol = base.clone()
+        symbol.setColor(QColor(colour))
+        categories.append(QgsRendererCategory(value, symbol, label))
+    # QGIS looks the name up as a field before it tries it as an expression.
+    layer.setRenderer(QgsCategorizedSymbolRenderer(legend.field, categories))
+    layer.triggerRepaint()
+
+
+def _symbol(layer: QgsVectorLayer, output: str, classes: int) -> QgsSymbol | None:
+    kind, crowded = layer.geometryType(), classes > _CROWD
+    if output == "CENTROIDS" and kind == Qgis.GeometryType.Point:
+        return QgsMarkerSymbol.createSimple(
+            {
+                "name": "diamond",
+                "size": "2.6" if crowded else "5",
+                "outline_color": "#1a1a1a",
+                "outline_width": "0.2" if crowded else "0.5",
+            }
+        )
+    if kind == Qgis.GeometryType.Point:
+        size = "2.2" if layer.featureCount() < 2000 else "1.4"
+        return QgsMarkerSymbol.createSimple({"size": size, "outline_style": "no"})
+    if kind == Qgis.GeometryType.Line:
+        return QgsLineSymbol.createSimple({"line_width": "0.5"})
+    if kind != Qgis.GeometryType.Polygon:
+        return None
+    if output == "OUTLINES":
+        symbol = QgsFillSymbol.createSimple({"outline_color": "#1a1a1a", "outline_width": "0.3"})
+        symbol.setOpacity(0.35)
+        return symbol
+    style = "solid" if layer.featureCount() < 5000 else "no"  # borders would drown small cells
+    return QgsFillSymbol.createSimple(
+        {"outline_color": "#ffffff", "outline_width": "0.1", "outline_style": style}
+    )

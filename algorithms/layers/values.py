@@ -1,0 +1,74 @@
+"""Attribute values, between QGIS and the core's columns."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from qgis.core import NULL, QgsField
+from qgis.PyQt.QtCore import QDate, QDateTime, QMetaType, Qt, QTime
+
+from ...core.table import Column, Kind
+
+_Type = QMetaType.Type
+_TYPES: dict[Kind, Any] = {
+    "integer": _Type.LongLong,
+    "real": _Type.Double,
+    "boolean": _Type.Bool,
+    "text": _Type.QString,
+    "date": _Type.QDate,
+    "datetime": _Type.QDateTime,
+    "time": _Type.QTime,
+}
+_KINDS: dict[int, Kind] = {int(meta): kind for kind, meta in _TYPES.items()} | {
+    int(meta): "integer" for meta in (_Type.Int, _Type.UInt, _Type.ULongLong)
+}
+_EPOCH = QDate(1970, 1, 1)
+
+
+def kind_of(field: QgsField) -> Kind:
+    return _KINDS.get(int(field.type()), "text")
+
+
+def column_from_qgis(field: QgsField, cells: list[Any]) -> Column:
+    kind = kind_of(field)
+    nulls = (type(None), type(NULL))
+    if kind in ("date", "datetime", "time"):
+        cells = [None if type(cell) in nulls else _ticks(cell, kind) for cell in cells]
+    null = np.fromiter((type(cell) in nulls for cell in cells), dtype=bool, count=len(cells))
+    for row in np.flatnonzero(null).tolist():
+        cells[row] = "" if kind == "text" else 0
+    return Column.of(kind, list(map(str, cells)) if kind == "text" else cells, null)
+
+
+def _ticks(cell: Any, kind: Kind) -> int | None:
+    if not cell.isValid():
+        return None
+    if kind == "date":
+        return int(_EPOCH.daysTo(cell))
+    if kind == "time":
+        return int(cell.msecsSinceStartOfDay())
+    if cell.timeSpec() == Qt.TimeSpec.LocalTime:  # no zone given: this computer's must not count
+        cell = QDateTime(cell.date(), cell.time(), Qt.TimeSpec.UTC)
+    return int(cell.toMSecsSinceEpoch())
+
+
+def field_for(name: str, column: Column) -> QgsField:
+    if column.kind == "integer" and np.abs(column.values).max(initial=0) < 10**9:
+        return QgsField(name, _Type.Int)
+    return QgsField(name, _TYPES[column.kind])
+
+
+def cells_for_qgis(column: Column) -> list[Any]:
+    """Python and Qt values: a numpy scalar as an attribute would drop its feature."""
+    cells = column.tolist()
+    if column.kind == "time":
+        ticks = column.values.astype(np.int64).tolist()
+        return [
+            None if cell is None else QTime.fromMSecsSinceStartOfDay(tick)
+            for cell, tick in zip(cells, ticks, strict=True)
+        ]
+    if column.kind in ("date", "datetime"):
+        convert = QDate if column.kind == "date" else QDateTime
+        return [None if cell is None else convert(cell) for cell in cells]
+    return cells

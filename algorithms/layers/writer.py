@@ -1,0 +1,214 @@
+"""Writes the core's columns and tables to a destination."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import shapely
+from qgis.core import (
+    Qgis,
+    QgsCoordinateReferenceSystem,
+    QgsFeature,
+    QgsFeatureRequest,
+    QgsFeatureSink,
+    QgsField,
+    QgsFields,
+    QgsGeometry,
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsVectorFileWriter,
+    QgsVectorLayer,
+)
+
+from ...core.errors import TaxonomyError
+from ...core.names import free_names
+from ...core.progress import Progress
+from ...core.table import Column, Table
+from ...core.text import tr
+from .destinations import Destination
+from .reader import BATCH, LayerSource
+from .staging import Staging, write_failure
+from .values import cells_for_qgis, field_for
+
+_WKB_TYPES = {
+    None: Qgis.WkbType.NoGeometry,
+    "point": Qgis.WkbType.Point,
+    "line": Qgis.WkbType.LineString,
+    "polygon": Qgis.WkbType.MultiPolygon,
+}
+
+
+class Writer:
+    """Writes one output. The layer methods give the name really written for each column."""
+
+    def __init__(
+        self,
+        algorithm: QgsProcessingAlgorithm,
+        context: QgsProcessingContext,
+        destination: Destination,
+        staging: Staging,
+    ) -> None:
+        self._algorithm, self._context, self._destination = algorithm, context, destination
+        self._staged = staging.path_for(destination) if destination.staged else None
+        self.layer_id = ""  # of an output that is not staged
+
+    def write_text(self, text: str) -> None:
+        Path(str(self._staged)).write_text(text, encoding="utf-8")
+
+    def write_features(
+        self, source: LayerSource, added: Mapping[str, Column], progress: Progress
+    ) -> dict[str, str]:
+        """Every feature that `source` last read, with the `added` columns."""
+        fields, names = self._fields(source.fields.toList(), added, progress)
+        keep_fid = self._destination.is_geopackage and _has_sound_fid(source, progress.part(0, 0))
+        features = _extended(source, added, progress)
+        self._write(features, fields, source.source.wkbType(), source.qgis_crs, keep_fid)
+        return names
+
+    def write_table(
+        self, table: Table, crs: QgsCoordinateReferenceSystem, progress: Progress
+    ) -> dict[str, str]:
+        fields, names = self._fields([], table.columns, progress)
+        self._write(_features(table, progress), fields, _WKB_TYPES[table.geometry], crs, False)
+        return names
+
+    def _fields(
+        self, carried: list[QgsField], columns: Mapping[str, Column], progress: Progress
+    ) -> tuple[QgsFields, dict[str, str]]:
+        wanted = [*map(QgsField, carried), *(field_for(*item) for item in columns.items())]
+        names = free_names([field.name() for field in wanted], limit=self._destination.name_limit)
+        fields = QgsFields()
+        for field, name in zip(wanted, names, strict=True):
+            if name != field.name():
+                message = tr("Field “{field}” is written as “{name}” in “{output}”.")
+                output = self._destination.output.label
+                progress.info(message.format(field=field.name(), name=name, output=output))
+                field.setName(name)
+            fields.append(field)
+        return fields, dict(zip(columns, names[len(carried) :], strict=True))
+
+    def _write(
+        self,
+        features: Iterable[QgsFeature],
+        fields: QgsFields,
+        wkb_type: Qgis.WkbType,
+        crs: QgsCoordinateReferenceSystem,
+        keep_fid: bool,
+    ) -> None:
+        destination, count = self._destination, 0
+        place = destination.path or destination.output.label
+        sink = self._open(fields, wkb_type, crs, keep_fid)
+        try:
+            if self._staged and sink.hasError() != QgsVectorFileWriter.WriterError.NoError:
+                raise write_failure(place, sink.errorMessage())
+            fast = QgsFeatureSink.Flag.FastInsert
+            for feature in features:
+                if not sink.addFeature(feature, fast):
+                    raise write_failure(place, sink.lastError())
+                count += 1
+            if not sink.flushBuffer():
+                raise write_failure(place, sink.lastError())
+        finally:
+            del sink  # closes the file, which a traceback would otherwise keep locked
+        # A failure on closing goes unreported, so the file itself is asked.
+        if self._staged and count and self._count_written() < count:
+            raise write_failure(place, tr("not all features reached the file"))
+
+    def _open(
+        self,
+        fields: QgsFields,
+        wkb_type: Qgis.WkbType,
+        crs: QgsCoordinateReferenceSystem,
+        keep_fid: bool,
+    ) -> Any:
+        destination, name = self._destination, self._destination.output.name
+        if self._staged is None:
+            sink, self.layer_id = self._algorithm.parameterAsSink(
+                {name: destination.given}, name, self._context, fields, wkb_type, crs
+            )
+            if sink is None:
+                raise TaxonomyError(
+                    self._algorithm.invalidSinkError({name: destination.given}, name)
+                )
+            return sink
+        options = QgsVectorFileWriter.SaveVectorOptions()
+        options.driverName = driver = QgsVectorFileWriter.driverForExtension(self._staged.suffix)
+        options.fileEncoding = destination.definition.createOptions.get("fileEncoding", "UTF-8")
+        options.datasourceOptions = QgsVectorFileWriter.defaultDatasetOptions(driver)
+        options.layerOptions = QgsVectorFileWriter.defaultLayerOptions(driver)
+        if destination.is_geopackage:
+            options.layerName = destination.table
+            options.layerOptions = geopackage_options(fields.names(), keep_fid)
+        transforms = self._context.transformContext()
+        path = str(self._staged)
+        return QgsVectorFileWriter.create(path, fields, wkb_type, crs, transforms, options)
+
+    def _count_written(self) -> int:
+        options = QgsVectorLayer.LayerOptions(loadDefaultStyle=False)
+        options.skipCrsValidation = True
+        return int(QgsVectorLayer(str(self._staged), "", "ogr", options).featureCount())
+
+
+def geopackage_options(names: list[str], keep_fid: bool) -> list[str]:
+    """A `fid` field that cannot be the key stays as a plain field, beside a key of another name."""
+    key, geometry = free_names(["fid", "geom"], names)
+    if keep_fid:
+        key = next(name for name in names if name.lower() == "fid")
+    return [f"FID={key}", f"GEOMETRY_NAME={geometry}"]
+
+
+def _has_sound_fid(source: LayerSource, progress: Progress) -> bool:
+    name = next((name for name in source.field_names if name.lower() == "fid"), None)
+    if name is None:
+        return False
+    fids = source.column(name, progress)
+    if fids.kind != "integer" or fids.null.any() or fids.values.min() < 0:
+        return False
+    return bool(np.diff(np.sort(fids.values)).all())
+
+
+def _extended(
+    source: LayerSource, added: Mapping[str, Column], progress: Progress
+) -> Iterator[QgsFeature]:
+    ids = source.feature_ids.tolist()
+    size, width = len(ids), len(added)
+    cells = list(enumerate(map(cells_for_qgis, added.values()), start=len(source.field_names)))
+    rows: dict[int, int] = {}
+    done = 0
+    for feature in source.features(QgsFeatureRequest(), progress, check=False):
+        row = done
+        if done == size or feature.id() != ids[done]:  # a provider need not keep its order
+            rows = rows or dict(zip(ids, range(size), strict=True))
+            row = rows.get(feature.id(), -1)
+            if row < 0:  # skipped for its invalid geometry
+                continue
+        feature.padAttributes(width)
+        for index, column in cells:
+            feature.setAttribute(index, column[row])
+        yield feature
+        done += 1
+    if done != size:
+        message = tr("“{layer}” changed while the tool was running. Run it again.")
+        raise TaxonomyError(message.format(layer=source.name))
+
+
+def _features(table: Table, progress: Progress) -> Iterator[QgsFeature]:
+    shapes: Any = table.shapes
+    if shapes is not None and shapes.ndim == 2:
+        shapes = np.where(np.isnan(shapes[:, 0]), None, shapely.points(shapes))
+    wkb = [None] * table.size if shapes is None else shapely.to_wkb(shapes).tolist()
+    for row, cells in enumerate(zip(*map(cells_for_qgis, table.columns.values()), strict=True)):
+        if row % BATCH == 0:
+            progress(row / table.size)
+        feature = QgsFeature()
+        feature.setAttributes(list(cells))
+        if wkb[row] is not None:
+            geometry = QgsGeometry()
+            geometry.fromWkb(wkb[row])
+            if table.geometry == "polygon":
+                geometry.convertToMultiType()
+            feature.setGeometry(geometry)
+        yield feature

@@ -1,0 +1,164 @@
+"""Declares a spec's parameters to Processing, and reads their values back."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from qgis.core import (
+    NULL,
+    Qgis,
+    QgsProcessing,
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingOutputNumber,
+    QgsProcessingOutputString,
+    QgsProcessingParameterBoolean,
+    QgsProcessingParameterDefinition,
+    QgsProcessingParameterEnum,
+    QgsProcessingParameterFeatureSink,
+    QgsProcessingParameterFeatureSource,
+    QgsProcessingParameterField,
+    QgsProcessingParameterFile,
+    QgsProcessingParameterFileDestination,
+    QgsProcessingParameterMatrix,
+    QgsProcessingParameterNumber,
+    QgsProcessingParameterString,
+    QgsProperty,
+)
+
+from ..core.errors import TaxonomyError
+from ..core.text import tr
+from ..core.tools.spec import Output, Parameter, Tool
+from ..core.tools.validation import checked_value
+
+_NUMBERS = ("integer", "number", "distance")
+
+
+def declare(algorithm: QgsProcessingAlgorithm, tool: Tool) -> None:
+    for parameter in tool.parameters:
+        definition = _definition(parameter)
+        definition.setHelp(parameter.help)
+        flags = definition.flags()
+        if parameter.optional:
+            flags |= Qgis.ProcessingParameterFlag.Optional
+        if parameter.advanced:
+            flags |= Qgis.ProcessingParameterFlag.Advanced
+        definition.setFlags(flags)
+        algorithm.addParameter(definition)
+    for output in tool.outputs:
+        definition = _destination(output)
+        definition.setHelp(output.help)
+        algorithm.addParameter(definition)
+    for figure in tool.figures:
+        kind = QgsProcessingOutputNumber if figure.kind == "number" else QgsProcessingOutputString
+        algorithm.addOutput(kind(figure.name, figure.label))
+
+
+def _definition(parameter: Parameter) -> QgsProcessingParameterDefinition:
+    name, label, kind, default = parameter.name, parameter.label, parameter.kind, parameter.default
+    if kind == "layer":
+        return QgsProcessingParameterFeatureSource(name, label, [Qgis.ProcessingSourceType.Vector])
+    if kind in ("field", "fields"):
+        return QgsProcessingParameterField(
+            name, label, default, parameter.parent, allowMultiple=kind == "fields"
+        )
+    if kind == "weights":
+        return QgsProcessingParameterMatrix(name, label, 1, False, [tr("Field"), tr("Weight")])
+    if kind in ("choice", "choices"):
+        words, several = list(parameter.options), kind == "choices"
+        if default is not None:
+            default = [words.index(word) for word in default] if several else words.index(default)
+        labels = list(parameter.options.values())
+        return QgsProcessingParameterEnum(name, label, labels, several, default)
+    if kind == "flag":
+        return QgsProcessingParameterBoolean(name, label, default)
+    if kind == "text":
+        return QgsProcessingParameterString(name, label, default)
+    if kind == "file":
+        return QgsProcessingParameterFile(name, label, fileFilter=_file_filter("json"))
+    types = Qgis.ProcessingNumberParameterType
+    number = QgsProcessingParameterNumber(
+        name, label, types.Integer if kind == "integer" else types.Double, default
+    )
+    for bounds, set_bound in (
+        ((parameter.minimum, parameter.above), number.setMinimum),
+        ((parameter.maximum, parameter.below), number.setMaximum),
+    ):
+        for bound in bounds:
+            if bound is not None:
+                set_bound(bound)
+    return number
+
+
+def _destination(output: Output) -> QgsProcessingParameterDefinition:
+    default = QgsProcessing.TEMPORARY_OUTPUT if output.by_default else None
+    optional = output.kind != "features"
+    if output.kind in ("html", "json"):
+        return QgsProcessingParameterFileDestination(
+            output.name, output.label, _file_filter(output.kind), default, True, output.by_default
+        )
+    kind = Qgis.ProcessingSourceType.VectorAnyGeometry
+    return QgsProcessingParameterFeatureSink(
+        output.name, output.label, kind, default, optional, output.by_default
+    )
+
+
+def _file_filter(kind: str) -> str:
+    return tr("HTML files (*.html)") if kind == "html" else tr("Saved models (*.json)")
+
+
+def is_unset(value: Any) -> bool:
+    return value is None or (isinstance(value, type(NULL)) and value.isNull()) or value == ""
+
+
+def check_numbers(
+    algorithm: QgsProcessingAlgorithm,
+    tool: Tool,
+    given: dict[str, Any],
+    context: QgsProcessingContext,
+) -> None:
+    for parameter in tool.parameters:
+        if parameter.kind in _NUMBERS:
+            checked_value(parameter, read_value(algorithm, parameter, given, context))
+
+
+def read_value(
+    algorithm: QgsProcessingAlgorithm,
+    parameter: Parameter,
+    given: dict[str, Any],
+    context: QgsProcessingContext,
+) -> Any:
+    """The value of any parameter but a layer, as the core wants it; None if it is unset."""
+    value, kind, asked = given.get(parameter.name), parameter.kind, (given, parameter.name, context)
+    if isinstance(value, QgsProperty):
+        value = value.value(context.expressionContext())[0]
+    if is_unset(value):
+        return None
+    if kind in _NUMBERS:
+        return value  # as it is: QGIS would read a fraction or a huge count as something else
+    if kind == "fields":
+        return algorithm.parameterAsStrings(*asked)
+    if kind == "weights":
+        return _weights(algorithm.parameterAsMatrix(*asked))
+    if kind == "choice":
+        return list(parameter.options)[algorithm.parameterAsEnum(*asked)]
+    if kind == "choices":
+        return [list(parameter.options)[index] for index in algorithm.parameterAsEnums(*asked)]
+    if kind == "flag":
+        return algorithm.parameterAsBoolean(*asked)
+    return algorithm.parameterAsString(*asked)
+
+
+def _weights(matrix: list[Any]) -> dict[str, Any]:
+    cells = [cell for row in matrix for cell in (row if isinstance(row, list) else [row])]
+    cells += [None] * (len(cells) % 2)
+    weights = {}
+    for field, weight in zip(cells[::2], cells[1::2], strict=True):
+        if is_unset(field) and is_unset(weight):
+            continue
+        # The command line turns a field named 2020 into the number 2020.0.
+        name = f"{field:.15g}" if isinstance(field, float) else str(field).strip()
+        if is_unset(field) or is_unset(weight) or name in weights:
+            raise TaxonomyError(tr("The field weights must list each field once, with its weight."))
+        weights[name] = weight.replace(",", ".") if isinstance(weight, str) else weight
+    return weights

@@ -1,0 +1,27 @@
+"""The `taxonomy` Processing provider."""
+
+from __future__ import annotations
+
+from qgis.core import QgsProcessingProvider
+from qgis.PyQt.QtGui import QIcon
+
+from ..core.tools import all_tools
+from .algorithm import ToolAlgorithm, icon_path
+
+
+class Provider(QgsProcessingProvider):
+    def id(self) -> str:
+        return "taxonomy"
+
+    def name(self) -> str:
+        return "GeoTaxonomy"
+
+    def icon(self) -> QIcon:
+        return QIcon(self.svgIconPath())
+
+    def svgIconPath(self) -> str:
+        return icon_path("provider")
+
+    def loadAlgorithms(self) -> None:
+        for tool in all_tools().values():
+            self.addAlgorithm(ToolAlgorithm(tool))

@@ -1,0 +1,86 @@
+"""One run of a tool in Processing: layers in, the core's work, outputs out."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from qgis.core import QgsProcessingAlgorithm, QgsProcessingContext
+
+from ..core.names import free_names
+from ..core.progress import Progress
+from ..core.table import Legend, Result
+from ..core.text import tr
+from ..core.tools.spec import Tool
+from ..core.tools.validation import checked
+from .layers.destinations import Destination, resolve_destinations
+from .layers.reader import LayerSource, open_source
+from .layers.staging import Staging
+from .layers.writer import Writer
+from .parameters import read_value
+
+Styles = dict[str, tuple[Legend, str]]  # by layer: its legend and the output's name
+
+
+def run_tool(
+    algorithm: QgsProcessingAlgorithm,
+    tool: Tool,
+    parameters: dict[str, Any],
+    context: QgsProcessingContext,
+    progress: Progress,
+) -> tuple[dict[str, Any], Styles]:
+    given = {
+        p.name: open_source(algorithm, parameters, p.name, context)
+        if p.kind == "layer"
+        else read_value(algorithm, p, parameters, context)
+        for p in tool.parameters
+    }
+    values = checked(tool, given)
+    inputs = [file for v in values.values() if isinstance(v, LayerSource) for file in v.files]
+    inputs += [(values[p.name], None) for p in tool.parameters if p.kind == "file"]
+    destinations = resolve_destinations(algorithm, tool, parameters, context, inputs)
+    source: LayerSource = values["INPUT"]
+    if "FIELD_NAME" in values and "OUTPUT" in destinations:
+        # Settled before the run, so that every output calls the class field the same.
+        limit = destinations["OUTPUT"].name_limit
+        taken = free_names(source.field_names, limit=limit)
+        asked = values["FIELD_NAME"].strip()
+        values["FIELD_NAME"] = free_names([asked], [*taken, "fid"], limit)[0]
+        if values["FIELD_NAME"] != asked:
+            message = tr("The name “{asked}” is taken or too long, so the class field is “{name}”.")
+            progress.info(message.format(asked=asked, name=values["FIELD_NAME"]))
+    result = tool.run(tool, values, destinations.keys(), progress.part(0, 0.7))
+    return _write(algorithm, tool, result, source, destinations, context, progress.part(0.7, 1))
+
+
+def _write(
+    algorithm: QgsProcessingAlgorithm,
+    tool: Tool,
+    result: Result,
+    source: LayerSource,
+    destinations: dict[str, Destination],
+    context: QgsProcessingContext,
+    progress: Progress,
+) -> tuple[dict[str, Any], Styles]:
+    results, legends = dict(result.values), {}
+    with Staging() as staging:
+        for name, destination in destinations.items():
+            writer = Writer(algorithm, context, destination, staging)
+            content = result.outputs.get(name)
+            if isinstance(content, str):
+                writer.write_text(content)
+                continue
+            if content is None:
+                names = writer.write_features(source, result.added, progress.part(0, 0.9))
+            else:
+                names = writer.write_table(content, source.qgis_crs, progress.part(0.9, 0.9))
+            results[name] = writer.layer_id
+            if result.legend is not None and result.legend.field in names:
+                legends[name] = replace(result.legend, field=names[result.legend.field])
+        progress(0.95)  # the last moment to cancel
+        results |= staging.commit()
+    for name, destination in destinations.items():
+        destination.load_on_completion(context, results[name])
+    if "OUTPUT" in legends and any(figure.name == "CLASS_FIELD" for figure in tool.figures):
+        results["CLASS_FIELD"] = legends["OUTPUT"].field
+    return results, {results[name]: (legend, name) for name, legend in legends.items()}

@@ -1,0 +1,1 @@
+"""One clustering method a file: a space in, a partition out."""

@@ -1,0 +1,28 @@
+"""Field names that clash with nothing."""
+
+from collections.abc import Iterable
+
+
+def free_names(
+    wanted: Iterable[str], taken: Iterable[str] = (), limit: int | None = None
+) -> list[str]:
+    """Each wanted name, or the next free one (NAME_2, NAME_3...), in at most `limit` bytes.
+
+    Case is ignored, as GeoPackage ignores it.
+    """
+    used = {name.casefold() for name in taken}
+    names = []
+    for name in wanted:
+        candidate, number = _fit(name, "", limit), 1
+        while candidate.casefold() in used:
+            number += 1
+            candidate = _fit(name, f"_{number}", limit)
+        used.add(candidate.casefold())
+        names.append(candidate)
+    return names
+
+
+def _fit(name: str, suffix: str, limit: int | None) -> str:
+    if limit is None:
+        return name + suffix
+    return name.encode()[: limit - len(suffix)].decode(errors="ignore") + suffix

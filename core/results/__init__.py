@@ -1,0 +1,1 @@
+"""What a run tells about its classes: summaries, layers, saved models and the report."""

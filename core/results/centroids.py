@@ -1,0 +1,55 @@
+"""The CENTROIDS output: one row a class."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..arraytypes import Floats
+from ..names import free_names
+from ..space.fields import Variable
+from ..table import Column, Table
+from .outcome import Outcome
+
+
+def centroid_table(outcome: Outcome) -> Table:
+    dataset, columns = outcome.dataset, class_columns(outcome)
+    if dataset.ground is None or outcome.mean_places is None:
+        return Table(outcome.count, columns)
+    xy = dataset.ground.layer_xy(outcome.mean_places, dataset.source.crs)
+    return Table(outcome.count, columns, xy, "point")
+
+
+def class_columns(outcome: Outcome) -> dict[str, Column]:
+    dataset = outcome.dataset
+    own = {
+        "LABEL": Column.of("text", outcome.descriptions),
+        "SIZE": Column.of("integer", outcome.sizes),
+        "WEIGHT": Column.of("real", outcome.weights),
+        "RADIUS": Column.of("real", outcome.radii),
+        "MEAN_DIST": Column.of("real", outcome.mean_distances),
+        "VARIANCE": Column.of("real", outcome.variances),
+        "TYPICAL_ID": dataset.ids.take(outcome.typical_rows),
+    }
+    users = {
+        name: mean_column(outcome.readings.variables[name], means)
+        for name, means in outcome.field_means.items()
+    }
+    if dataset.groups is not None:
+        groups = dataset.groups.levels.take(dataset.groups.codes[outcome.typical_rows])
+        name = outcome.values["GROUP_FIELD"]
+        users = {name: groups} | users | {name: groups}
+    names = free_names([outcome.class_field, *own, *users])
+    return dict(zip(names, [outcome.class_ids, *own.values(), *users.values()], strict=True))
+
+
+def mean_column(variable: Variable, means: Floats) -> Column:
+    """Class means of a field as that field would hold them: a level, a time or a number."""
+    null = np.isnan(means)
+    if variable.levels is None and variable.kind not in ("date", "datetime", "time"):
+        return Column.of("real", means)
+    whole = np.where(null, 0, means).round().astype(np.int64)
+    if variable.levels is not None:
+        return Column.of("text", np.array([*variable.levels, ""], dtype=object)[whole], null)
+    if variable.kind == "time":
+        return Column.of("time", whole, null)
+    return Column.of(variable.kind, whole.astype("datetime64[ms]"), null)

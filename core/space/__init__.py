@@ -1,0 +1,1 @@
+"""From columns and geometry to points, a metric and a way to find a centre."""

@@ -1,0 +1,78 @@
+"""How one field becomes axes: filled, scaled, and one-hot coded if it is a category."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arraytypes import Floats
+from ..table import Kind
+from .fields import Variable
+
+
+@dataclass(frozen=True)
+class Coding:
+    """A number x becomes (x - shift) / scale, and a category one axis a level, 1 / scale long."""
+
+    name: str
+    kind: Kind
+    levels: list[str] | None
+    fill: float  # the mean, or the commonest level
+    shift: float
+    scale: float
+    weight: float
+
+    def codes(self, variable: Variable) -> Floats:
+        """The values with gaps filled, and levels as this coding counts them (-1 if unseen)."""
+        values = variable.values
+        missing = np.isnan(values)
+        if self.levels is not None and variable.levels != self.levels:
+            known = {level.casefold(): code for code, level in enumerate(self.levels)}
+            codes = [known.get(level.casefold(), -1) for level in variable.levels or []]
+            values = np.array([*codes, -1.0])[np.where(missing, -1, values).astype(int)]
+        return np.where(missing, self.fill, values)
+
+    def axes(self, variable: Variable) -> Floats:
+        """n x 1 for a number and n x levels for a category, before weighting."""
+        codes = self.codes(variable)[:, None]
+        if self.levels is not None:
+            return np.asarray((codes == np.arange(len(self.levels))) / self.scale)
+        return (codes / 2 - self.shift / 2) / (self.scale / 2)  # halved: 1e308 must not overflow
+
+
+def fit_coding(variable: Variable, scaling: str, weight: float) -> Coding | None:
+    """None for a constant field. A category gets a total variance of 1."""
+    present = np.sort(variable.values[~np.isnan(variable.values)])
+    if len(present) == 0 or present[0] == present[-1]:
+        return None
+    size = len(variable.values)
+    if variable.levels is not None:
+        seen, counts = np.unique(present.astype(int), return_counts=True)
+        mode = int(counts.argmax())
+        counts[mode] += size - len(present)
+        spread = math.sqrt((1 - ((counts / size) ** 2).sum()) * size / (size - 1))
+        levels = [variable.levels[code] for code in seen]
+        return Coding(variable.name, variable.kind, levels, float(mode), 0.0, spread, weight)
+    # Sums over sorted values are the same in any row order; a power of two keeps them finite.
+    unit = 2.0 ** (math.frexp(max(-present[0], present[-1]))[1] - 1)
+    values = present / unit
+    mean = float(values.mean())
+    shift, scale = mean, math.sqrt(((values - mean) ** 2).sum() / (size - 1))
+    if scaling == "range":
+        shift, scale = values[0], values[-1] - values[0]
+    elif scaling == "robust":
+        lower, shift, upper = np.percentile(values, (25, 50, 75))
+        scale = (upper - lower) or scale  # a field that is mostly one value has no IQR
+    elif scaling == "none":
+        shift, scale = 0.0, 1 / unit
+    scale = min(float(scale) * unit, float(np.finfo(float).max))
+    return Coding(
+        variable.name, variable.kind, None, mean * unit, float(shift) * unit, scale, weight
+    )
+
+
+def total_variance(axes: Floats) -> float:
+    """The sum of the axes' variances, to the last bit the same in any row order."""
+    return float(sum(np.sort(axis).var(ddof=1) for axis in axes.T)) if len(axes) > 1 else 0.0

@@ -1,0 +1,179 @@
+"""Reads a layer as a tool's parameters say, and finds the rows that can be used."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arraytypes import Bools, Floats, Ints
+from ..errors import TaxonomyError
+from ..progress import Progress
+from ..table import Column, Source, Table
+from ..text import tr
+from ..tools.spec import Values
+from .embedding import Embedding, Readings, location_share
+from .fields import Keys, read_amounts, read_keys, read_variable, require_fields
+from .ground import Ground
+from .locations import locations
+
+_ROLES = ("ID_FIELD", "GROUP_FIELD", "WEIGHT_FIELD", "SIZE_FIELD")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A layer as read. Everything here has one entry for each row of the layer."""
+
+    source: Source
+    table: Table
+    ids: Column
+    readings: Readings
+    xy: Floats | None  # locations in the layer's CRS
+    ground: Ground | None
+    weights: Floats | None
+    sizes: Floats | None
+    groups: Keys | None
+    feature_names: FeatureNames
+
+    def faults(self, location: bool, fields: bool) -> dict[str, Bools]:
+        """The rows that cannot be used, by cause, when location or the fields are needed."""
+        found = {}
+        if location and self.xy is not None and self.readings.places is not None:
+            found[tr("no geometry")] = np.isnan(self.xy[:, 0])
+            found[tr("coordinates that do not fit the layer's CRS")] = np.isnan(
+                self.readings.places[:, 0]
+            )
+        if fields:
+            for name, variable in self.readings.variables.items():
+                found[tr("no value in “{field}”").format(field=name)] = np.isnan(variable.values)
+        if self.weights is not None:
+            found[tr("no weight")] = np.isnan(self.weights)
+        if self.sizes is not None:
+            found[tr("no size")] = np.isnan(self.sizes)
+        if self.groups is not None:
+            found[tr("no group")] = self.groups.codes < 0
+        return found
+
+
+@dataclass(frozen=True)
+class FeatureNames:
+    """Names the feature in a row, for messages."""
+
+    field: str | None
+    ids: Column
+
+    def __call__(self, row: int) -> str:
+        if self.field is None or self.ids.null[row]:
+            return tr("feature {number}").format(number=row + 1)
+        return tr("the feature with {field} = {id}").format(
+            field=self.field, id=self.ids.values[row]
+        )
+
+
+def read_dataset(
+    source: Source,
+    values: Values,
+    progress: Progress,
+    *,
+    more_fields: Sequence[str] = (),
+    ground: Ground | None = None,
+    shapes: bool = True,
+) -> Dataset:
+    """Reads the fields that `values` names, and `more_fields` as raw columns of the table.
+
+    Locations go onto `ground`, or onto one that is fitted to this layer.
+    """
+    categories = values["CATEGORY_FIELDS"]
+    compared = list(dict.fromkeys([*values["FIELDS"], *categories]))
+    id_field, group_field, weight_field, size_field = (values.get(role) for role in _ROLES)
+    named = [*compared, *filter(None, map(values.get, _ROLES)), *more_fields]
+    require_fields(source, named)
+    for name in values.get("FIELD_WEIGHTS", {}):
+        if name not in compared:
+            message = tr("“{field}” has a field weight, but is not among the fields to compare.")
+            raise TaxonomyError(message.format(field=name))
+    shapes = shapes and source.geometry is not None
+    table = source.read(list(dict.fromkeys(named)), shapes, progress.part(0, 0.8))
+    if table.size == 0:
+        message = tr("“{layer}” has no features. Check its filter and selection.")
+        raise TaxonomyError(message.format(layer=source.name))
+    columns = table.columns
+    ids = columns[id_field] if id_field else Column.of("integer", np.arange(1, table.size + 1))
+    namer = FeatureNames(id_field, ids)
+    variables = {}
+    for index, name in enumerate(compared):
+        progress(0.8 + 0.1 * index / len(compared))
+        variables[name] = read_variable(name, columns[name], namer, name in categories)
+    xy = places = None
+    if table.shapes is not None:
+        planar = values.get("PLANAR", False)
+        xy = locations(table.shapes, None if planar else source.crs)
+        progress(0.95)
+        ground = ground or Ground.fit(xy, source.crs, planar)
+        places = ground.places(xy, source.crs)
+    return Dataset(
+        source,
+        table,
+        ids,
+        Readings(table.size, variables, places),
+        xy,
+        ground if places is not None else None,
+        read_amounts(weight_field, columns[weight_field], namer) if weight_field else None,
+        read_amounts(size_field, columns[size_field], namer) if size_field else None,
+        read_keys(columns[group_field]) if group_field else None,
+        namer,
+    )
+
+
+def read_like(
+    source: Source, embedding: Embedding, progress: Progress, group_field: str | None = None
+) -> Dataset:
+    """Reads another layer so that `embedding` can place its features."""
+    if embedding.ground is not None:
+        require_geometry(source)
+    values = {
+        "FIELDS": [coding.name for coding in embedding.codings],
+        "CATEGORY_FIELDS": [c.name for c in embedding.codings if c.levels is not None],
+        "GROUP_FIELD": group_field,
+        "PLANAR": embedding.ground is not None and not embedding.ground.in_metres,
+    }
+    located = embedding.ground is not None
+    dataset = read_dataset(source, values, progress, ground=embedding.ground, shapes=located)
+    for coding in embedding.codings:
+        if coding.levels is None and dataset.readings.variables[coding.name].levels is not None:
+            message = tr("Field “{field}” of “{layer}” must hold numbers, but it holds text.")
+            raise TaxonomyError(message.format(field=coding.name, layer=source.name))
+    return dataset
+
+
+def require_geometry(source: Source) -> None:
+    if source.geometry is None:
+        message = tr(
+            "“{layer}” has no geometry, and this run needs locations. Use a layer with geometry, "
+            "or choose fields to compare and a location share of 0."
+        )
+        raise TaxonomyError(message.format(layer=source.name))
+
+
+def needs(values: Values) -> tuple[bool, bool]:
+    """Whether a row needs a location, and whether it needs a value in every compared field."""
+    share = location_share(values)
+    return share > 0, share < 1 and values["MISSING"] != "fill"
+
+
+def usable_rows(size: int, faults: Mapping[str, Bools], progress: Progress) -> Ints:
+    """The rows without a fault. The log counts the others, each under its first cause."""
+    usable = np.ones(size, dtype=bool)
+    counts = []
+    for cause, faulty in faults.items():
+        count = int(np.count_nonzero(faulty & usable))
+        if count:
+            counts.append(tr("{count} with {cause}").format(count=count, cause=cause))
+            usable &= ~faulty
+    causes = "; ".join(counts)
+    if not usable.any():
+        raise TaxonomyError(tr("No feature can be used: {causes}.").format(causes=causes))
+    if counts:
+        progress.warn(tr("Features left unclassified: {causes}.").format(causes=causes))
+    return np.flatnonzero(usable)

@@ -1,0 +1,64 @@
+"""Earth-centred coordinates, in which means and KD-trees work anywhere on the globe."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..arraytypes import Floats
+
+WGS84 = (6378137.0, 6356752.314245179)
+
+
+@dataclass(frozen=True)
+class Ellipsoid:
+    major: float
+    minor: float
+
+    @property
+    def radius(self) -> float:
+        return (2 * self.major + self.minor) / 3
+
+    def points(self, lonlat: Floats) -> Floats:
+        """Earth-centred coordinates (n x 3) of degrees; NaN beyond the poles."""
+        degrees = lonlat[:, 0]
+        # 180 and -180, and all longitudes at a pole, must give the very same point.
+        degrees = np.where(
+            (degrees >= 180) | (degrees < -180), (degrees + 180) % 360 - 180, degrees
+        )
+        longitude = np.radians(np.where(np.abs(lonlat[:, 1]) == 90, 0, degrees))
+        possible = (np.abs(lonlat[:, 1]) <= 90) & (np.abs(lonlat[:, 0]) <= 720)
+        latitude = np.radians(np.where(possible, lonlat[:, 1], np.nan))
+        flat = (self.minor / self.major) ** 2
+        sine = np.sin(latitude)
+        normal = self.major / np.sqrt(1 - (1 - flat) * sine * sine)
+        ring = normal * np.cos(latitude)
+        return np.column_stack(
+            (ring * np.cos(longitude), ring * np.sin(longitude), normal * flat * sine)
+        )
+
+    def lonlat(self, points: Floats) -> Floats:
+        """Degrees of the surface points that lie on the rays through `points`."""
+        x, y, z = points.T
+        flat = (self.minor / self.major) ** 2
+        return np.degrees(np.column_stack((np.arctan2(y, x), np.arctan2(z, flat * np.hypot(x, y)))))
+
+    def settle(self, means: Floats) -> Floats:
+        """Moves means out along their rays, to the surface."""
+        unit = means / (self.major, self.major, self.minor)
+        depth = np.sqrt((unit * unit).sum(axis=-1, keepdims=True))
+        if (depth == 0).any():  # the mean of antipodes has no ray, and any point serves
+            return np.where(depth == 0, (self.major, 0, 0), means / np.where(depth == 0, 1, depth))
+        return np.asarray(means / depth)
+
+    def chord(self, arc: float) -> float:
+        if arc >= math.pi * self.radius:
+            return 2.001 * self.major
+        return 2 * self.radius * math.sin(arc / (2 * self.radius))
+
+    def arcs(self, chords: Any) -> Floats:
+        diameter = 2 * self.radius
+        return np.asarray(diameter * np.arcsin(np.minimum(np.asarray(chords) / diameter, 1)))

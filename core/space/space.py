@@ -1,0 +1,186 @@
+"""Objects, their weights and the distances between them: all that a method sees of a layer."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import scipy
+
+from ..arraytypes import Floats, Ints
+from ..errors import TaxonomyError
+from ..text import tr
+from .ellipsoid import Ellipsoid
+
+HAMMING = 0.0  # the `power` that stands for counting the axes that differ
+
+
+@dataclass(frozen=True)
+class Space:
+    """Either `points` (n x d) under a Minkowski `power`, or a `matrix` of ready-made distances.
+
+    Scaling, field weights and Mahalanobis are already in the points. On a `surface` the first
+    three axes are Earth-centred, and distances are chords until `outward` makes them arcs.
+    """
+
+    points: Floats  # n x 0 with a matrix
+    weights: Floats  # all above zero
+    counts: Ints  # how many rows each object stands for
+    power: float = 2.0
+    axis_weights: Floats | None = None  # for Hamming, whose points cannot carry them
+    surface: Ellipsoid | None = None
+    matrix: Floats | None = None
+
+    @staticmethod
+    def of(points: Floats, weights: Floats | None = None, **more: Any) -> Space:
+        """A space with one object a row. `weights` may hold zeros."""
+        with np.errstate(over="ignore"):
+            too_large = points.size and max(points.max(), -points.min()) > 1e140
+        if too_large:  # their squares would overflow
+            raise TaxonomyError(tr("The values are too large to compare as they are. Scale them."))
+        ones = np.ones(len(points), dtype=np.int64)
+        return Space(
+            points, ones.astype(float) if weights is None else _lift(weights), ones, **more
+        )
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    @property
+    def has_means(self) -> bool:
+        """Whether a mean of objects makes sense, and with it a KD-tree."""
+        return self.matrix is None and self.power != HAMMING
+
+    def take(self, objects: Ints) -> Space:
+        return replace(
+            self,
+            points=self.points.take(objects, axis=0),
+            weights=self.weights[objects],
+            counts=self.counts[objects],
+            matrix=None if self.matrix is None else self.matrix[np.ix_(objects, objects)],
+        )
+
+    def between(self, first: Ints | slice, second: Ints | slice) -> Floats:
+        """The distance from each of the objects `first` to each of `second`."""
+        if self.matrix is not None:
+            return self.matrix[first][:, second]
+        return self.cross(self.points[first], self.points[second])
+
+    def cross(self, first: Floats, second: Floats) -> Floats:
+        """The distance from each of the points `first` to each of `second`."""
+        cdist = scipy.spatial.distance.cdist
+        if self.power != HAMMING:
+            return np.asarray(cdist(first, second, "minkowski", p=self.power))
+        total = first.shape[1] if self.axis_weights is None else self.axis_weights.sum()
+        return np.asarray(cdist(first, second, "hamming", w=self.axis_weights) * total)
+
+    def paired(self, first: Ints, second: Ints) -> Floats:
+        """The distance from each object of `first` to its partner in `second`."""
+        if self.matrix is not None:
+            return self.matrix[first, second]
+        return self.lengths(self.points.take(first, axis=0) - self.points.take(second, axis=0))
+
+    def lengths(self, differences: Floats) -> Floats:
+        if self.power == 2:
+            return np.sqrt(squared_lengths(differences))
+        if self.power != HAMMING:
+            return np.asarray(np.linalg.norm(differences, ord=self.power, axis=1))
+        weights = 1.0 if self.axis_weights is None else self.axis_weights
+        return np.asarray(((differences != 0) * weights).sum(axis=1))
+
+    def settle(self, means: Floats) -> Floats:
+        """Means (k x d) as centres: put back on the surface, where there is one."""
+        if self.surface is None:
+            return means
+        centres = means.copy()
+        centres[..., :3] = self.surface.settle(means[..., :3])
+        return centres
+
+    def centres(self, labels: Ints, count: int) -> Floats:
+        """The centre of each class. Without means it is the medoid."""
+        if self.has_means:
+            return self.settle(class_means(self.points, self.weights, labels, count))
+        return self.points[self.medoids(labels, count)]
+
+    def medoids(self, labels: Ints, count: int) -> Ints:
+        """Each class's member with the least weighted distance to the others.
+
+        For spaces without means. It takes no n x n work for Hamming.
+        """
+        totals = np.zeros(len(self))
+        if self.matrix is not None:
+            for rows in members(labels, count):
+                totals[rows] = (self.between(rows, rows) * self.weights[rows]).sum(axis=1)
+        for axis, values in enumerate(self.points.T):
+            codes = np.unique(values, return_inverse=True)[1]
+            cells = np.unique(codes * count + labels, return_inverse=True)[1]
+            agreeing = np.bincount(cells, self.weights)[cells]
+            totals -= agreeing * (1 if self.axis_weights is None else self.axis_weights[axis])
+        return class_argmin(totals, labels, count, self.ranks())
+
+    def ranks(self) -> Floats:
+        """A key for each object that breaks ties whatever the order of the rows."""
+        if self.matrix is not None:
+            return np.sort(self.matrix, axis=1).sum(axis=1)
+        irrational = 1 / np.sqrt(np.arange(self.points.shape[1]) + np.pi)
+        return np.asarray(np.einsum("ij,j->i", self.points, irrational))
+
+    def inward(self, distance: float) -> float:
+        """A distance as users give it, in the space's own measure."""
+        if self.surface is None or self.points.shape[1] > 3:
+            return distance
+        return self.surface.chord(distance)
+
+    def outward(self, distances: Any) -> Floats:
+        """Distances in the space's own measure, as users read them."""
+        if self.surface is None or self.points.shape[1] > 3:
+            return np.asarray(distances, dtype=float)
+        return self.surface.arcs(distances)
+
+
+def squared_lengths(vectors: Floats) -> Floats:
+    # einsum, unlike BLAS, gives the same bits for the same row wherever it stands.
+    return np.asarray(np.einsum("ij,ij->i", vectors, vectors))
+
+
+def class_sums(points: Floats, weights: Floats, labels: Ints, count: int) -> Floats:
+    """The weighted sum of each class's points, count x d."""
+    size = len(labels)
+    if size * points.shape[1] < 20_000:  # below this, making the sparse matrix costs more
+        return np.column_stack([np.bincount(labels, weights * axis, count) for axis in points.T])
+    membership = scipy.sparse.csc_array((weights, labels, np.arange(size + 1)), (count, size))
+    return np.asarray(membership @ points)
+
+
+def class_means(points: Floats, weights: Floats, labels: Ints, count: int) -> Floats:
+    """The weighted mean of each class's points; NaN for an empty class."""
+    with np.errstate(invalid="ignore"):
+        totals = np.bincount(labels, weights, count)
+        return np.asarray(class_sums(points, weights, labels, count) / totals[:, None])
+
+
+def members(labels: Ints, count: int) -> list[Ints]:
+    """The positions of each class's members, in order."""
+    # numpy sorts 16-bit keys by radix, many times faster than wider ones.
+    order = np.argsort(labels.astype(np.uint16) if count < 2**16 else labels, kind="stable")
+    return list(np.split(order, np.cumsum(np.bincount(labels, minlength=count))[:-1]))
+
+
+def class_argmin(values: Floats, labels: Ints, count: int, ranks: Floats) -> Ints:
+    """Each class's position of least value. Values equal but for rounding go by `ranks`."""
+    least = np.full(count, np.inf)
+    np.minimum.at(least, labels, values)
+    tied = np.flatnonzero(values <= (least + 1e-9 * np.abs(least))[labels])
+    tied = tied[np.lexsort((ranks[tied], labels[tied]))]
+    return tied[np.unique(labels[tied], return_index=True)[1]]
+
+
+def _lift(weights: Floats) -> Floats:
+    """Zero weights become too small to pull a centre, so that every class still has a mean."""
+    positive = weights[weights > 0]
+    if len(positive) == 0:
+        raise TaxonomyError(tr("Every weight is zero. Choose another weight field, or none."))
+    if positive.max() > 1e100:
+        raise TaxonomyError(tr("The weights are too large to add up. Divide them by a constant."))
+    return np.where(weights > 0, weights, positive.min() * 1e-12)

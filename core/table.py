@@ -1,0 +1,134 @@
+"""Layers as the core sees them: columns, shapes and a CRS. Adapters read and write these."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+import numpy as np
+
+from .arraytypes import Array, Bools, Floats, Ints
+from .progress import Progress
+
+Kind = Literal["integer", "real", "boolean", "text", "date", "datetime", "time"]
+GeometryKind = Literal["point", "line", "polygon"]
+
+DTYPES: dict[Kind, Any] = {
+    "integer": np.int64,
+    "real": np.float64,
+    "boolean": np.bool_,
+    "text": object,
+    "date": "datetime64[D]",
+    "datetime": "datetime64[ms]",  # in UTC where the value has a time zone
+    "time": "timedelta64[ms]",  # since midnight
+}
+
+
+@dataclass(frozen=True)
+class Column:
+    """One field. `values` has the dtype of its kind, and means nothing where `null` is set."""
+
+    kind: Kind
+    values: Array
+    null: Bools
+
+    @staticmethod
+    def of(kind: Kind, values: Any, null: Bools | None = None) -> Column:
+        array = np.asarray(values, dtype=DTYPES[kind])
+        if null is None:
+            null = np.isnan(array) if kind == "real" else np.zeros(len(array), dtype=bool)
+        return Column(kind, array, null)
+
+    def take(self, rows: Ints) -> Column:
+        return Column(self.kind, self.values[rows], self.null[rows])
+
+    def spread(self, rows: Ints, size: int) -> Column:
+        """A column of `size` rows that has these values at `rows` and NULL elsewhere."""
+        values, null = np.zeros(size, dtype=self.values.dtype), np.ones(size, dtype=bool)
+        values[rows], null[rows] = self.values, self.null
+        return Column(self.kind, values, null)
+
+    def tolist(self) -> list[Any]:
+        """Python values, with None for NULL."""
+        values = self.values.astype(object)
+        values[self.null] = None
+        return list(values.tolist())
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns of equal length, with or without geometry.
+
+    `shapes` is an n x 2 array for single points (NaN where there is none), and otherwise an
+    array of shapely geometries (None where there is none).
+    """
+
+    size: int
+    columns: dict[str, Column]
+    shapes: Array | None = None
+    geometry: GeometryKind | None = None
+
+
+class Crs(Protocol):
+    """A layer's CRS. Transforms take and give n x 2 arrays, with NaN where they fail."""
+
+    @property
+    def wkt(self) -> str: ...
+
+    @property
+    def metres_per_unit(self) -> float | None:
+        """None for longitude and latitude."""
+
+    @property
+    def ellipsoid(self) -> tuple[float, float]:
+        """The semi-axes, in metres, to which `to_lonlat` refers."""
+
+    def to_lonlat(self, xy: Floats) -> Floats: ...
+
+    def from_lonlat(self, lonlat: Floats) -> Floats: ...
+
+    def to_crs(self, xy: Floats, wkt: str) -> Floats: ...
+
+
+class Source(Protocol):
+    """A layer that has not been read yet."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def field_names(self) -> list[str]: ...
+
+    @property
+    def geometry(self) -> GeometryKind | None: ...
+
+    @property
+    def crs(self) -> Crs | None:
+        """None if the layer has no CRS, or one that is not tied to a planet."""
+
+    def read(self, fields: Sequence[str], shapes: bool, progress: Progress) -> Table: ...
+
+
+@dataclass(frozen=True)
+class Legend:
+    """How to draw the classes: a value of `field`, a label and a colour for each."""
+
+    field: str
+    values: list[Any]
+    labels: list[str]
+    colours: list[str]
+
+
+@dataclass(frozen=True)
+class Result:
+    """What a run gives its adapter.
+
+    `added` is appended to the input's features to make OUTPUT. `outputs` has the other outputs
+    that were asked for, as tables or as a file's text. `values` has NUM_CLUSTERS and its kin.
+    """
+
+    added: dict[str, Column]
+    outputs: dict[str, Table | str]
+    values: dict[str, Any]
+    legend: Legend | None = None

@@ -1,0 +1,48 @@
+"""The plugin's entry: installs the translation and registers the provider."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from qgis.core import Qgis, QgsApplication, QgsMessageLog
+from qgis.PyQt.QtCore import QCoreApplication, QLocale, QTranslator
+
+from .algorithms.dependencies import missing_packages
+from .core.text import use_translator
+
+
+class Plugin:
+    def __init__(self, iface: Any) -> None:
+        self.iface = iface
+        self.provider: Any = None
+        self.translator = QTranslator()
+        folder = str(Path(__file__).parent / "i18n")
+        if self.translator.load(QLocale(QgsApplication.locale()), "geotaxonomy", "_", folder):
+            QCoreApplication.installTranslator(self.translator)
+        # pylupdate files a plain tr() call under this context.
+        use_translator(lambda text: QCoreApplication.translate("@default", text.encode()))
+
+    def initProcessing(self) -> None:
+        from .algorithms.provider import Provider
+
+        if self.provider is not None:
+            return
+        self.provider = Provider()
+        QgsApplication.processingRegistry().addProvider(self.provider)
+        message = missing_packages(for_report=True)
+        if message:
+            QgsMessageLog.logMessage(message, "GeoTaxonomy", Qgis.MessageLevel.Warning)
+            if self.iface is not None:
+                self.iface.messageBar().pushMessage(
+                    "GeoTaxonomy", message, Qgis.MessageLevel.Warning, 0
+                )
+
+    def initGui(self) -> None:
+        self.initProcessing()
+
+    def unload(self) -> None:
+        if self.provider is not None:
+            QgsApplication.processingRegistry().removeProvider(self.provider)
+            self.provider = None
+        QCoreApplication.removeTranslator(self.translator)
