@@ -1,0 +1,165 @@
+"""Classifies a layer's features by a saved model."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from ...arraytypes import Ints
+from ...errors import TaxonomyError
+from ...names import free_names
+from ...progress import Progress
+from ...space.dataset import Dataset, read_like, usable_rows
+from ...space.fields import Variable, read_variable
+from ...space.ground import Ground
+from ...space.space import Space, members
+from ...table import Column, Legend, Result, Source
+from ...text import tr
+from ...tools.spec import Tool, Values
+from .envelope import Assignment, Model, Rule, read_model
+
+_CLOCKS = {"date": "date", "datetime": "date", "time": "time"}  # other types are plain numbers
+
+
+def apply_model(tool: Tool, values: Values, wanted: Collection[str], progress: Progress) -> Result:
+    source: Source = values["INPUT"]
+    model, rules = read_model(values["MODEL"], progress.part(0, 0.1))
+    embedding = model.embedding
+    dataset = _read(source, model, progress.part(0.1, 0.4))
+    size = dataset.table.size
+    faults = dataset.faults(location=True, fields=not embedding.fills_missing)
+    rows = usable_rows(size, faults, progress)
+    readings = dataset.readings if len(rows) == size else dataset.readings.take(rows)
+    progress.info(tr("Distances are in {units}.").format(units=embedding.units))
+    with np.errstate(over="ignore", invalid="ignore"):
+        space = embedding.space(readings)
+    if not np.isfinite(space.points).all():
+        raise TaxonomyError(tr("The values are too large for this model. Check their units."))
+    rule_of = _rule_of_rows(model, dataset, rows, progress)
+    at, found = _assign(rules, rule_of, space, progress.part(0.45, 1))
+
+    unusual = embedding.unseen(readings) | (rule_of < 0)
+    unusual[at] |= found.unusual
+    if unusual.any():
+        message = tr("{count} features are unlike anything the model has seen; see UNUSUAL.")
+        progress.warn(message.format(count=np.count_nonzero(unusual)))
+    name = free_names([values["FIELD_NAME"] or model.field], source.field_names)[0]
+    classes, legend = model.classes, None
+    if classes is None:
+        predicted = Column.of("real", found.predicted)
+    else:
+        predicted = classes.values.take(found.predicted)
+        legend = Legend(name, classes.values.tolist(), classes.labels, classes.colours)
+    columns = [column.spread(rows[at], size) for column in (predicted, *found.columns.values())]
+    columns.append(Column.of("boolean", unusual).spread(rows, size))
+    added = dict(zip(free_names([name, *found.columns, "UNUSUAL"]), columns, strict=True))
+    return Result(added, {}, {"CLASS_FIELD": name, "UNCLASSIFIED": size - len(at)}, legend)
+
+
+def _read(source: Source, model: Model, progress: Progress) -> Dataset:
+    """The layer, read as the model's own was."""
+    if model.embedding.ground is not None and source.geometry is None:
+        message = tr("This model needs locations, but “{layer}” has no geometry.")
+        raise TaxonomyError(message.format(layer=source.name))
+    if model.embedding.ground is not None:
+        _check_crs(source, model.embedding.ground, progress)
+    dataset = read_like(source, model.embedding, progress, model.group_field)
+    variables = dict(dataset.readings.variables)
+    for coding in model.embedding.codings:
+        variable = variables[coding.name]
+        if coding.levels is not None:
+            if coding.name not in model.verbatim:
+                variables[coding.name] = _without_marks(variable)
+        elif _CLOCKS.get(variable.kind) != _CLOCKS.get(coding.kind):
+            if np.isnan(variable.values).all():
+                continue
+            message = tr(
+                "Field “{field}” is of type {found} here, but the model learnt it as {saved}. "
+                "Convert the field."
+            )
+            raise TaxonomyError(
+                message.format(field=coding.name, found=variable.kind, saved=coding.kind)
+            )
+    return replace(dataset, readings=replace(dataset.readings, variables=variables))
+
+
+def _without_marks(variable: Variable) -> Variable:
+    """A category in which the usual marks for no value, such as n/a, are missing."""
+    marks = []
+    for code, level in enumerate(variable.levels or []):
+        try:
+            alone = read_variable(variable.name, Column.of("text", [level]), str)
+        except TaxonomyError:  # an ambiguous number, and so no mark
+            continue
+        if np.isnan(alone.values[0]):
+            marks.append(code)
+    return replace(
+        variable, values=np.where(np.isin(variable.values, marks), np.nan, variable.values)
+    )
+
+
+def _check_crs(source: Source, ground: Ground, progress: Progress) -> None:
+    crs = source.crs
+    if crs is None and ground.in_metres:
+        message = tr(
+            "This model measures on the ground, but “{layer}” has no CRS. Set the layer's CRS."
+        )
+        raise TaxonomyError(message.format(layer=source.name))
+    if (crs is None) != (ground.wkt is None):
+        progress.warn(
+            tr(
+                "Only one of the model and the layer has a CRS, so coordinates are compared as "
+                "they are. Check that the layer uses the coordinates that the model was made in."
+            )
+        )
+    if crs and ground.ellipsoid and abs(crs.ellipsoid[0] / ground.ellipsoid.major - 1) > 0.01:
+        message = tr("The CRS of “{layer}” is for another planet than the model's. Check it.")
+        raise TaxonomyError(message.format(layer=source.name))
+
+
+def _rule_of_rows(model: Model, dataset: Dataset, rows: Ints, progress: Progress) -> Ints:
+    """Which of the model's rules is for each row; -1 in a group that it has not seen."""
+    if dataset.groups is None:
+        return np.zeros(len(rows), dtype=np.int64)
+    known = {group: at for at, group in enumerate(model.groups)}
+    codes, texts = dataset.groups.codes[rows], dataset.groups.texts
+    rule_of: Ints = np.array([known.get(text, -1) for text in texts])[codes]
+    unseen = codes[rule_of < 0]
+    if len(unseen):
+        message = tr(
+            "Features left unclassified: {count} in groups that the model has not seen, such as "
+            "“{group}”."
+        )
+        progress.warn(message.format(count=len(unseen), group=texts[unseen.min()]))
+    return rule_of
+
+
+def _assign(
+    rules: list[Rule], rule_of: Ints, space: Space, progress: Progress
+) -> tuple[Ints, Assignment]:
+    """The objects that have a rule, and their rules' answers."""
+    positions, answers, done = [], [], 0
+    for rule, at in zip(rules, members(rule_of + 1, len(rules) + 1)[1:], strict=True):
+        if len(at):
+            stage = progress.part(done / len(space), (done + len(at)) / len(space))
+            answers.append(rule(space if len(at) == len(space) else space.take(at), stage))
+            positions.append(at)
+            done += len(at)
+    if not answers:
+        nothing = np.empty(0, dtype=np.int64)
+        return nothing, Assignment(nothing, nothing.astype(bool))
+    columns = {
+        name: Column(
+            column.kind,
+            np.concatenate([answer.columns[name].values for answer in answers]),
+            np.concatenate([answer.columns[name].null for answer in answers]),
+        )
+        for name, column in answers[0].columns.items()
+    }
+    return np.concatenate(positions), Assignment(
+        np.concatenate([answer.predicted for answer in answers]),
+        np.concatenate([answer.unusual for answer in answers]),
+        columns,
+    )

@@ -1,0 +1,111 @@
+"""The "space" section of a model: how features become points."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection
+from typing import Any, cast
+
+from ...space.coding import Coding
+from ...space.ellipsoid import Ellipsoid
+from ...space.embedding import Embedding
+from ...space.ground import Ground
+from ...space.space import HAMMING
+from ...table import DTYPES, Kind
+from .sections import Section
+
+_POWERS = {"hamming": HAMMING, "chebyshev": math.inf}  # the metrics that have no finite power
+
+
+def space_section(embedding: Embedding, category_fields: Collection[str]) -> dict[str, Any]:
+    metric = next((m for m, power in _POWERS.items() if power == embedding.power), "minkowski")
+    return {
+        "fields": [_field_section(c, c.name in category_fields) for c in embedding.codings],
+        "fills_missing": embedding.fills_missing,
+        "location": embedding.ground and _location_section(embedding.ground),
+        "location_scale": embedding.location_scale,
+        "metric": metric,
+        "power": None if metric in _POWERS else embedding.power,
+        "whitening": embedding.whitening,
+    }
+
+
+def _field_section(coding: Coding, verbatim: bool) -> dict[str, Any]:
+    return {
+        "name": coding.name,
+        "type": coding.kind,
+        "levels": coding.levels,
+        "verbatim": verbatim,
+        "fill": coding.fill,
+        "shift": coding.shift,
+        "scale": coding.scale,
+        "weight": coding.weight,
+    }
+
+
+def _location_section(ground: Ground) -> dict[str, Any]:
+    ellipsoid = ground.ellipsoid
+    return {
+        "crs": ground.wkt,
+        "metres_per_unit": ground.metres_per_unit,
+        "ellipsoid": ellipsoid and [ellipsoid.major, ellipsoid.minor],
+    }
+
+
+def read_space(section: Section) -> tuple[Embedding, int, set[str]]:
+    """The embedding, its number of axes, and the fields in which NA and its kin are values."""
+    fields = section.sections("fields")
+    codings = [_read_field(field) for field in fields]
+    section.require("fields", len({coding.name for coding in codings}) == len(codings))
+    ground = None if section.is_null("location") else _read_location(section.section("location"))
+    metric = section.text("metric", [*_POWERS, "minkowski"])
+    power = _POWERS[metric] if metric in _POWERS else section.number("power", minimum=1)
+    of_location = 0 if ground is None else 3 if ground.ellipsoid else 2
+    section.require("metric", power == 2 or not (of_location == 3 or (codings and ground)))
+    of_fields = sum(len(c.levels) if c.levels and power != HAMMING else 1 for c in codings)
+    axes, whitening = of_fields or of_location or 1, None
+    if not section.is_null("whitening"):
+        whitening = section.floats("whitening", (axes, None))
+        axes = whitening.shape[1]
+        section.require("whitening", axes > 0 and power == 2)
+    embedding = Embedding(
+        codings,
+        ground,
+        section.number("location_scale", minimum=0),
+        power,
+        whitening,
+        section.flag("fills_missing"),
+    )
+    verbatim = {field.text("name") for field in fields if field.flag("verbatim")}
+    return embedding, axes + (of_location if codings else 0), verbatim
+
+
+def _read_field(section: Section) -> Coding:
+    levels = None if section.is_null("levels") else section.texts("levels")
+    fill = section.number("fill")
+    if levels is not None:
+        section.require("levels", len({level.casefold() for level in levels}) == len(levels))
+        section.require("fill", fill in range(len(levels)))
+    return Coding(
+        section.text("name"),
+        cast(Kind, section.text("type", DTYPES)),
+        levels,
+        fill,
+        section.number("shift"),
+        section.number("scale", above=0),
+        section.number("weight", above=0),
+    )
+
+
+def _read_location(section: Section) -> Ground:
+    wkt = None if section.is_null("crs") else section.text("crs")
+    unit = ellipsoid = None
+    if not section.is_null("metres_per_unit"):
+        unit = section.number("metres_per_unit", above=0)
+    if not section.is_null("ellipsoid"):
+        major, minor = section.floats("ellipsoid", (2,)).tolist()
+        section.require("ellipsoid", unit is None and major >= minor > 0)
+        ellipsoid = Ellipsoid(major, minor)
+    ground = Ground(wkt, unit, ellipsoid)
+    section.require("crs", wkt or not (ground.in_metres or wkt == ""))
+    return ground
