@@ -1,0 +1,197 @@
+"""Reads a long or a square table of distances as a list of pairs."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arraytypes import Floats, Ints
+from ..errors import TaxonomyError
+from ..progress import Progress
+from ..table import Column, Source
+from ..text import tr
+from ..tools.spec import Values
+from .fields import read_keys, require_fields
+from .numbers import AmbiguousNumber, read_numbers
+
+# What QGIS's Distance matrix calls the columns of its linear and its summary layouts.
+_LINEAR = {"FROM_FIELD": "inputid", "TO_FIELD": "targetid", "DISTANCE_FIELD": "distance"}
+_SUMMARY = {"inputid", "mean", "stddev", "min", "max"}
+_SHAPEFILE_NAME_BYTES = 10
+
+
+class Ids:
+    """The features' ids. A feature's number is its id's place in the order of text."""
+
+    def __init__(self, texts: Sequence[str], numeric: bool) -> None:
+        self.texts = sorted(texts)
+        self._numbers = {text: number for number, text in enumerate(self.texts)}
+        self._numeric = numeric
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def find(self, text: str) -> int:
+        """The number of the feature with this id, or -1."""
+        text = text.strip()
+        if self._numeric and "." in text:  # files spell a real 3 as 3.0 or 3.000
+            text = text.rstrip("0").removesuffix(".") if text not in self._numbers else text
+        return self._numbers.get(text, -1)
+
+    def find_all(self, column: Column) -> Ints:
+        keys = read_keys(column)
+        return np.array([*map(self.find, keys.texts), -1])[keys.codes]
+
+    def pair(self, first: int, second: int) -> dict[str, str]:
+        """For messages."""
+        return {"first": self.texts[first], "second": self.texts[second]}
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Distances from the features numbered `first` to those numbered `second`."""
+
+    first: Ints
+    second: Ints
+    distances: Floats
+
+    def take(self, which: Ints) -> Pairs:
+        return Pairs(self.first[which], self.second[which], self.distances[which])
+
+
+def read_pairs(values: Values, ids: Ids, progress: Progress) -> Pairs:
+    """The table's distances between the features of `ids`. Blank cells are left out."""
+    source: Source = values["DISTANCES"]
+    present = {name.casefold(): name for name in source.field_names}
+    roles = [values[role] or present.get(name) for role, name in _LINEAR.items()]
+    if all(roles):
+        pairs = _long(source, list(map(str, roles)), ids, progress)
+    elif any(values[role] for role in _LINEAR):
+        message = tr(
+            "A distance table with one row for each pair needs all three of FROM_FIELD, TO_FIELD "
+            "and DISTANCE_FIELD. Choose the rest, or none for a square table."
+        )
+        raise TaxonomyError(message)
+    elif present.keys() >= _SUMMARY:
+        message = tr(
+            "“{table}” is a summary distance matrix, which has no distances between pairs. Run "
+            "“Distance matrix” again with the linear or the standard type."
+        )
+        raise TaxonomyError(message.format(table=source.name))
+    else:
+        pairs = _square(source, values["ID_FIELD"], ids, progress)
+    return pairs.take(np.flatnonzero(~np.isnan(pairs.distances)))
+
+
+def _long(source: Source, fields: list[str], ids: Ids, progress: Progress) -> Pairs:
+    require_fields(source, fields)
+    if len(set(fields)) < len(fields):
+        raise TaxonomyError(tr("FROM_FIELD, TO_FIELD and DISTANCE_FIELD must be three fields."))
+    columns = source.read(fields, False, progress).columns
+    first, second = ids.find_all(columns[fields[0]]), ids.find_all(columns[fields[1]])
+    rows = np.flatnonzero((first >= 0) & (second >= 0))
+    return _pairs(first[rows], second[rows], {fields[2]: columns[fields[2]].take(rows)}, ids)
+
+
+def _square(source: Source, id_field: str | None, ids: Ids, progress: Progress) -> Pairs:
+    headers = _headers(source, ids)
+    others = [name for name in source.field_names if name not in headers]
+    if not others:
+        message = tr("The square table “{table}” needs a first column with each row's ID.")
+        raise TaxonomyError(message.format(table=source.name))
+    # GeoPackages and exports put a row counter, which can pass for ids, before the real ones.
+    preference = {"fid": 2, "ogc_fid": 2, "objectid": 2, "id": 0, str(id_field).casefold(): 0}
+    key = min(
+        others, key=lambda name: (name.casefold() == "fid", preference.get(name.casefold(), 1))
+    )
+    columns = source.read([key, *headers], False, progress).columns
+    first = ids.find_all(columns[key])
+    rows = np.flatnonzero(first >= 0)
+    if len(rows) == 0:
+        message = tr(
+            "Field “{field}” of the square table “{table}” has none of the features' IDs, such "
+            "as “{id}”. Put the rows' IDs in the first column."
+        )
+        raise TaxonomyError(message.format(field=key, table=source.name, id=ids.texts[0]))
+    return _pairs(
+        np.tile(first[rows], len(headers)),
+        np.repeat(list(headers.values()), len(rows)),
+        {name: columns[name].take(rows) for name in headers},
+        ids,
+    )
+
+
+def _headers(source: Source, ids: Ids) -> dict[str, int]:
+    """The feature that each column of distances is named after."""
+    stubs = [t.encode()[:_SHAPEFILE_NAME_BYTES].decode(errors="ignore").strip() for t in ids.texts]
+    uses = Counter(stubs)
+    found = {name: ids.find(name) for name in source.field_names}
+    whole = set(found.values())
+    cut = {stub: n for n, stub in enumerate(stubs) if uses[stub] == 1 and n not in whole}
+    for name in (name for name, number in found.items() if number < 0 and uses[name] > 1):
+        message = tr(
+            "Column “{field}” of “{table}” is the start of several IDs: a shapefile cuts names "
+            "short. Save the distances as a GeoPackage or CSV, or with one row for each pair."
+        )
+        if not whole.issuperset(n for n, stub in enumerate(stubs) if stub == name):
+            raise TaxonomyError(message.format(field=name, table=source.name))
+    found = {name: number if number >= 0 else cut.get(name, -1) for name, number in found.items()}
+    headers = {name: number for name, number in found.items() if number >= 0}
+    if not headers:
+        message = tr(
+            "No column of “{table}” is named after a feature's ID, such as “{id}”. Check the ID "
+            "field. If the table has one row for each pair, choose FROM_FIELD, TO_FIELD and "
+            "DISTANCE_FIELD."
+        )
+        raise TaxonomyError(message.format(table=source.name, id=ids.texts[0]))
+    return headers
+
+
+def _pairs(first: Ints, second: Ints, columns: dict[str, Column], ids: Ids) -> Pairs:
+    """`columns`, end to end, hold the distances. All their text decides on one decimal mark."""
+    distances = np.full((len(columns), len(first) // len(columns)), np.nan)
+    is_text = np.array([column.kind == "text" for column in columns.values()])
+    for cells, (name, column) in zip(distances, columns.items(), strict=True):
+        if column.kind in ("integer", "real", "boolean", "time"):
+            cells[~column.null] = column.values[~column.null].astype(float)
+            cells /= 1000 if column.kind == "time" else 1  # a duration counts in seconds
+        elif column.kind != "text":
+            raise TaxonomyError(tr("Field “{field}” must hold numbers.").format(field=name))
+    if is_text.any():
+        texts = [column for column in columns.values() if column.kind == "text"]
+        joined = Column(
+            "text",
+            np.concatenate([column.values for column in texts]),
+            np.concatenate([column.null for column in texts]),
+        )
+        at = np.flatnonzero(np.repeat(is_text, distances.shape[1]))
+        distances.ravel()[at] = _numbers(joined, first[at], second[at], ids)
+    distances[distances == np.inf] = np.nan
+    return Pairs(first, second, distances.ravel())
+
+
+def _numbers(column: Column, first: Ints, second: Ints, ids: Ids) -> Floats:
+    keys = read_keys(column)
+    try:
+        numbers, unreadable = read_numbers(keys.texts)
+    except AmbiguousNumber as ambiguous:
+        level = ambiguous.position
+        message = tr(
+            "The distance “{value}” from “{first}” to “{second}” can be read two ways: with a "
+            "decimal mark or with a thousands separator. Save the table without such separators."
+        )
+    else:
+        if not unreadable.any():
+            return np.append(numbers, np.nan)[keys.codes]
+        level = int(unreadable.argmax())
+        message = tr(
+            "The distance from “{first}” to “{second}” is “{value}”, which is not a number. "
+            "Correct that value."
+        )
+    row = int(np.argmax(keys.codes == level))
+    raise TaxonomyError(
+        message.format(value=keys.texts[level], **ids.pair(first[row], second[row]))
+    )

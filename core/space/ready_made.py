@@ -1,0 +1,182 @@
+"""Turns a table of ready-made distances into a space."""
+
+from __future__ import annotations
+
+from hashlib import blake2b
+
+import numpy as np
+
+from ..arraytypes import Floats, Ints
+from ..errors import TaxonomyError
+from ..progress import Progress
+from ..text import tr
+from ..tools.spec import Values
+from .dataset import Dataset
+from .distance_layouts import Ids, Pairs, read_pairs
+from .fields import read_keys
+from .space import Space, members
+
+MOST_FEATURES = 25_000
+
+
+def ready_made_space(
+    dataset: Dataset, rows: Ints, weights: Floats | None, values: Values, progress: Progress
+) -> tuple[Space, Ints]:
+    """The space of `rows`, and a key that orders them by id and is equal for identical ones."""
+    if len(rows) > MOST_FEATURES:
+        message = tr(
+            "Ready-made distances can serve up to {most:,} features, and there are {count:,}. "
+            "Select fewer, or leave the table out and compare by location or fields, which has "
+            "no such limit with the spanning tree, KRAB, Ward or nearest neighbour."
+        )
+        raise TaxonomyError(message.format(most=MOST_FEATURES, count=len(rows)))
+    _warn_of_unused(values, progress)
+    ids, numbers = _identify(dataset, rows)
+    row_of = np.argsort(numbers)
+    groups = np.zeros(len(rows), np.int64) if dataset.groups is None else dataset.groups.codes[rows]
+    pairs = read_pairs(values, ids, progress.part(0, 0.7))
+    _require_dissimilarities(pairs, ids)
+    progress(0.75)
+    pairs = _both_ways(_without_repeats(pairs, ids), ids, progress)
+    _require_all(pairs, ids, groups[row_of])
+    progress(0.9)
+    # Only pairs across groups can be absent now, and no method looks at those.
+    matrix = np.full((len(rows), len(rows)), pairs.distances.max(initial=0.0))
+    first, second = row_of[pairs.first], row_of[pairs.second]
+    matrix[first, second] = matrix[second, first] = pairs.distances + 0.0  # -0 becomes 0
+    np.fill_diagonal(matrix, 0)
+    space = Space.of(np.empty((len(rows), 0)), weights, matrix=matrix)
+    return space, _twin_keys(matrix, numbers, groups)
+
+
+def _warn_of_unused(values: Values, progress: Progress) -> None:
+    if values["FIELDS"] or values["CATEGORY_FIELDS"]:
+        message = tr("The classes come from the distance table alone. The fields describe them.")
+        progress.warn(message)
+    if values["METRIC"] != "euclidean" or values["LOCATION_SHARE"] or values["FIELD_WEIGHTS"]:
+        message = tr("A distance table takes no distance measure, field weights or location share.")
+        progress.warn(message)
+    if values["ID_FIELD"] is None:
+        message = tr(
+            "No ID field was chosen, so the distance table's IDs are taken as row numbers from 1. "
+            "If they come from a field, choose it as the ID field."
+        )
+        progress.warn(message)
+
+
+def _identify(dataset: Dataset, rows: Ints) -> tuple[Ids, Ints]:
+    """The ids of `rows`, and each row's number among them."""
+    keys, field = read_keys(dataset.ids.take(rows)), dataset.feature_names.field
+    if keys.codes.min() < 0:
+        message = tr(
+            "Field “{field}” is empty for feature {number}, so the distance table cannot name it. "
+            "Give it an ID, or leave it out of the selection."
+        )
+        raise TaxonomyError(message.format(field=field, number=rows[keys.codes.argmin()] + 1))
+    if len(keys.texts) < len(rows):
+        message = tr(
+            "Several features have {field} = {id}, so the distance table cannot tell them apart. "
+            "Choose an ID field whose values are unique."
+        )
+        repeated = keys.texts[np.bincount(keys.codes).argmax()]
+        raise TaxonomyError(message.format(field=field, id=repeated))
+    ids = Ids(keys.texts, numeric=dataset.ids.kind in ("integer", "real"))
+    return ids, ids.find_all(keys.levels)[keys.codes]
+
+
+def _require_dissimilarities(pairs: Pairs, ids: Ids) -> None:
+    negative = tr(
+        "The distance from “{first}” to “{second}” is {value:g}, and cannot be negative. If that "
+        "stands for “no route”, put a large distance in its place."
+    )
+    diagonal = tr(
+        "The distance from “{first}” to itself is {value:g}, and must be 0. If the table holds "
+        "similarities, turn them into distances first, for example as 1 − similarity."
+    )
+    huge = tr("The distance from “{first}” to “{second}” is {value:g}: too large to compute with.")
+    for faulty, message in (
+        ((pairs.first == pairs.second) & (pairs.distances != 0), diagonal),
+        (pairs.distances < 0, negative),
+        (pairs.distances > 1e140, huge),
+    ):
+        if faulty.any():
+            at = faulty.argmax()
+            pair = ids.pair(pairs.first[at], pairs.second[at])
+            raise TaxonomyError(message.format(value=pairs.distances[at], **pair))
+
+
+def _without_repeats(pairs: Pairs, ids: Ids) -> Pairs:
+    """Each directed pair once, and no diagonal."""
+    pairs = pairs.take(np.flatnonzero(pairs.first != pairs.second))
+    cells = pairs.first * len(ids) + pairs.second
+    _, kept, of_entry = np.unique(cells, return_index=True, return_inverse=True)
+    earlier = pairs.distances[kept[of_entry]]
+    for at in np.flatnonzero(earlier != pairs.distances)[:1]:
+        message = tr(
+            "The distance from “{first}” to “{second}” is given twice, as {one:.15g} and as "
+            "{other:.15g}. Keep one of them."
+        )
+        pair = ids.pair(pairs.first[at], pairs.second[at])
+        raise TaxonomyError(message.format(one=earlier[at], other=pairs.distances[at], **pair))
+    return pairs.take(kept)
+
+
+def _both_ways(pairs: Pairs, ids: Ids, progress: Progress) -> Pairs:
+    """Each pair once, with the mean of its two directions, or the one that is given."""
+    cells = np.minimum(pairs.first, pairs.second) * len(ids) + np.maximum(pairs.first, pairs.second)
+    cells, of_entry, ways = np.unique(cells, return_inverse=True, return_counts=True)
+    means = np.bincount(of_entry, pairs.distances) / ways
+    offsets = np.abs(pairs.distances - means[of_entry])
+    differing = np.count_nonzero(offsets > 1e-9 * means[of_entry]) // 2
+    if differing:
+        message = tr(
+            "Pairs whose two directions differ take their mean. There are {count}; the widest "
+            "apart are “{first}” and “{second}”, with {there:g} there and {back:g} back."
+        )
+        at = offsets.argmax()
+        there, pair = pairs.distances[at], ids.pair(pairs.first[at], pairs.second[at])
+        back = 2 * means[of_entry[at]] - there
+        progress.warn(message.format(count=differing, there=there, back=back, **pair))
+    if (ways == 1).any():
+        message = tr("Pairs given one way only count both ways. There are {count}.")
+        progress.info(message.format(count=np.count_nonzero(ways == 1)))
+    return Pairs(cells // len(ids), cells % len(ids), means)
+
+
+def _require_all(pairs: Pairs, ids: Ids, groups: Ints) -> None:
+    """Every pair within a group must have a distance."""
+    pairs = pairs.take(np.flatnonzero(groups[pairs.first] == groups[pairs.second]))
+    partners = np.bincount(np.append(pairs.first, pairs.second), minlength=len(ids))
+    lacking = np.bincount(groups)[groups] - 1 - partners
+    if not lacking.any():
+        return
+    first = int(lacking.argmax())
+    absent = groups == groups[first]
+    absent[first] = False
+    absent[pairs.second[pairs.first == first]] = absent[pairs.first[pairs.second == first]] = False
+    message = tr(
+        "The table has no distance between “{first}” and “{second}” (pairs without one: {count})."
+    ).format(count=lacking.sum() // 2, **ids.pair(first, int(absent.argmax())))
+    if partners[first] == 0:
+        remedy = tr(
+            "It has none at all for “{id}”. Check that the ID field is the one the table was made "
+            "with, or leave that feature out of the selection."
+        ).format(id=ids.texts[first])
+    else:
+        remedy = tr(
+            "Make the table for all pairs, not only the nearest, and give a large distance where "
+            "there is no route."
+        )
+    raise TaxonomyError(f"{message} {remedy}")
+
+
+def _twin_keys(matrix: Floats, numbers: Ints, groups: Ints) -> Ints:
+    """Each row's number, or the least number among rows with the same distances in its group."""
+    keys = numbers.copy()
+    for rows in members(groups, int(groups.max()) + 1):
+        seen: dict[bytes, int] = {}
+        for row in rows[np.argsort(numbers[rows])].tolist():
+            distances = matrix[row, rows]
+            if np.count_nonzero(distances) < len(rows) - 1:
+                keys[row] = seen.setdefault(blake2b(distances.tobytes()).digest(), numbers[row])
+    return keys
