@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from .arraytypes import Array, Floats, Ints
+from .arraytypes import Array, Bools, Floats, Ints
 from .classify import classify
 from .clustering.partition import Task
 from .errors import TaxonomyError
@@ -45,8 +45,10 @@ def cluster_layer(
     if "MODEL" in wanted and values.get("DISTANCES") is not None:
         raise TaxonomyError(tr("Ready-made distances give no saved model. Skip that output."))
     dataset = read_dataset(source, values, progress.part(0, 0.25))
-    placed = _place(dataset, values, located, progress.part(0.25, 0.3))
-    parts, labels = _classify_groups(tool, values, dataset, placed, progress.part(0.3, 0.85))
+    placed = place_rows(dataset, values, progress.part(0.25, 0.3), located)
+    parts, labels = _classify_groups(
+        tool, values, dataset, placed, "REPORT" in wanted, progress.part(0.3, 0.85)
+    )
     outcome = summarise(
         tool,
         values,
@@ -82,10 +84,18 @@ def build_outputs(tool: Tool, wanted: Collection[str], outcome: object) -> dict[
     return {o.name: o.build(outcome) for o in tool.outputs if o.name in wanted and o.build}
 
 
-def _place(dataset: Dataset, values: Values, located: bool, progress: Progress) -> Placed:
+def place_rows(
+    dataset: Dataset,
+    values: Values,
+    progress: Progress,
+    located: bool = False,
+    more_faults: Mapping[str, Bools] | None = None,
+) -> Placed:
+    """`located` makes rows need a location even when only fields are compared."""
     ready_made = values.get("DISTANCES") is not None
     location, fields = (False, False) if ready_made else needs(values)
-    rows = usable_rows(dataset.table.size, dataset.faults(location or located, fields), progress)
+    faults = {**dataset.faults(location or located, fields), **(more_faults or {})}
+    rows = usable_rows(dataset.table.size, faults, progress)
     weights = None if dataset.weights is None else dataset.weights[rows]
     if ready_made:
         from .space.ready_made import ready_made_space
@@ -101,7 +111,7 @@ def _place(dataset: Dataset, values: Values, located: bool, progress: Progress) 
 
 
 def _classify_groups(
-    tool: Tool, values: Values, dataset: Dataset, placed: Placed, progress: Progress
+    tool: Tool, values: Values, dataset: Dataset, placed: Placed, reported: bool, progress: Progress
 ) -> tuple[list[Part], Ints]:
     """Each group's partition, and a class for each usable row, by falling size over all groups."""
     size = len(placed.rows)
@@ -120,6 +130,7 @@ def _classify_groups(
             values,
             progress.part(done / size, (done + len(at)) / size),
             share=len(at) / size,
+            reported=reported,
             start=start,
             sizes=None if dataset.sizes is None else dataset.sizes[rows],
             places=places[rows] if located and places is not None else None,

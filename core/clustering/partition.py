@@ -22,6 +22,7 @@ class Task:
     values: Values  # the tool's parameters, with distances in the space's own measure
     progress: Progress
     share: float = 1.0  # of the layer's rows; many small groups share one budget of restarts
+    reported: bool = False  # a report will be written, so work for its pictures is wanted
     start: Floats | None = None  # START, as points of the space
     sizes: Floats | None = None  # SIZE_FIELD
     places: Floats | None = None  # ground coordinates, for methods that need location

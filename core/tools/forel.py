@@ -14,14 +14,18 @@ if TYPE_CHECKING:
 
 def _cluster(task: Task) -> Partition | Family:
     from ..clustering.forel import forel
-    from ..clustering.forel_count import RadiusSearch
+    from ..clustering.forel_count import RadiusSearch, with_trials
     from ..clustering.partition import Family
 
     radius, restarts, seed = task.values["RADIUS"], task.values["RESTARTS"], task.values["SEED"]
     if radius is None:
         return Family(RadiusSearch(task.space, restarts, seed, task.share).partition)
     fewest = task.values["PREFER"] == "fewest"
-    return forel(task.space, radius, fewest, restarts, seed, task.progress, task.share)
+    progress = task.progress.part(0, 0.5 if task.reported else 1)
+    found = forel(task.space, radius, fewest, restarts, seed, progress, task.share)
+    if task.reported and task.share == 1:
+        return with_trials(task.space, found, seed, task.progress.part(0.5, 1))
+    return found
 
 
 TOOL = clustering_tool(

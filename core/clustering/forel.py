@@ -1,0 +1,111 @@
+"""FOREL: a sphere rolls to the mean of the objects inside it, and where it rests is a class."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arraytypes import Floats, Ints
+from ..progress import Progress
+from ..space.space import Space, squared_lengths
+from .forel_index import Pool, Sphere, Tree, tree_of
+from .partition import Partition
+
+_MOST_STEPS = 10_000  # a sphere always comes to rest; this guards against rounding alone
+# An object at exactly the radius belongs inside, however its distance is rounded.
+_ON_THE_RIM = 1 + 1e-12
+
+
+@dataclass(frozen=True)
+class Run:
+    partition: Partition
+    error: float  # F, the weighted sum of squared distances to the centres
+    work: float  # roughly in microseconds, but counted, so that it is the same on any machine
+
+
+def forel(
+    space: Space,
+    radius: float,
+    fewest: bool,
+    restarts: int | None,
+    seed: int,
+    progress: Progress,
+    share: float = 1.0,
+) -> Partition:
+    """The best of several passes: the one with the least F, or with the fewest classes."""
+    random, tree = np.random.default_rng(seed), tree_of(space.points)
+    density = _density(tree, radius, random) if fewest else None
+    best, done, planned = None, 0, restarts or 1
+    while done < planned:
+        starts = random.permutation(len(space))
+        if density is not None:  # dense places first, in a somewhat different order each time
+            noise = random.lognormal(0, 0.3 if done else 0, len(space))
+            starts = starts[np.argsort(-density[starts] * noise, kind="stable")]
+        # Until one pass is done, the number of passes is not known.
+        part = progress.step(done, planned if done or len(space) > 200_000 else max(planned, 10))
+        run = one_pass(space, radius, starts, part, tree)
+        if best is None or _rank(run, fewest) < _rank(best, fewest):
+            best = run
+        done += 1
+        if restarts is None and done == 1:
+            planned = min(int(budget(space, share) / run.work), 100)
+    return (best or run).partition
+
+
+def one_pass(
+    space: Space,
+    radius: float,
+    starts: Ints,
+    progress: Progress,
+    tree: Tree | None = None,
+    most: int | None = None,
+) -> Run:
+    """Starts each sphere on the first object of `starts` that is still without a class.
+
+    After `most` classes it gives up, and the objects that are left share one more.
+    """
+    radius *= _ON_THE_RIM
+    pool = Pool(space, tree or tree_of(space.points), progress)
+    labels, centres = np.empty(len(space), dtype=np.int64), list[Floats]()
+    for start in pool.free_among(starts):
+        if len(centres) == most:
+            labels[pool.free] = most
+            centres.append(space.points[start])
+            break
+        sphere = Sphere(pool, radius, space.points[start])
+        for _ in range(_MOST_STEPS):
+            if not sphere.move_to(space.settle(sphere.mean())):
+                break
+        members = sphere.members()
+        labels[members] = len(centres)
+        centres.append(sphere.centre)
+        pool.remove(members)
+    found = np.array(centres)
+    error = float((squared_lengths(space.points - found.take(labels, 0)) * space.weights).sum())
+    return Run(Partition(labels, found, error, radius=radius), error, pool.work)
+
+
+def budget(space: Space, share: float) -> float:
+    """The work that a run may spend on restarts by default."""
+    rows = len(space) / share
+    return share * min(100_000 + 0.1 * rows * rows * (rows > 1000), 1_500_000)
+
+
+def _rank(run: Run, fewest: bool) -> tuple[float, float]:
+    return (run.partition.count if fewest else 0, run.error)
+
+
+def _density(tree: Tree, radius: float, random: np.random.Generator) -> Floats:
+    """How many objects lie within the radius of each. With large spheres, of a sample only."""
+    points = tree.data
+    probes = points[random.integers(len(points), size=20)]
+    typical = float(np.mean(tree.query_ball_point(probes, radius, return_length=True)))
+    step = 1 + int(typical // 100) if len(points) * typical > 1e7 else 1
+    sample = random.permutation(len(points))[::step]
+    counted, density = tree if step == 1 else tree_of(points[sample]), np.zeros(len(points))
+    sample.sort()
+    density[sample] = counted.query_ball_point(
+        points[sample], radius, return_length=True, workers=-1
+    )
+    return density
