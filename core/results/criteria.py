@@ -1,0 +1,190 @@
+"""How good a partition is. Labels count from 0, and a weight w counts as w copies."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+
+from ..arraytypes import Floats, Ints
+from ..progress import Progress
+from ..space.space import Space, class_means, squared_lengths
+from .sampling import class_order, class_sample
+
+EXACT_ROWS = 10_000
+
+
+@dataclass(frozen=True)
+class Silhouette:
+    mean: float
+    by_class: Floats  # NaN for a class that the sample missed
+    sampled: int | None  # how many objects were scored; None if the value is exact
+
+
+@dataclass(frozen=True)
+class Wilks:
+    """Wilks' lambda with Rao's F. `p` holds only for classes made without these points."""
+
+    value: float
+    f: float
+    degrees: tuple[float, float]
+    p: float
+    hotelling: float | None  # T², for two classes
+
+
+def silhouette(
+    space: Space,
+    labels: Ints,
+    progress: Progress | None = None,
+    *,
+    exact_rows: int = EXACT_ROWS,
+    seed: int = 0,
+) -> Silhouette | None:
+    """The mean silhouette; None for one class. No class may be empty.
+
+    It takes about `exact_rows` squared distances. With more objects than that, a sample is scored
+    against a sample of every class, and neither depends on the order of the rows.
+    """
+    count, weights = int(labels.max()) + 1, space.weights
+    if count < 2:
+        return None
+    exact = len(space) <= exact_rows
+    order = np.argsort(labels, kind="stable") if exact else class_order(space, labels)
+    scored, stands_for = others, other_weights = order, weights[order]
+    if not exact:
+        others, other_weights = class_sample(order, labels, weights, 2 * exact_rows, 24, seed)
+        size = max(exact_rows**2 // len(others), 200)
+        scored, stands_for = class_sample(
+            order, labels, weights, size, size // count // 4, seed + 1
+        )
+    masses = np.bincount(labels, weights, count)
+    starts = np.searchsorted(labels[others], np.arange(count))
+    widths, step = np.zeros(len(scored)), max(2**19 // len(others), 1)
+    targets = space.points[others]
+    for start in range(0, len(scored), step):
+        if progress is not None:
+            progress(start / len(scored))
+        block = scored[start : start + step]
+        distances = space.outward(
+            space.cross(space.points[block], targets)
+            if space.matrix is None
+            else space.matrix[np.ix_(block, others)]
+        )
+        sums = np.add.reduceat(distances * other_weights, starts, axis=1)
+        widths[start : start + step] = _widths(sums, masses, labels[block], weights[block])
+    by_class = class_means(widths[:, None], stands_for, labels[scored], count)[:, 0]
+    mean = float(np.average(widths, weights=stands_for))
+    return Silhouette(mean, by_class, None if exact else len(scored))
+
+
+def _widths(sums: Floats, masses: Floats, own: Ints, weights: Floats) -> Floats:
+    """Silhouette widths from each object's summed distance to each class."""
+    rows = np.arange(len(own))
+    company = masses[own] - np.minimum(weights, 1)  # an object is not its own neighbour
+    alone = company <= 1e-9 * masses[own]
+    inside = sums[rows, own] / np.where(alone, 1, company)
+    means = sums / masses
+    means[rows, own] = np.inf
+    outside = means.min(axis=1)
+    larger = np.maximum(inside, outside)
+    return np.where(alone, 0.0, (outside - inside) / np.where(larger > 0, larger, 1))
+
+
+def sums_of_squares(
+    points: Floats, labels: Ints, weights: Floats | None = None
+) -> tuple[float, float]:
+    """The sums of squares between and within the classes."""
+    weights, means, masses = _means(points, labels, weights)
+    within = (squared_lengths(points - means.take(labels, axis=0)) * weights).sum()
+    between = (squared_lengths(means - np.average(means, 0, masses)) * masses).sum()
+    return float(between), float(within)
+
+
+def pseudo_f(points: Floats, labels: Ints, weights: Floats | None = None) -> float | None:
+    """The Calinski-Harabasz index; None for one class, or with nothing left within classes."""
+    count, size = int(labels.max()) + 1, _copies(labels, weights)
+    between, within = sums_of_squares(points, labels, weights)
+    if count < 2 or size <= count or within <= 1e-24 * between:
+        return None
+    return between / (count - 1) / (within / (size - count))
+
+
+def evenness(sizes: Floats | Ints) -> float:
+    """The logarithm of KRAB's h: 0 for equal classes. h itself underflows with many classes."""
+    return float(np.log(sizes / np.mean(sizes)).sum())
+
+
+def wilks(points: Floats, labels: Ints, weights: Floats | None = None) -> Wilks | None:
+    """Whether the class means differ on all axes together; None if that cannot be told.
+
+    Axes that repeat others, as the last level of a category does, are dropped.
+    """
+    count, size = int(labels.max()) + 1, _copies(labels, weights)
+    weights, means, masses = _means(points, labels, weights)
+    residuals = (points - means.take(labels, axis=0)) * np.sqrt(weights)[:, None]
+    offsets = (means - np.average(means, 0, masses)) * np.sqrt(masses)[:, None]
+    within = residuals.T @ residuals
+    total = within + offsets.T @ offsets
+    spread = np.sqrt(np.diag(total))
+    spread[spread == 0] = 1
+    variances, directions = np.linalg.eigh(total / np.outer(spread, spread))
+    kept = variances > 1e-10
+    axes, effects = int(kept.sum()), count - 1
+    if effects < 1 or axes < 1 or size - count < axes:
+        return None
+    whiten = directions[:, kept] / np.sqrt(variances[kept]) / spread[:, None]
+    shares = np.linalg.eigvalsh(whiten.T @ within @ whiten)
+    squares = axes**2 + effects**2 - 5
+    power = math.sqrt((axes**2 * effects**2 - 4) / squares) if squares > 0 else 1.0
+    degrees = (axes * effects, (size - 1 - (axes + count) / 2) * power - axes * effects / 2 + 1)
+    if shares.min() < 1e-12:  # some direction does not vary within any class
+        return Wilks(0.0, math.inf, degrees, 0.0, math.inf if count == 2 else None)
+    logarithm = float(np.log(np.minimum(shares, 1)).sum())
+    f = math.expm1(min(-logarithm / power, 700)) * degrees[1] / degrees[0]
+    hotelling = (size - 2) * math.expm1(-logarithm) if count == 2 else None
+    p = float(scipy.special.fdtrc(*degrees, f))
+    return Wilks(math.exp(logarithm), f, degrees, p, hotelling)
+
+
+def cross_table(
+    first: Ints, second: Ints, weights: Floats | None = None
+) -> tuple[Ints, Ints, Floats]:
+    """The occupied cells of the table of `first` against `second`: rows, columns and amounts."""
+    width = int(second.max(initial=0)) + 1
+    cells, of_row = np.unique(first.astype(np.int64) * width + second, return_inverse=True)
+    return cells // width, cells % width, np.bincount(of_row, weights).astype(float)
+
+
+def adjusted_rand(first: Ints, second: Ints, weights: Floats | None = None) -> float:
+    """1 for the same partition under any names, and about 0 for unrelated ones."""
+    rows, columns, amounts = cross_table(first, second, weights)
+    selves = len(first) if weights is None else (weights * np.minimum(weights, 1)).sum()
+    both, in_first, in_second, pairs = (
+        float(np.square(masses).sum() - selves)
+        for masses in (
+            amounts,
+            np.bincount(rows, amounts),
+            np.bincount(columns, amounts),
+            amounts.sum(),
+        )
+    )
+    if len(amounts) == len(np.unique(rows)) == len(np.unique(columns)) or pairs <= 0:
+        return 1.0
+    expected = in_first / pairs * in_second
+    room = (in_first + in_second) / 2 - expected
+    return (both - expected) / room if room > 0 else 1.0
+
+
+def _means(points: Floats, labels: Ints, weights: Floats | None) -> tuple[Floats, Floats, Floats]:
+    weights = np.ones(len(labels)) if weights is None else weights
+    masses = np.asarray(np.bincount(labels, weights), dtype=float)
+    return weights, np.nan_to_num(class_means(points, weights, labels, len(masses))), masses
+
+
+def _copies(labels: Ints, weights: Floats | None) -> float:
+    """How many objects there are. One whose weight is a fraction is still one; zero is none."""
+    if weights is None:
+        return len(labels)
+    return float(np.maximum(weights[weights > 2e-12 * weights.max()], 1).sum())

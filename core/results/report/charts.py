@@ -1,0 +1,91 @@
+"""Matplotlib figures as parts of a page. No pyplot: reports are made in worker threads."""
+
+from __future__ import annotations
+
+import base64
+import io
+import re
+import threading
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+from .page import Html, join, tag
+
+INK, SOFT, RULE, ACCENT, ALERT = "#1c2430", "#5b6675", "#dfe4ea", "#2b6cb0", "#d23c4b"
+
+Draw = Callable[[Any], None]  # draws on a matplotlib Figure
+
+_STYLE = {
+    "text.parse_math": False,  # a field may be called $x$
+    "svg.fonttype": "none",
+    "svg.hashsalt": "geotaxonomy",
+    "font.size": 9,
+    "text.color": INK,
+    "axes.edgecolor": "#b9c2cd",
+    "axes.labelcolor": SOFT,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "axes.formatter.limits": (-5, 9),
+    "grid.color": RULE,
+    "xtick.color": SOFT,
+    "ytick.color": SOFT,
+    "legend.frameon": False,
+    "agg.path.chunksize": 20_000,
+}
+_MOST_PICTURE_BYTES = 330_000
+_drawing = threading.Lock()  # matplotlib's settings are global
+
+
+def chart(draw: Draw, description: str, width: float = 9.4, height: float = 3.4) -> Html:
+    """Inline SVG whose text stays text. Sizes are in inches; the page is 9.8 wide.
+
+    Mathtext is off, so give logarithmic axes a plain formatter.
+    """
+    svg = _render(draw, width, height, format="svg", metadata=_no_metadata()).decode()
+    opening, _, body = svg[svg.index("<svg") :].partition(">")
+    opening = re.sub(r' xmlns(:\w+)?="[^"]*"', "", opening)
+    # Group ids would repeat from chart to chart, and the style rule would reach the whole page.
+    body = re.sub(r'<g id="[^"]*"|<style.*?</style>', _without_id, body, flags=re.DOTALL)
+    body = re.sub(r">\s+<", "><", body)
+    return Html(f'{opening} role="img" aria-label="{join(description)}">{body}')
+
+
+def picture(draw: Draw, description: str, width: float, height: float) -> Html:
+    """An embedded PNG of bounded size, for drawings with too many marks for SVG."""
+    from PIL import Image  # matplotlib's own dependency
+
+    drawn = _render(draw, width, height, format="png", dpi=170, pil_kwargs={"compress_level": 0})
+    image = Image.open(io.BytesIO(drawn)).convert("RGB")
+    while True:
+        file = io.BytesIO()
+        # Maximum coverage keeps a rare class's colour, which median cut would merge away.
+        image.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(file, "PNG")
+        if file.tell() <= _MOST_PICTURE_BYTES:
+            break
+        image = image.resize((image.width * 3 // 4, image.height * 3 // 4))
+    source = "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
+    return tag("img", src=source, alt=description, width=str(round(96 * width)))
+
+
+def _render(draw: Draw, width: float, height: float, **options: Any) -> bytes:
+    import matplotlib.style
+    from matplotlib.figure import Figure
+
+    file = io.BytesIO()
+    with _drawing, matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently")  # the browser has the fonts
+        figure = Figure((width, height), layout="constrained")
+        draw(figure)
+        figure.savefig(file, **options)
+    return file.getvalue()
+
+
+def _no_metadata() -> dict[str, None]:
+    return dict.fromkeys(("Creator", "Date", "Format", "Type"))
+
+
+def _without_id(found: re.Match[str]) -> str:
+    return "<g" if found[0].startswith("<g") else ""

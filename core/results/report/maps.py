@@ -1,0 +1,202 @@
+"""A small map of the classes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import shapely
+
+from ...arraytypes import Array, Floats, Ints
+from ...space.dataset import Dataset
+from ...space.ellipsoid import Ellipsoid
+from ...space.space import Space, class_argmin, class_means, members, squared_lengths
+from ...text import tr
+from ..colours import UNCLASSIFIED_COLOUR
+from ..sampling import class_order, class_sample
+from .charts import INK, picture
+from .page import Html, figure, number, shorten
+
+Project = Callable[[Floats], Floats]  # from the layer's coordinates to the map's
+
+_MOST_POINTS, _MOST_SHAPES, _MOST_VERTICES, _MOST_NAMES = 40_000, 150_000, 3_000_000, 30
+_GLOBE = Ellipsoid(1.0, 1.0)
+
+
+def class_map(
+    dataset: Dataset,
+    rows: Ints,
+    labels: Ints,
+    colours: Sequence[str],
+    names: Sequence[str] | None = None,
+) -> Html:
+    """The layer with `rows` coloured by `labels` and the others grey; nothing without geometry.
+
+    `names` are written on classes that stand in one place.
+    """
+    if dataset.xy is None or dataset.readings.places is None:
+        return Html()
+    located = np.flatnonzero(~np.isnan(dataset.readings.places[:, 0]))
+    if len(located) == 0:
+        return Html()
+    classes = np.zeros(dataset.table.size, dtype=np.int64)  # 0 is unclassified
+    classes[rows] = labels + 1
+    palette = [UNCLASSIFIED_COLOUR, *colours]
+    caption = [tr("The classes in the colours of the layers.")]
+    if (classes[located] == 0).any():
+        caption.append(tr("Unclassified features are grey."))
+    shapes = _drawable_shapes(dataset, located)
+    if shapes is None and len(located) > _MOST_POINTS:
+        located = _sample(dataset.xy, located, classes)
+        caption.append(
+            tr("A sample of {count} features is drawn.").format(count=number(len(located)))
+        )
+    project = projection(dataset, located)
+    xy, classes = project(dataset.xy[located]), classes[located]
+    paths = None if shapes is None else _paths(shapes, classes, len(palette), project)
+    extent = xy if paths is None else np.vstack([xy, *(vertices for vertices, _ in paths)])
+
+    def draw(sheet: Any) -> None:
+        axes = map_axes(sheet, extent)
+        if paths is None:
+            draw_points(axes, xy, classes, palette)
+        else:
+            _draw_paths(axes, paths, palette, dataset.table.geometry == "polygon", len(xy))
+        if names is not None and len(names) <= _MOST_NAMES:
+            _write_names(axes, xy[classes > 0], classes[classes > 0] - 1, names)
+
+    return figure(picture(draw, tr("Map of the classes"), *map_size(extent)), " ".join(caption))
+
+
+def projection(dataset: Dataset, rows: Ints) -> Project:
+    """An equal-area view from above `rows`, unless the CRS is true or they span the world."""
+    crs, ground, places = dataset.source.crs, dataset.ground, dataset.readings.places
+    if crs is None or ground is None or ground.ellipsoid is None or places is None:
+        return lambda xy: xy
+    directions = places[rows] / ground.ellipsoid.radius
+    middle = directions.mean(axis=0)
+    if (directions @ middle).min() <= -0.1 * np.linalg.norm(middle) + 1e-9:
+        return lambda xy: xy
+    longitude, latitude = ground.ellipsoid.lonlat(middle[None])[0].round(3)
+    up = _GLOBE.points(np.array([[longitude, latitude]]))[0]
+    east = np.array([-np.sin(np.radians(longitude)), np.cos(np.radians(longitude)), 0])
+    frame = np.column_stack((east, np.cross(up, east), up))
+
+    def project(xy: Floats) -> Floats:
+        turned = _GLOBE.points(crs.to_lonlat(xy)) @ frame
+        return np.asarray(turned[:, :2] * np.sqrt(2 / np.maximum(1 + turned[:, 2:], 1e-3)))
+
+    return project
+
+
+def map_size(extent: Floats) -> tuple[float, float]:
+    """Inches for a map of these points."""
+    wide, high = np.nanmax(extent, axis=0) - np.nanmin(extent, axis=0)
+    shape = float(np.clip(high / wide, 0.15, 2)) if wide > 0 else 0.5
+    width = min(9.4, 5.0 / shape)
+    return width, width * shape
+
+
+def map_axes(sheet: Any, extent: Floats) -> Any:
+    """Axes without a frame that show all of `extent`, at one scale both ways."""
+    sheet.set_layout_engine("none")
+    axes = sheet.add_axes((0, 0, 1, 1))
+    axes.set_axis_off()
+    low, high, inches = np.nanmin(extent, 0), np.nanmax(extent, 0), sheet.get_size_inches()
+    middle = (low + high) / 2
+    scale = max(((high - low) / (inches - 0.3)).max(), 1e-9 * np.abs(middle).max()) or 1.0
+    half = inches * scale / 2
+    axes.set(xlim=(middle[0] - half[0], middle[0] + half[0]))
+    axes.set(ylim=(middle[1] - half[1], middle[1] + half[1]))
+    return axes
+
+
+def draw_points(axes: Any, xy: Floats, classes: Ints, palette: Sequence[str]) -> None:
+    from matplotlib.colors import to_rgba_array
+
+    # Scrambled by position, so that no class covers another and row order changes nothing.
+    order = np.lexsort((classes, np.sin(1e4 * xy @ (1, 0.618) / (np.ptp(xy, axis=0).max() or 1))))
+    area = float(np.clip(40_000 / len(xy), 2.5, 42))
+    axes.scatter(*xy[order].T, area, to_rgba_array(palette)[classes[order]], lw=0, zorder=2)
+
+
+def _sample(xy: Floats, rows: Ints, classes: Ints) -> Ints:
+    space, strata = Space.of(xy[rows]), np.unique(classes[rows], return_inverse=True)[1]
+    least = min(_MOST_POINTS // (int(strata.max()) + 1), 50)
+    order = class_order(space, strata)
+    return rows[class_sample(order, strata, space.weights, _MOST_POINTS, least)[0]]
+
+
+def _drawable_shapes(dataset: Dataset, rows: Ints) -> Array | None:
+    """Lines or polygons, if there are few enough. Otherwise features are drawn as points."""
+    shapes = dataset.table.shapes
+    if shapes is None or dataset.table.geometry == "point" or len(rows) > _MOST_SHAPES:
+        return None
+    shapes = shapes[rows]
+    if shapely.get_num_coordinates(shapes).sum() > _MOST_VERTICES / 10:
+        west, south, east, north = shapely.bounds(shapes).T
+        # Under a pixel, but never so coarse that a small shape vanishes.
+        pixel = min(np.ptp([west, east]), np.ptp([south, north])) / 3000
+        tolerance = np.minimum(pixel, np.minimum(east - west, north - south) / 10)
+        shapes = shapely.simplify(shapes, tolerance, preserve_topology=False)
+    return shapes if shapely.get_num_coordinates(shapes).sum() <= _MOST_VERTICES else None
+
+
+def _paths(
+    shapes: Array, classes: Ints, count: int, project: Project
+) -> list[tuple[Floats, Array]]:
+    """For each class, the vertices of all its rings or lines, and which of them start one."""
+    parts, owners = shapely.get_parts(shapes, return_index=True)
+    polygons = shapely.get_type_id(parts) == shapely.GeometryType.POLYGON
+    if polygons.any():
+        parts, polygon = shapely.get_rings(parts, return_index=True)
+        # A hole is left unfilled only if it winds against its shell.
+        flip = shapely.is_ccw(parts) != (np.diff(polygon, prepend=-1) > 0)
+        parts[flip] = shapely.reverse(parts[flip])
+        owners = owners[polygon]
+    vertices, part = shapely.get_coordinates(parts, return_index=True)
+    vertices, starts = project(vertices), np.diff(part, prepend=-1) > 0
+    return [(vertices[at], starts[at]) for at in members(classes[owners[part]], count)]
+
+
+def _draw_paths(
+    axes: Any, paths: list[tuple[Floats, Array]], palette: list[str], filled: bool, size: int
+) -> None:
+    from matplotlib.collections import PathCollection
+    from matplotlib.path import Path
+
+    drawn = [Path(xy, np.where(starts, Path.MOVETO, Path.LINETO)) for xy, starts in paths]
+    bordered = filled and size < 3000  # borders would drown small cells
+    axes.add_collection(
+        PathCollection(
+            drawn,
+            facecolors=palette if filled else "none",
+            edgecolors="white" if bordered else palette,
+            linewidths=0.35 if filled else 0.9,
+        ),
+        autolim=False,
+    )
+
+
+def _write_names(axes: Any, xy: Floats, labels: Ints, names: Sequence[str]) -> None:
+    """Names each class at its middle member, unless that would mislead or cover another name."""
+    if len(xy) == 0:
+        return
+    used, labels = np.unique(labels, return_inverse=True)
+    means = class_means(xy, np.ones(len(xy)), labels, len(used))
+    gaps = squared_lengths(xy - means[labels])
+    if gaps.sum() > 0.45 * squared_lengths(xy - xy.mean(axis=0)).sum():
+        return  # the classes are mixed on the map
+    taken: list[Floats] = []
+    inch = np.ptp(axes.get_xlim()) / axes.figure.get_figwidth()
+    box = {"boxstyle": "round,pad=0.25", "fc": "white", "ec": "none", "alpha": 0.85}
+    for label, spot in zip(used, xy[class_argmin(gaps, labels, len(used), xy[:, 0])], strict=True):
+        if all(np.abs(spot - other).max() > 0.22 * inch for other in taken):
+            taken.append(spot)
+            # Beside a small class, which the name would hide.
+            lift = 0.17 * inch * (gaps[used[labels] == label].max() < (0.15 * inch) ** 2)
+            text = shorten(names[label], 16)
+            axes.text(
+                spot[0], spot[1] + lift, text, ha="center", va="center", c=INK, bbox=box, zorder=5
+            )

@@ -1,0 +1,125 @@
+"""The page and its parts. A plain str is always escaped; only `Html` passes as markup."""
+
+from __future__ import annotations
+
+import html
+import math
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from ...text import tr
+
+NOTHING = "–"
+
+# Nothing may load or run, even if some text were ever to slip through as markup.
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+
+
+class Html(str):
+    """Markup that is safe to put on the page."""
+
+
+def join(*parts: str | None) -> Html:
+    return Html("".join(p if isinstance(p, Html) else html.escape(p) for p in parts if p))
+
+
+def tag(name: str, *content: str | None, **attributes: str | None) -> Html:
+    """An element. Write `class_` for the class attribute."""
+    pairs = "".join(
+        f' {key.rstrip("_").replace("_", "-")}="{html.escape(value)}"'
+        for key, value in attributes.items()
+        if value is not None
+    )
+    end = "" if name == "img" else f"{join(*content)}</{name}>"
+    return Html(f"<{name}{pairs}>{end}")
+
+
+def page(title: str, subtitle: str, *sections: str | None) -> str:
+    style = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
+    header = tag("header", tag("h1", title), tag("p", subtitle))
+    footer = tag("footer", tr("Made with GeoTaxonomy."))
+    return (
+        '<!DOCTYPE html>\n<html><head><meta charset="utf-8">'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">'
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
+        f"{tag('title', title)}<style>{style}</style></head>\n"
+        f"<body>{tag('main', header, *sections, footer)}</body></html>\n"
+    )
+
+
+def section(title: str, *content: str | None) -> Html:
+    """A titled part of the page, or nothing if it has no content."""
+    return join(tag("section", tag("h2", title), *content), "\n") if any(content) else Html()
+
+
+def paragraph(*text: str | None) -> Html:
+    return tag("p", *text)
+
+
+def note(*text: str | None) -> Html:
+    """Small print: how to read the table or chart beside it."""
+    return tag("p", *text, class_="note") if any(text) else Html()
+
+
+def figure(picture: Html, caption: str) -> Html:
+    return tag("figure", picture, tag("figcaption", caption))
+
+
+def tiles(pairs: Iterable[tuple[str, str]]) -> Html:
+    """Headline figures, as (value, what it is)."""
+    return tag("div", *(tag("div", tag("b", v), what) for v, what in pairs), class_="tiles")
+
+
+def swatch(colour: str, text: str) -> Html:
+    return tag("span", tag("i", style=f"background:{colour}"), text, class_="swatch")
+
+
+def bar(share: float, text: str) -> Html:
+    """A number beside a bar that is `share` (0 to 1) full."""
+    filled = tag("i", style=f"width:{100 * min(max(share, 0), 1):.0f}%")
+    return tag("span", tag("span", filled), text, class_="bar")
+
+
+def shaded(share: float, text: str) -> Html:
+    """A table cell's content on a ground that darkens with `share` (0 to 1)."""
+    return tag("span", text, class_="shade", style=f"background:rgba(43,108,176,{share / 2:.2f})")
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str = "l") -> Html:
+    """`align` has l or r for each of the first columns; the others are numbers, to the right."""
+    kinds = [None if side == "r" else "l" for side in align.ljust(len(header), "r")]
+
+    def line(cell: str, cells: Sequence[str]) -> Html:
+        return tag("tr", *(tag(cell, c, class_=k) for c, k in zip(cells, kinds, strict=False)))
+
+    head = tag("thead", line("th", header)) if any(header) else None
+    body = tag("tbody", *(line("td", cells) for cells in rows))
+    return tag("div", tag("table", head, body), class_="scroll")
+
+
+def folded(summary: str, *content: str | None) -> Html:
+    """Detail that opens on a click."""
+    return tag("details", tag("summary", summary), *content)
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    """At least `digits` significant digits, and every digit before the point."""
+    if value is None or math.isnan(value):
+        return NOTHING
+    if math.isinf(value):
+        return "∞" if value > 0 else "−∞"
+    if value == 0:
+        return "0"
+    if not 1e-4 <= abs(value) < 1e12:
+        return f"{value:.{digits}g}".replace("-", "−")
+    decimals = max(digits - 1 - math.floor(math.log10(abs(value))), 0)
+    decimals = 0 if value == round(value) else decimals
+    return f"{value:,.{decimals}f}".replace(",", "\u202f").replace("-", "−")
+
+
+def percent(share: float | None, decimals: int = 1) -> str:
+    return NOTHING if share is None or math.isnan(share) else f"{100 * share:.{decimals}f}%"
+
+
+def shorten(text: str, most: int = 80) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
