@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterable
+import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..arraytypes import Floats, Ints
 from ..errors import TaxonomyError
-from ..table import Column, Kind, Source
+from ..table import Column, Kind
 from ..text import tr
-from .numbers import AmbiguousNumber, read_numbers
+from .dates import read_dates
+from .headers import require_fields as require_fields
+from .numbers import read_numbers
+from .spelling import AmbiguousText, Spellings
 
 MOST_LEVELS = 199
+# As programs and spreadsheets in several languages write them.
+_TRUTHS = dict.fromkeys(["true", "истина", "wahr", "vrai", "verdadero"], 1.0) | dict.fromkeys(
+    ["false", "ложь", "falsch", "faux", "falso"], 0.0
+)
 
 Namer = Callable[[int], str]  # how messages name the feature in a row
 
@@ -41,59 +48,83 @@ class Keys:
     texts: list[str]
 
 
-def require_fields(source: Source, names: Iterable[str]) -> None:
-    present = source.field_names
-    for name in names:
-        if name in present:
-            continue
-        message = tr("“{layer}” has no field “{field}”. Its fields are: {fields}.").format(
-            layer=source.name, field=name, fields=", ".join(present) or tr("none")
-        )
-        unnamed = [f for f in present if re.fullmatch(r"(?i)(field_?|unnamed: )\d+", f)]
-        if unnamed or len(present) == 1:
-            message += " " + tr(
-                "The first row of the file may be a title row and not the header. If so, delete "
-                "the rows above the header, or skip them when you add the layer."
-            )
-        raise TaxonomyError(message)
-
-
 def read_variable(name: str, column: Column, namer: Namer, category: bool = False) -> Variable:
     """A field to compare features on: numbers if it holds numbers, and otherwise a category."""
     if category:
         return _category(name, read_keys(column))
-    if column.kind != "text":
-        values = column.values
-        if column.kind == "date":
-            values = values.astype("datetime64[ms]")  # one unit, so that dates match date-times
-        numbers = values.astype(float)
-        numbers[column.null | np.isinf(numbers)] = np.nan
-        return Variable(name, column.kind, numbers)
-    keys = read_keys(column)
+    if column.kind == "text":
+        return _read_text(name, column, namer)
+    values = column.values
+    if column.kind == "date":
+        values = values.astype("datetime64[ms]")  # one unit, so that dates match date-times
+    numbers = values.astype(float)
+    numbers[column.null | np.isinf(numbers)] = np.nan
+    return Variable(name, column.kind, numbers)
 
-    def example(level: int) -> dict[str, str]:
-        row = int(np.argmax(keys.codes == level))
-        return {"field": name, "value": keys.texts[level], "feature": namer(row)}
 
+def _read_text(name: str, column: Column, namer: Namer) -> Variable:
+    spellings = Spellings(np.where(column.null, "", column.values).tolist())
+    missing = spellings.marks[spellings.form_of]
+
+    def refusal(message: str, row: int) -> TaxonomyError:
+        value = column.values[row].strip()
+        return TaxonomyError(message.format(field=name, value=value, feature=namer(row)))
+
+    truths = _read_truths(spellings)
+    if truths is not None:
+        return Variable(name, "boolean", truths)
     try:
-        numbers, unreadable = read_numbers(keys.texts)
-    except AmbiguousNumber as ambiguous:
+        numbers, unreadable = read_numbers(spellings)
+    except AmbiguousText as ambiguous:
         message = tr(
             "The value “{value}” in field “{field}” ({feature}) can be read two ways: with a "
             "decimal mark or with a thousands separator. Save the numbers without thousands "
             "separators, or convert the field to a number first."
         )
-        raise TaxonomyError(message.format(**example(ambiguous.position))) from None
+        raise refusal(message, ambiguous.position) from None
     if not unreadable.any():
-        return Variable(name, "real", np.append(numbers, np.nan)[keys.codes])
-    if np.isnan(numbers).all():
-        codes = np.where(np.append(unreadable, False)[keys.codes], keys.codes, -1)
-        return _category(name, replace(keys, codes=codes))
-    message = tr(
-        "Field “{field}” holds numbers, but {feature} has “{value}”. Correct or clear that value. "
-        "If the field holds codes, list it under the category fields (CATEGORY_FIELDS)."
-    )
-    raise TaxonomyError(message.format(**example(int(np.argmax(unreadable)))))
+        return Variable(name, "real", numbers)
+    if not np.isnan(numbers).all():
+        row = int(unreadable.argmax())
+        message = tr(
+            "Field “{field}” holds numbers, but {feature} has “{value}”. Correct or clear that "
+            "value, so that all are numbers in one unit and one notation."
+        )
+        if row == 0:
+            message += " " + tr("If that row holds units or more of the header, delete it.")
+        raise refusal(f"{message} {_if_codes()}", row)
+    try:
+        dates = read_dates(spellings)
+    except AmbiguousText as ambiguous:
+        message = tr(
+            "The date “{value}” in field “{field}” ({feature}) can be read more than one way. "
+            "Save the dates as year-month-day, such as 2024-01-31, or convert the field to a date."
+        )
+        raise refusal(f"{message} {_if_codes()}", ambiguous.position) from None
+    if dates is None:
+        return _category(name, read_keys(replace(column, null=missing)))
+    kind, ticks, unreadable = dates
+    if unreadable.any():
+        message = tr(
+            "Field “{field}” holds dates or times, but {feature} has “{value}”. Correct or clear "
+            "that value."
+        )
+        raise refusal(f"{message} {_if_codes()}", int(unreadable.argmax()))
+    return Variable(name, kind, ticks)
+
+
+def _if_codes() -> str:
+    return tr("If the field holds codes, list it under the category fields (CATEGORY_FIELDS).")
+
+
+def _read_truths(spellings: Spellings) -> Floats | None:
+    """0 and 1 if the column holds nothing but true and false."""
+    truths = []
+    for form, mark in zip(spellings.forms, spellings.marks, strict=True):
+        truths.append(np.nan if mark else _TRUTHS.get(form.strip().casefold()))
+        if truths[-1] is None:
+            return None
+    return None if spellings.marks.all() else np.array(truths, dtype=float)[spellings.form_of]
 
 
 def read_amounts(name: str, column: Column, namer: Namer) -> Floats:
@@ -116,10 +147,12 @@ def read_keys(column: Column) -> Keys:
     codes = np.full(len(column.values), -1, dtype=np.int64)
     present = ~column.null
     if column.kind == "text":
-        stripped = [text.strip() for text in column.values[present].tolist()]
-        texts = sorted(set(stripped) - {""})
+        given = column.values[present].tolist()
+        # macOS keeps an accent apart from its letter, and fixed-width exports pad with NUL.
+        tidy = {t: unicodedata.normalize("NFC", t.strip("\0").strip()) for t in set(given)}
+        texts = sorted(set(tidy.values()) - {""})
         index = {text: code for code, text in enumerate(texts)} | {"": -1}
-        codes[present] = list(map(index.__getitem__, stripped))
+        codes[present] = [index[tidy[text]] for text in given]
         return Keys(codes, Column.of("text", texts), texts)
     if column.kind == "real":
         present &= ~np.isnan(column.values)

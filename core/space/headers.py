@@ -1,0 +1,86 @@
+"""Finds fields by name, and says why when a file was opened with the wrong header or encoding."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from ..errors import TaxonomyError
+from ..progress import Progress
+from ..table import Source, Table
+from ..text import tr
+
+LOST = "\ufffd"  # what a decoder leaves for a byte that it cannot read
+_NO_NAME = re.compile(r"(?i)(field_?|unnamed: )\d+|#.*|.*:\s*")
+_GARBLED = re.compile(rf"{LOST}|[ÐÑÃ][\x80-\xbf]|(?:[РС][^\sа-яёА-ЯЁ]){{2}}|[À-ÿ]{{4}}")
+# Whole words or the marks within numbers are gone, so that different values may read the same.
+_UNREADABLE = re.compile(rf"{LOST}{LOST}|\d ?{LOST}|{LOST} ?\d")
+
+
+def read_fields(source: Source, names: Sequence[str], shapes: bool, progress: Progress) -> Table:
+    """Reads fields under the names asked for, which may differ in case or stray spaces."""
+    spelt = {name: _spelling(name, source.field_names) for name in names}
+    require_fields(source, spelt.values())
+    table = source.read(list(dict.fromkeys(spelt.values())), shapes, progress)
+    for name, column in table.columns.items():
+        if column.kind == "text" and LOST in (text := "\n".join(column.values[~column.null])):
+            message = tr("Field “{field}” has letters that could not be read.").format(field=name)
+            if _UNREADABLE.search(text):
+                raise TaxonomyError(f"{message} {_encoding_remedy()}")
+            progress.warn(f"{message} {_encoding_remedy()}")
+    return replace(table, columns={name: table.columns[field] for name, field in spelt.items()})
+
+
+def require_fields(source: Source, names: Iterable[str]) -> None:
+    present = source.field_names
+    for name in names:
+        if name not in present:
+            message = tr("“{layer}” has no field “{field}”. Its fields are: {fields}.").format(
+                layer=source.name, field=name, fields=", ".join(present) or tr("none")
+            )
+            raise TaxonomyError(f"{message} {_likely_cause(name, present)}".strip())
+
+
+def _spelling(name: str, present: list[str]) -> str:
+    alike = [field for field in present if _folded(field) == _folded(name)]
+    return alike[0] if len(alike) == 1 else name
+
+
+def _folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", str(name)).strip("\ufeff").casefold().split())
+
+
+def _likely_cause(name: str, present: list[str]) -> str:
+    for field in present:
+        pieces = [_folded(piece).strip('"') for piece in re.split(r"[,;|\t]| {2,}", field)]
+        if len(pieces) > 1 and _folded(name) in pieces:
+            return tr(
+                "The header was not split into columns. Add the file as a delimited text layer "
+                "and choose the delimiter that it uses."
+            )
+        if 9 <= len(field.encode()) <= 10 and field != name and str(name).startswith(field):
+            message = tr("Shapefiles cut names to 10 bytes, so it may be “{field}”.")
+            return message.format(field=field)
+    if any(map(_GARBLED.search, present)):
+        return _encoding_remedy()
+    if len(present) > 1 and not any(map(_NO_NAME.fullmatch, present)):
+        return ""
+    cause = tr(
+        "The first row of the file may be a title row and not the header. If so, delete the rows "
+        "above the header, or skip them when you add the layer."
+    )
+    if "Field1" in present:  # GDAL's name for a sheet's column when it sees no header
+        cause += " " + tr(
+            "In a workbook, check that this is the right sheet and that numbers start in its "
+            "second row, or add it with the option HEADERS set to FORCE."
+        )
+    return cause
+
+
+def _encoding_remedy() -> str:
+    return tr(
+        "The file seems to be read in the wrong encoding. Choose its encoding in the layer's "
+        "source properties, or save it as UTF-8."
+    )
