@@ -251,7 +251,7 @@ def _frame(table: Table, source: _FrameSource) -> Any:
     if table.shapes is None or source.shapes is None:
         return frame
     name = free_names(["geometry"], table.columns)[0]
-    shapes = table.shapes
+    shapes: Any = table.shapes
     if shapes.ndim == 2:
         shapes = np.where(np.isnan(shapes[:, 0]), None, shapely.points(shapes))
     frame[name] = geopandas.GeoSeries(shapes, crs=source.shapes.crs)

@@ -8,7 +8,8 @@ import numpy as np
 
 from ..arraytypes import Bools, Floats, Ints
 from ..table import Kind
-from .spelling import AmbiguousText, Spellings
+from .numbers import AmbiguousNumber
+from .spelling import Spellings
 
 DAY = 86_400_000  # milliseconds
 
@@ -47,7 +48,7 @@ def read_dates(column: Spellings) -> tuple[Kind, Floats, Bools] | None:
     """The kind, the milliseconds since 1970 or midnight, and which texts are unreadable.
 
     None if no text has the form of a date or a time. The whole column decides between day first
-    and month first. Raises `AmbiguousText` where it cannot, and for a year of two digits.
+    and month first. Raises `AmbiguousNumber` where it cannot, and for a year of two digits.
     """
     layouts: dict[str, int] = {}
     of_form = [layouts.setdefault(form.replace("1", "0"), len(layouts)) for form in column.forms]
@@ -56,12 +57,14 @@ def read_dates(column: Spellings) -> tuple[Kind, Floats, Bools] | None:
         return None
     layout_of = np.array(of_form)[column.form_of]
     texts = np.array(column.texts, dtype=object)
-    parts = {name: np.full(len(texts), -1, dtype=np.int64) for name in (*_PARTS, "offset")}
+    parts: dict[str, Ints] = {
+        name: np.full(len(texts), -1, np.int64) for name in (*_PARTS, "offset")
+    }
     for layout, match in enumerate(matches):
         if match is not None:
             rows = np.flatnonzero(layout_of == layout)
             if len(match.groupdict().get("year", "")) == 2:
-                raise AmbiguousText(int(rows[0]))
+                raise AmbiguousNumber(int(rows[0]))
             for name, values in _read_parts(match, texts[rows].tolist()).items():
                 parts[name][rows] = values
     _settle_day_and_month(parts)
@@ -112,7 +115,7 @@ def _settle_day_and_month(parts: dict[str, Ints]) -> None:
     first, other = parts["first"], parts["other"]
     lead = int((first > 12).sum() - (other > 12).sum())
     if lead == 0 and (first != other).any():
-        raise AmbiguousText(int((first != other).argmax()))
+        raise AmbiguousNumber(int((first != other).argmax()))
     rows = first >= 0
     day, month = (first, other) if lead >= 0 else (other, first)
     parts["day"][rows], parts["month"][rows] = day[rows], month[rows]

@@ -14,8 +14,8 @@ from ..table import Column, Kind
 from ..text import tr
 from .dates import read_dates
 from .headers import require_fields as require_fields
-from .numbers import read_numbers
-from .spelling import AmbiguousText, Spellings
+from .numbers import AmbiguousNumber, read_numbers
+from .spelling import Spellings
 
 MOST_LEVELS = 199
 # As programs and spreadsheets in several languages write them.
@@ -75,7 +75,7 @@ def _read_text(name: str, column: Column, namer: Namer) -> Variable:
         return Variable(name, "boolean", truths)
     try:
         numbers, unreadable = read_numbers(spellings)
-    except AmbiguousText as ambiguous:
+    except AmbiguousNumber as ambiguous:
         message = tr(
             "The value “{value}” in field “{field}” ({feature}) can be read two ways: with a "
             "decimal mark or with a thousands separator. Save the numbers without thousands "
@@ -95,7 +95,7 @@ def _read_text(name: str, column: Column, namer: Namer) -> Variable:
         raise refusal(f"{message} {_if_codes()}", row)
     try:
         dates = read_dates(spellings)
-    except AmbiguousText as ambiguous:
+    except AmbiguousNumber as ambiguous:
         message = tr(
             "The date “{value}” in field “{field}” ({feature}) can be read more than one way. "
             "Save the dates as year-month-day, such as 2024-01-31, or convert the field to a date."

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arraytypes import Bools, Floats
-from .spelling import AmbiguousText, Spellings
+from .spelling import Spellings
 
 _SIGN = r"[$¢£¥֏฿\u20a0-\u20c0]"
 _MONEY = rf"[A-Z]{{0,3}}{_SIGN}|(?:USD|EUR|GBP|CHF|RUB|JPY|CNY|INR|CAD|AUD|UAH|PLN)"
@@ -28,12 +28,20 @@ def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
     digits = rf"(?:{grouped}|[01]+)(?:[{decimal}][01]*)?|[{decimal}][01]+"
     return re.compile(
         rf"\s*(?P<open>\()?(?P<sign>[+-])?(?:(?P<money>{_MONEY}) *(?P<inner>-)?)?"
-        rf"(?P<digits>(?:{digits})(?:[eE][+-]?[01]+)?)(?P<after>-)? *(?P<unit>{_UNIT})(?(open)\))\s*"
+        rf"(?P<digits>(?:{digits})(?:[eE][+-]?[01]+)?)(?P<after>-)?"
+        rf" *(?P<unit>{_UNIT})(?(open)\))\s*"
     )
 
 
 _POINT, _COMMA = _pattern(".", ","), _pattern(",", ".")
 _PLAIN = {_POINT: (None, b" ',"), _COMMA: (bytes.maketrans(b",", b"."), b" '.")}
+
+
+class AmbiguousNumber(Exception):
+    """The text at `position` reads two ways, and its column does not say which is meant."""
+
+    def __init__(self, position: int) -> None:
+        self.position = position
 
 
 class _Form(NamedTuple):
@@ -48,7 +56,7 @@ def read_numbers(texts: Sequence[str] | Spellings) -> tuple[Floats, Bools]:
     """The numbers (NaN where missing or unreadable), and which texts are neither.
 
     The whole column decides between a decimal point and a decimal comma, and has one unit.
-    Raises `AmbiguousText` where it cannot decide.
+    Raises `AmbiguousNumber` where it cannot decide.
     """
     column = texts if isinstance(texts, Spellings) else Spellings(texts)
     point, comma = (
@@ -115,7 +123,7 @@ def _refuse_doubtful_marks(column: Spellings, forms: list[_Form | None], numbers
 
     commas, points = having(","), having(r"\.")
     if commas.any():
-        raise AmbiguousText(int(commas.argmax()))
+        raise AmbiguousNumber(int(commas.argmax()))
     if not points.any():
         return
     # 1.200 is a decimal unless the column speaks against it: whatever pads it with zeros would
@@ -124,9 +132,9 @@ def _refuse_doubtful_marks(column: Spellings, forms: list[_Form | None], numbers
     padded = having(r"\..*0$")
     money = any(form is not None and re.search(_MONEY, form.unit) for form in forms)
     if padded.any() and (len(whole) or money):
-        raise AmbiguousText(int(padded.argmax()))
+        raise AmbiguousNumber(int(padded.argmax()))
     if len(whole) and whole.max() > 3 * np.median(np.abs(numbers[points])):
-        raise AmbiguousText(int(points.argmax()))
+        raise AmbiguousNumber(int(points.argmax()))
 
 
 def _fractions_among_percentages(

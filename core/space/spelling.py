@@ -26,13 +26,6 @@ _ONES = bytes.maketrans(b"23456789", b"11111111")
 _BREAK = "\0"
 
 
-class AmbiguousText(Exception):
-    """The text at `position` reads two ways, and its column does not say which is meant."""
-
-    def __init__(self, position: int) -> None:
-        self.position = position
-
-
 class Spellings:
     """A column's texts, and their forms: the same texts with 1 for every digit but 0.
 
