@@ -23,6 +23,7 @@ class Coding:
     shift: float
     scale: float
     weight: float
+    verbatim: bool = False  # a category by the user's choice, in which NA and its kin are values
 
     def codes(self, variable: Variable) -> Floats:
         """The values with gaps filled, and levels as this coding counts them (-1 if unseen)."""

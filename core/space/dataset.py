@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,11 +13,16 @@ from ..progress import Progress
 from ..table import Column, Source, Table
 from ..text import tr
 from ..tools.spec import Values
+from .coding import Coding
 from .embedding import Embedding, Readings, location_share
-from .fields import Keys, read_amounts, read_keys, read_variable, require_fields
+from .fields import Keys, Variable, read_amounts, read_keys, read_variable
 from .ground import Ground
+from .headers import read_fields
 from .locations import locations
+from .spelling import Spellings
+from .totals import check_for_totals
 
+_CLOCKS = {"date": "date", "datetime": "date", "time": "time"}  # other types are plain numbers
 _ROLES = ("ID_FIELD", "GROUP_FIELD", "WEIGHT_FIELD", "SIZE_FIELD")
 
 
@@ -88,13 +93,12 @@ def read_dataset(
     compared = list(dict.fromkeys([*values["FIELDS"], *categories]))
     id_field, group_field, weight_field, size_field = (values.get(role) for role in _ROLES)
     named = [*compared, *filter(None, map(values.get, _ROLES)), *more_fields]
-    require_fields(source, named)
+    shapes = shapes and source.geometry is not None
+    table = read_fields(source, named, shapes, progress.part(0, 0.8))
     for name in values.get("FIELD_WEIGHTS", {}):
         if name not in compared:
             message = tr("“{field}” has a field weight, but is not among the fields to compare.")
             raise TaxonomyError(message.format(field=name))
-    shapes = shapes and source.geometry is not None
-    table = source.read(list(dict.fromkeys(named)), shapes, progress.part(0, 0.8))
     if table.size == 0:
         message = tr("“{layer}” has no features. Check its filter and selection.")
         raise TaxonomyError(message.format(layer=source.name))
@@ -105,6 +109,10 @@ def read_dataset(
     for index, name in enumerate(compared):
         progress(0.8 + 0.1 * index / len(compared))
         variables[name] = read_variable(name, columns[name], namer, name in categories)
+        if variables[name].levels is not None and name not in categories:
+            message = tr("Field “{field}” holds text, and is compared as a category.")
+            progress.info(message.format(field=name))
+    check_for_totals(source, table, variables.values(), namer, progress.part(0.9, 0.9))
     xy = places = None
     if table.shapes is not None:
         planar = values.get("PLANAR", False)
@@ -132,6 +140,7 @@ def read_like(
     """Reads another layer so that `embedding` can place its features."""
     if embedding.ground is not None:
         require_geometry(source)
+        _check_crs(source, embedding.ground, progress)
     values = {
         "FIELDS": [coding.name for coding in embedding.codings],
         "CATEGORY_FIELDS": [c.name for c in embedding.codings if c.levels is not None],
@@ -140,11 +149,47 @@ def read_like(
     }
     located = embedding.ground is not None
     dataset = read_dataset(source, values, progress, ground=embedding.ground, shapes=located)
-    for coding in embedding.codings:
-        if coding.levels is None and dataset.readings.variables[coding.name].levels is not None:
-            message = tr("Field “{field}” of “{layer}” must hold numbers, but it holds text.")
-            raise TaxonomyError(message.format(field=coding.name, layer=source.name))
-    return dataset
+    variables = {
+        coding.name: _as_coded(dataset.readings.variables[coding.name], coding, source)
+        for coding in embedding.codings
+    }
+    return replace(dataset, readings=replace(dataset.readings, variables=variables))
+
+
+def _as_coded(variable: Variable, coding: Coding, source: Source) -> Variable:
+    """The variable as `coding` learnt it, or an error if it holds another kind of value."""
+    if coding.levels is not None:
+        if coding.verbatim or not variable.levels:
+            return variable
+        spellings = Spellings(variable.levels)
+        marked = np.isin(variable.values, np.flatnonzero(spellings.marks[spellings.form_of]))
+        return replace(variable, values=np.where(marked, np.nan, variable.values))
+    alike = variable.levels is None and _CLOCKS.get(variable.kind) == _CLOCKS.get(coding.kind)
+    if alike or np.isnan(variable.values).all():
+        return variable
+    message = tr(
+        "Field “{field}” of “{layer}” is of type {found}, but it was learnt as {learnt}. Convert "
+        "the field."
+    )
+    raise TaxonomyError(
+        message.format(field=coding.name, layer=source.name, found=variable.kind, learnt=coding.kind)
+    )
+
+
+def _check_crs(source: Source, ground: Ground, progress: Progress) -> None:
+    crs = source.crs
+    if crs is None and ground.in_metres:
+        message = tr("Distances are measured on the ground, but “{layer}” has no CRS. Set its CRS.")
+        raise TaxonomyError(message.format(layer=source.name))
+    if (crs is None) != (ground.wkt is None):
+        message = tr(
+            "Of “{layer}” and the features it is compared with, only one has a CRS, so "
+            "coordinates are compared as they are. Check that both use the same coordinates."
+        )
+        progress.warn(message.format(layer=source.name))
+    if crs and ground.ellipsoid and abs(crs.ellipsoid[0] / ground.ellipsoid.major - 1) > 0.01:
+        message = tr("The CRS of “{layer}” is for another planet. Check it.")
+        raise TaxonomyError(message.format(layer=source.name))
 
 
 def require_geometry(source: Source) -> None:

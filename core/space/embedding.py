@@ -131,7 +131,7 @@ def _fit_codings(readings: Readings, values: Values, progress: Progress) -> list
         if coding is None:
             progress.warn(tr("Field “{field}” is constant and was left out.").format(field=name))
         elif weight > 0:
-            codings.append(coding)
+            codings.append(replace(coding, verbatim=name in values["CATEGORY_FIELDS"]))
     numeric = [coding for coding in codings if coding.levels is None]
     if values["SCALING"] == "zscore" or len(numeric) in (0, len(codings)):
         return codings
