@@ -5,38 +5,71 @@ from __future__ import annotations
 import numpy as np
 import scipy
 
-from ..arraytypes import Floats, Ints
+from ..arraytypes import Bools, Floats, Ints
 from ..progress import Progress
+from ..space.distinct import sort_rows
 from ..space.space import Space
+from .boruvka import boruvka
+from .partition import Edges, Partition
+
+FEW = 400  # objects; up to here Prim's loop costs less than setting up anything cleverer
 
 
 def spanning_tree(space: Space, progress: Progress) -> tuple[Ints, Floats]:
-    """The n - 1 edges as pairs of objects (the lower first) and their lengths, shortest first."""
-    pairs = np.sort(_prim(space, progress), axis=1)
-    lengths = space.paired(pairs[:, 0], pairs[:, 1])
-    order = np.lexsort((pairs[:, 1], pairs[:, 0], lengths))
-    return pairs[order], lengths[order]
+    """The n - 1 edges as pairs of objects (the lower first) and their lengths, shortest first.
+
+    Where ties allow several trees, the same objects in the same order always give the same one.
+    """
+    if not space.has_means or len(space) <= FEW:
+        ends = _prim(space, progress)
+    elif space.points.shape[1] == 1:
+        along = np.argsort(space.points[:, 0], kind="stable")
+        ends = np.stack((along[:-1], along[1:]))
+    else:
+        ends = boruvka(space.points, space.power, progress)
+    lower, upper = ends.min(axis=0), ends.max(axis=0)
+    lengths = space.paired(lower, upper)
+    order = sort_rows([lengths, lower * len(space) + upper])[0]
+    return np.column_stack((lower[order], upper[order])), lengths[order]
 
 
 def components(size: int, pairs: Ints) -> Ints:
     """A label from 0 for each of `size` objects, shared by those that `pairs` connect."""
-    links = np.ones(len(pairs)), (pairs[:, 0], pairs[:, 1])
-    graph = scipy.sparse.csr_array(links, shape=(size, size))
-    return np.asarray(scipy.sparse.csgraph.connected_components(graph, False)[1], dtype=np.int64)
+    labels = scipy.sparse.csgraph.connected_components(graph_of(size, pairs), directed=False)[1]
+    return np.asarray(labels, dtype=np.int64)
+
+
+def graph_of(size: int, pairs: Ints) -> scipy.sparse.csr_array:
+    # Not the lengths, since scipy takes a zero for no edge; and older scipy needs 32-bit indices.
+    ends = pairs[:, 0].astype(np.int32), pairs[:, 1].astype(np.int32)
+    return scipy.sparse.csr_array((np.ones(len(pairs)), ends), shape=(size, size))
+
+
+def cut_tree(space: Space, pairs: Ints, lengths: Floats, cut: Bools) -> Partition:
+    """The classes that remain when the edges marked in `cut` are removed."""
+    labels = components(len(space), pairs[~cut])
+    return Partition(labels, edges=Edges(pairs, space.outward(lengths), cut))
 
 
 def _prim(space: Space, progress: Progress) -> Ints:
+    """Grows the tree by its nearest outsider: n² distances, one row of them at a time."""
     size = len(space)
-    pairs = np.empty((size - 1, 2), dtype=np.int64)
+    ends = np.empty((2, size - 1), dtype=np.int64)
+    outside, points = np.arange(size), space.points.copy()
     gaps, nearest = np.full(size, np.inf), np.zeros(size, dtype=np.int64)
-    outside, newest = np.ones(size, dtype=bool), 0
-    for step in range(size - 1):
-        if step % 256 == 0:
-            progress(step / size)
-        outside[newest], gaps[newest] = False, np.inf
-        row = space.between(slice(newest, newest + 1), slice(None))[0]
-        closer = outside & (row < gaps)
+    at = 0
+    for left in range(size - 1, 0, -1):
+        if left % 64 == 0:
+            progress(1 - (left / size) ** 2)
+        newest = outside[at]
+        for column in (outside, points, gaps, nearest):
+            column[at] = column[left]
+        if space.matrix is None:
+            row = space.cross(space.points[newest : newest + 1], points[:left])[0]
+        else:
+            row = space.matrix[newest].take(outside[:left])
+        closer = np.flatnonzero(row < gaps[:left])
         gaps[closer], nearest[closer] = row[closer], newest
-        newest = int(gaps.argmin())
-        pairs[step] = nearest[newest], newest
-    return pairs
+        at = int(gaps[:left].argmin())
+        ends[:, left - 1] = nearest[at], outside[at]
+    return ends
