@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from .page import Html, join, tag
+from .page import Html, join, number, tag
 
 INK, SOFT, RULE, ACCENT, ALERT = "#1c2430", "#5b6675", "#dfe4ea", "#2b6cb0", "#d23c4b"
 
@@ -42,7 +42,7 @@ _drawing = threading.Lock()  # matplotlib's settings are global
 def chart(draw: Draw, description: str, width: float = 9.4, height: float = 3.4) -> Html:
     """Inline SVG whose text stays text. Sizes are in inches; the page is 9.8 wide.
 
-    Mathtext is off, so give logarithmic axes a plain formatter.
+    Mathtext is off, so a logarithmic axis needs `plain_log_axis`.
     """
     svg = _render(draw, width, height, format="svg", metadata=_no_metadata()).decode()
     opening, _, body = svg[svg.index("<svg") :].partition(">")
@@ -68,6 +68,18 @@ def picture(draw: Draw, description: str, width: float, height: float) -> Html:
         image = image.resize((image.width * 3 // 4, image.height * 3 // 4))
     source = "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
     return tag("img", src=source, alt=description, width=str(round(96 * width)))
+
+
+def plain_log_axis(axes: Any, name: str) -> None:
+    """Makes the axis "x" or "y" logarithmic, with ordinary numbers on it."""
+    from matplotlib.ticker import LogLocator, NullLocator
+
+    axes.set(**{f"{name}scale": "log"})
+    axis = getattr(axes, f"{name}axis")
+    low, high = axis.get_view_interval()
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 1000 * low else (1,)))
+    axis.set_major_formatter(lambda value, _: number(value, 1))
+    axis.set_minor_locator(NullLocator())
 
 
 def _render(draw: Draw, width: float, height: float, **options: Any) -> bytes:

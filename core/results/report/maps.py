@@ -48,7 +48,7 @@ def class_map(
         caption.append(tr("Unclassified features are grey."))
     shapes = _drawable_shapes(dataset, located)
     if shapes is None and len(located) > _MOST_POINTS:
-        located = _sample(dataset.xy, located, classes)
+        located = sample_rows(dataset.xy, located, classes)
         caption.append(
             tr("A sample of {count} features is drawn.").format(count=number(len(located)))
         )
@@ -121,7 +121,10 @@ def draw_points(axes: Any, xy: Floats, classes: Ints, palette: Sequence[str]) ->
     axes.scatter(*xy[order].T, area, to_rgba_array(palette)[classes[order]], lw=0, zorder=2)
 
 
-def _sample(xy: Floats, rows: Ints, classes: Ints) -> Ints:
+def sample_rows(xy: Floats, rows: Ints, classes: Ints) -> Ints:
+    """As many of `rows` as a map can show, with some of every class."""
+    if len(rows) <= _MOST_POINTS:
+        return rows
     space, strata = Space.of(xy[rows]), np.unique(classes[rows], return_inverse=True)[1]
     least = min(_MOST_POINTS // (int(strata.max()) + 1), 50)
     order = class_order(space, strata)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import html
-import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ...text import tr
-
-NOTHING = "–"
+from ..wording import NOTHING as NOTHING
+from ..wording import number as number
+from ..wording import percent as percent
+from ..wording import shorten as shorten
 
 # Nothing may load or run, even if some text were ever to slip through as markup.
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -100,26 +101,3 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str = "l"
 def folded(summary: str, *content: str | None) -> Html:
     """Detail that opens on a click."""
     return tag("details", tag("summary", summary), *content)
-
-
-def number(value: float | None, digits: int = 3) -> str:
-    """At least `digits` significant digits, and every digit before the point."""
-    if value is None or math.isnan(value):
-        return NOTHING
-    if math.isinf(value):
-        return "∞" if value > 0 else "−∞"
-    if value == 0:
-        return "0"
-    if not 1e-4 <= abs(value) < 1e12:
-        return f"{value:.{digits}g}".replace("-", "−")
-    decimals = max(digits - 1 - math.floor(math.log10(abs(value))), 0)
-    decimals = 0 if value == round(value) else decimals
-    return f"{value:,.{decimals}f}".replace(",", "\u202f").replace("-", "−")
-
-
-def percent(share: float | None, decimals: int = 1) -> str:
-    return NOTHING if share is None or math.isnan(share) else f"{100 * share:.{decimals}f}%"
-
-
-def shorten(text: str, most: int = 80) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"

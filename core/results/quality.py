@@ -1,0 +1,60 @@
+"""The quality criteria of a run's classes."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..progress import Progress
+from .criteria import EXACT_ROWS, Silhouette, Wilks, pseudo_f, silhouette, wilks
+from .outcome import Outcome
+
+_MOST_GROUPS = 400  # whose silhouettes are taken
+
+
+@dataclass(frozen=True)
+class Quality:
+    silhouette: Silhouette | None
+    pseudo_f: float | None
+    wilks: Wilks | None
+
+
+def assess(outcome: Outcome, progress: Progress) -> Quality:
+    points, labels, weights = outcome.euclidean_points, outcome.labels, outcome.space.weights
+    if len(outcome.parts) > 1:
+        widths = _silhouette_within_groups(outcome, progress.part(0, 0.8))
+    else:
+        widths = silhouette(outcome.space, labels, progress.part(0, 0.8))
+    if points is None:
+        return Quality(widths, None, None)
+    ratio = pseudo_f(points, labels, weights)
+    progress(0.9)
+    return Quality(widths, ratio, wilks(points, labels, weights))
+
+
+def _silhouette_within_groups(outcome: Outcome, progress: Progress) -> Silhouette | None:
+    """Classes of different groups may well coincide, so each is set against its own group's."""
+    divided = [part for part in outcome.parts if len(part.classes) > 1]
+    if not divided:
+        return None
+    parts = divided[:: math.ceil(len(divided) / _MOST_GROUPS)]
+    by_class, exact = np.full(outcome.count, np.nan), len(parts) == len(divided)
+    means, masses, scored = [], [], 0
+    for index, part in enumerate(parts):
+        space = outcome.space.take(part.positions)
+        rows = int(EXACT_ROWS * math.sqrt(len(space) / len(outcome.space)))
+        found = silhouette(
+            space,
+            part.partition.labels,
+            progress.step(index, len(parts)),
+            exact_rows=max(rows, 200),
+        )
+        if found is not None:
+            by_class[part.classes] = found.by_class
+            means.append(found.mean)
+            masses.append(space.weights.sum())
+            scored += found.sampled or len(space)
+            exact &= found.sampled is None
+    return Silhouette(float(np.average(means, weights=masses)), by_class, None if exact else scored)

@@ -1,0 +1,166 @@
+"""The page that explains a set of classes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ...text import tr
+from ..contrasts import compared_variables
+from ..outcome import Outcome
+from ..quality import Quality
+from .charts import ACCENT, chart, plain_log_axis
+from .fields import field_sections
+from .key import ClassKey, in_metres, length, units
+from .maps import class_map
+from .methods import method_sections
+from .page import (
+    NOTHING,
+    Html,
+    figure,
+    note,
+    number,
+    page,
+    paragraph,
+    percent,
+    section,
+    shorten,
+    table,
+    tiles,
+)
+from .scores import quality_section, separation_section, verdict
+from .sections import log_section, settings_section, warning_boxes
+
+_MOST_LISTED = 200
+
+
+def class_page(
+    outcome: Outcome,
+    quality: Quality,
+    more_tiles: Sequence[tuple[str, str]] = (),
+    more_sections: Sequence[Html] = (),
+) -> str:
+    key, dataset, progress = ClassKey.of(outcome), outcome.dataset, outcome.progress
+    title = tr("{layer}: {count} classes") if outcome.count > 1 else tr("{layer}: one class")
+    map_ = class_map(dataset, outcome.rows, outcome.labels, key.colours, key.names)
+    progress(0.6)
+    return page(
+        title.format(layer=shorten(dataset.source.name), count=number(outcome.count)),
+        _subtitle(outcome),
+        tiles([*_headlines(outcome, quality), *more_tiles]),
+        warning_boxes(progress.notes),
+        paragraph(verdict(quality)),
+        map_,
+        _classes_section(outcome, key, quality),
+        *more_sections,
+        *field_sections(outcome, key, progress.part(0.6, 0.75)),
+        *method_sections(outcome, key, progress.part(0.75, 0.85)),
+        quality_section(outcome, quality),
+        separation_section(outcome, key, progress.part(0.85, 1)),
+        settings_section(outcome.tool, outcome.values),
+        log_section(progress.notes),
+    )
+
+
+def _subtitle(outcome: Outcome) -> str:
+    names = [shorten(variable.name, 40) for variable in compared_variables(outcome)]
+    if len(names) > 8:
+        names = [tr("{count} fields").format(count=len(names))]
+    if outcome.embedding is None:
+        names = [tr("ready-made distances")]
+    elif outcome.embedding.ground is not None:
+        names.append(tr("location"))
+    text = (
+        tr("{tool} on {fields}.") if outcome.parts else tr("Field “{field}”, judged on {fields}.")
+    )
+    fields = ", ".join(names) or tr("constant fields")
+    return text.format(tool=outcome.tool.name, field=outcome.class_field, fields=fields)
+
+
+def _headlines(outcome: Outcome, quality: Quality) -> list[tuple[str, str]]:
+    pairs = [(number(len(outcome.rows)), tr("features classified"))]
+    left_out = outcome.dataset.table.size - len(outcome.rows)
+    if left_out:
+        pairs.append((number(left_out), tr("left out")))
+    pairs.append((number(outcome.count), tr("classes") if outcome.count > 1 else tr("class")))
+    if len(outcome.parts) > 1:
+        pairs.append((number(len(outcome.parts)), tr("groups")))
+    if outcome.explained is not None:
+        pairs.append((percent(outcome.explained), tr("of the variance explained")))
+    if quality.silhouette is not None:
+        what = tr("silhouette, sampled") if quality.silhouette.sampled else tr("silhouette")
+        pairs.append((_two_decimals(quality.silhouette.mean), what))
+    return pairs
+
+
+def _classes_section(outcome: Outcome, key: ClassKey, quality: Quality) -> Html:
+    shown, values = key.largest(_MOST_LISTED), outcome.values
+    ids = outcome.dataset.ids.take(outcome.typical_rows[shown]).tolist()
+    named = bool(values.get("ID_FIELD"))
+    typical = "{id}" if named else tr("row {id}")
+    columns: list[tuple[str, Sequence[str]]] = [
+        (tr("Class"), [key.chip(index) for index in shown]),
+        (tr("Label"), [outcome.descriptions[index] for index in shown]),
+        (
+            tr("Typical feature"),
+            [NOTHING if id is None else typical.format(id=shorten(str(id), 40)) for id in ids],
+        ),
+        (tr("Size"), [number(size) for size in outcome.sizes[shown].tolist()]),
+        (tr("Share"), [percent(size / len(outcome.rows)) for size in outcome.sizes[shown]]),
+    ]
+    sums = {values.get("WEIGHT_FIELD"): outcome.weights}
+    if outcome.dataset.sizes is not None:
+        sizes = outcome.dataset.sizes[outcome.rows]
+        sums[values["SIZE_FIELD"]] = np.bincount(outcome.labels, sizes)
+    for name, totals in sums.items():
+        if name:
+            heading = tr("Total {field}").format(field=shorten(name, 40))
+            columns.append((heading, [number(total) for total in totals[shown].tolist()]))
+    variance, squared = (tr("Variance, km²"), 1e6) if in_metres(outcome) else (tr("Variance"), 1)
+    if in_metres(outcome) and outcome.variances.max() < 1e6:
+        variance, squared = tr("Variance, m²"), 1
+    columns += [
+        (tr("Mean distance"), [length(outcome, d) for d in outcome.mean_distances[shown]]),
+        (tr("Radius"), [length(outcome, radius) for radius in outcome.radii[shown]]),
+        (variance, [number(value / squared) for value in outcome.variances[shown]]),
+    ]
+    if quality.silhouette is not None:
+        heading = tr("Silhouette, sampled") if quality.silhouette.sampled else tr("Silhouette")
+        columns.append((heading, [_two_decimals(s) for s in quality.silhouette.by_class[shown]]))
+    header, cells = zip(*columns, strict=True)
+    explanation = tr(
+        "The typical feature is the one nearest the class centre, and the radius reaches from the "
+        "centre to the farthest. Distances are in {units}."
+    )
+    return section(
+        tr("The classes"),
+        table(header, zip(*cells, strict=True), "lll"),
+        key.cut_note(len(shown)),
+        note(explanation.format(units=units(outcome))),
+        _size_chart(outcome) if outcome.count > 20 else None,
+    )
+
+
+def _size_chart(outcome: Outcome) -> Html:
+    sizes = np.sort(outcome.sizes)[::-1]
+    ranks = np.unique(np.linspace(0, outcome.count, 400).astype(int))
+
+    def draw(sheet: Any) -> None:
+        axes = sheet.subplots()
+        axes.stairs(sizes[ranks[:-1]], ranks + 0.5, fill=True, color=ACCENT)
+        axes.set(xlabel=tr("Classes, largest first"), ylabel=tr("Features"), xmargin=0.005)
+        if sizes[0] > 30 * np.median(sizes):
+            plain_log_axis(axes, "y")
+            axes.set_ylim(bottom=0.7)
+
+    caption = tr("The sizes of all classes: from {least} to {most}, with a median of {median}.")
+    caption = caption.format(
+        least=number(sizes[-1]), most=number(sizes[0]), median=number(np.median(sizes))
+    )
+    return figure(chart(draw, caption, height=2.2), caption)
+
+
+def _two_decimals(value: float) -> str:
+    return NOTHING if np.isnan(value) else f"{round(value, 2) + 0:.2f}".replace("-", "−")

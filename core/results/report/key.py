@@ -1,0 +1,63 @@
+"""How the report names and colours the classes, and which of them it lists."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...arraytypes import Ints
+from ...space.fields import read_keys
+from ...text import tr
+from ..colours import class_colours
+from ..outcome import Outcome
+from .page import Html, note, number, shorten, swatch
+
+
+@dataclass(frozen=True)
+class ClassKey:
+    names: list[str]
+    colours: list[str]
+    by_size: Ints  # the classes, largest first
+
+    @staticmethod
+    def of(outcome: Outcome) -> ClassKey:
+        ids, colours = outcome.class_ids, class_colours(outcome.count)
+        if ids.kind == "integer" and 1 <= ids.values.min() <= ids.values.max() <= 10_000:
+            # Class 7 keeps its colour when a selection leaves out class 6.
+            palette = class_colours(int(ids.values.max()))
+            colours = [palette[id - 1] for id in ids.values.tolist()]
+        keys = read_keys(ids)
+        names = [keys.texts[code] for code in keys.codes.tolist()]
+        return ClassKey(names, colours, np.argsort(-outcome.sizes, kind="stable"))
+
+    def largest(self, most: int) -> Ints:
+        return np.sort(self.by_size[:most])
+
+    def chip(self, index: int) -> Html:
+        return swatch(self.colours[index], shorten(self.names[index], 30))
+
+    def cut_note(self, shown: int) -> Html:
+        if shown >= len(self.names):
+            return Html()
+        text = tr("These are the {shown} largest of {count} classes. The centroids layer has all.")
+        return note(text.format(shown=shown, count=number(len(self.names))))
+
+
+def length(outcome: Outcome, value: float) -> str:
+    """A distance, with its unit if it is on the ground."""
+    if not in_metres(outcome):
+        return number(value)
+    if value >= 1000:
+        return tr("{length} km").format(length=number(value / 1000))
+    return tr("{length} m").format(length=number(value))
+
+
+def in_metres(outcome: Outcome) -> bool:
+    return units(outcome) == tr("metres on the ground")
+
+
+def units(outcome: Outcome) -> str:
+    if outcome.embedding is None:
+        return tr("the units of the distance table")
+    return outcome.embedding.units

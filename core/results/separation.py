@@ -1,0 +1,82 @@
+"""Distances between classes: nearest members, centre to centre, and farthest members."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arraytypes import Floats, Ints
+from ..progress import Progress
+from ..space.space import Space, members
+from .outcome import Outcome
+
+_EXACT_DISTANCES = 50_000_000  # for all pairs of classes together
+
+
+@dataclass(frozen=True)
+class Separation:
+    """Distances are as users read them. Unless `exact`, the true extremes may lie further out."""
+
+    first: int
+    second: int
+    nearest: float
+    centres: float
+    farthest: float
+    exact: bool
+
+
+def separations(outcome: Outcome, classes: Ints, most: int, progress: Progress) -> list[Separation]:
+    """The `most` pairs of `classes` whose centres are closest. Pairs stay within a group."""
+    space = outcome.space
+    if space.matrix is None:
+        apart = space.cross(outcome.centres[classes], outcome.centres[classes])
+    else:
+        medoids = np.searchsorted(outcome.rows, outcome.typical_rows[classes])
+        apart = space.between(medoids, medoids)
+    first, second = np.triu_indices(len(classes), 1)
+    if outcome.dataset.groups is not None:
+        groups = outcome.dataset.groups.codes[outcome.typical_rows[classes]]
+        together = groups[first] == groups[second]
+        first, second = first[together], second[together]
+    lengths = apart[first, second]
+    closest = np.argsort((lengths / (apart.max() or 1)).round(10), kind="stable")[:most]
+    in_class, found = members(outcome.labels, outcome.count), []
+    for index, pair in enumerate(closest):
+        progress(index / len(closest))
+        one, other = int(classes[first[pair]]), int(classes[second[pair]])
+        work = len(in_class[one]) * len(in_class[other]) * len(closest)
+        exact = space.matrix is not None or work <= _EXACT_DISTANCES
+        if exact:
+            nearest, farthest = _extremes(space, in_class[one], in_class[other])
+        else:
+            nearest, farthest = _searched_extremes(outcome, in_class[one], in_class[other])
+        measured = space.outward([nearest, lengths[pair], farthest]).tolist()
+        found.append(Separation(one, other, measured[0], measured[1], measured[2], exact))
+    return found
+
+
+def _extremes(space: Space, first: Ints, second: Ints) -> tuple[float, float]:
+    nearest, farthest = np.inf, 0.0
+    for block in np.array_split(first, min(1 + len(first) * len(second) // 2**21, len(first))):
+        distances = space.between(block, second)
+        nearest, farthest = min(nearest, distances.min()), max(farthest, distances.max())
+    return nearest, farthest
+
+
+def _searched_extremes(outcome: Outcome, first: Ints, second: Ints) -> tuple[float, float]:
+    """Compares only the members nearest to and farthest from the other class's centre, and those
+    nearest to and farthest from their own, which matter where one class surrounds the other."""
+    likely = []
+    for own, other in ((first, second), (second, first)):
+        centre = outcome.centres[outcome.labels[other[:1]]]
+        towards = outcome.space.cross(centre, outcome.space.points.take(own, axis=0))[0]
+        likely.append(np.union1d(own[_ends(towards, 300)], own[_ends(outcome.gaps[own], 100)]))
+    return _extremes(outcome.space, *likely)
+
+
+def _ends(values: Floats, count: int) -> Ints:
+    if len(values) <= 2 * count:
+        return np.arange(len(values))
+    order = np.argpartition(values, (count, len(values) - count))
+    return np.append(order[:count], order[-count:])

@@ -1,0 +1,72 @@
+"""Numbers and field values as people read them, in labels and reports."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ..space.fields import Variable
+from ..text import tr
+
+NOTHING = "–"
+
+_DAY = 86_400_000  # milliseconds
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    """At least `digits` significant digits, and every digit before the point."""
+    if value is None or math.isnan(value):
+        return NOTHING
+    if math.isinf(value):
+        return "∞" if value > 0 else "−∞"
+    if value == 0:
+        return "0"
+    value = float(f"{value:.14g}")  # the last bits of a mean depend on the order of the rows
+    if not 1e-4 <= abs(value) < 1e14:
+        return f"{value:.{digits}g}".replace("-", "−")
+    decimals = max(digits - 1 - math.floor(math.log10(abs(value))), 0) * (value != round(value))
+    grouping = "," if abs(value) >= 10_000 else ""  # years have none
+    return f"{value:{grouping}.{decimals}f}".replace(",", "\u202f").replace("-", "−")
+
+
+def digits_for(largest: float, step: float) -> int:
+    """How many significant digits show a difference of `step` in numbers up to `largest`."""
+    if not (0 < step < math.inf and 0 < largest < math.inf):
+        return 3
+    return min(max(math.floor(math.log10(largest)) - math.floor(math.log10(step)) + 1, 3), 14)
+
+
+def percent(share: float | None, decimals: int = 1) -> str:
+    if share is None or math.isnan(share):
+        return NOTHING
+    if 0 < 200 * share < 10**-decimals:
+        return f"<{10**-decimals:g}%"
+    return f"{100 * share:.{decimals}f}%"
+
+
+def shorten(text: str, most: int = 80) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def field_value(variable: Variable, value: float, digits: int = 3) -> str:
+    """A value or a mean of a field, in the field's own terms."""
+    if math.isnan(value):
+        return NOTHING
+    if variable.levels is not None:
+        return shorten(variable.levels[int(value)], 40)
+    if variable.kind == "boolean":
+        return tr("{share} yes").format(share=percent(value, max(digits - 3, 0)))
+    if variable.kind not in ("date", "datetime", "time"):
+        return number(value, digits)
+    if variable.kind == "date":
+        return str(np.datetime64(round(value / _DAY), "D"))
+    moment = str(np.datetime64(round(value / 1000), "s")).replace("T", " ")
+    return moment.partition(" ")[2] if variable.kind == "time" else moment
+
+
+def degrees(value: float, latitude: bool, decimals: int) -> str:
+    positive, negative = (tr("N"), tr("S")) if latitude else (tr("E"), tr("W"))
+    value = round(round(value if latitude else (value + 180) % 360 - 180, 10), decimals)
+    side = "" if abs(value) in (0, 180) else positive if value > 0 else negative
+    return f"{abs(value):.{decimals}f}°{side}"
