@@ -30,6 +30,8 @@ class ToolAlgorithm(QgsProcessingAlgorithm):
     def __init__(self, tool: Tool) -> None:
         super().__init__()
         self.tool = tool
+        self.job: Any = None
+        self.problem: str | None = None
         self.styles: dict[str, Any] = {}
 
     def createInstance(self) -> ToolAlgorithm:
@@ -80,20 +82,35 @@ class ToolAlgorithm(QgsProcessingAlgorithm):
         valid, message = super().checkParameterValues(parameters, context)
         return valid, message
 
+    def prepareAlgorithm(
+        self,
+        parameters: dict[str, Any],
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback | None,
+    ) -> bool:
+        # An error raised here would reach a script without its message, so it waits for the run.
+        self.problem = missing_packages(for_report=bool(parameters.get("REPORT")))
+        if self.problem is None:
+            from .run import prepare_job
+
+            try:
+                self.job = prepare_job(self, self.tool, parameters, context)
+            except TaxonomyError as error:
+                self.problem = str(error)
+        return True
+
     def processAlgorithm(
         self,
         parameters: dict[str, Any],
         context: QgsProcessingContext,
         feedback: QgsProcessingFeedback | None,
     ) -> dict[str, Any]:
-        progress = _progress(feedback or QgsProcessingFeedback())
-        report = bool(parameters.get("REPORT"))
-        problem = missing_packages(for_report=report)
+        problem, progress = self.problem, _progress(feedback or QgsProcessingFeedback())
         if problem is None:
-            from .run import run_tool
+            from .run import run_job
 
             try:
-                results, self.styles = run_tool(self, self.tool, parameters, context, progress)
+                results, self.styles = run_job(self, self.tool, self.job, context, progress)
                 return results
             except TaxonomyError as error:
                 problem = str(error)
@@ -101,15 +118,17 @@ class ToolAlgorithm(QgsProcessingAlgorithm):
                 problem = tr("Cancelled. No file was written.")
             except MemoryError:
                 problem = tr("There is not enough memory. Use fewer features, fields or classes.")
+            finally:
+                self.job = None  # lets go of the input files
         # Raised out here, so that no traceback keeps a layer or a file open.
         raise QgsProcessingException(problem)
 
     def postProcessAlgorithm(
         self, context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
     ) -> dict[str, Any]:
-        from .layers.style import style_on_load
-
         for layer, legend in self.styles.items():
+            from .layers.style import style_on_load
+
             style_on_load(context, layer, *legend)
         return {}
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from qgis.core import QgsProcessingAlgorithm, QgsProcessingContext
@@ -22,13 +22,19 @@ from .parameters import read_value
 Styles = dict[str, tuple[Legend, str]]  # by layer: its legend and the output's name
 
 
-def run_tool(
+@dataclass(frozen=True)
+class Job:
+    values: dict[str, Any]
+    destinations: dict[str, Destination]
+
+
+def prepare_job(
     algorithm: QgsProcessingAlgorithm,
     tool: Tool,
     parameters: dict[str, Any],
     context: QgsProcessingContext,
-    progress: Progress,
-) -> tuple[dict[str, Any], Styles]:
+) -> Job:
+    """All that touches the project's layers, which only the main thread may do."""
     given = {
         p.name: open_source(algorithm, parameters, p.name, context)
         if p.kind == "layer"
@@ -38,9 +44,19 @@ def run_tool(
     values = checked(tool, given)
     inputs = [file for v in values.values() if isinstance(v, LayerSource) for file in v.files]
     inputs += [(values[p.name], None) for p in tool.parameters if p.kind == "file"]
-    destinations = resolve_destinations(algorithm, tool, parameters, context, inputs)
+    return Job(values, resolve_destinations(algorithm, tool, parameters, context, inputs))
+
+
+def run_job(
+    algorithm: QgsProcessingAlgorithm,
+    tool: Tool,
+    job: Job,
+    context: QgsProcessingContext,
+    progress: Progress,
+) -> tuple[dict[str, Any], Styles]:
+    values, destinations = job.values, job.destinations
     source: LayerSource = values["INPUT"]
-    if "FIELD_NAME" in values and "OUTPUT" in destinations:
+    if values.get("FIELD_NAME") and "OUTPUT" in destinations:
         # Settled before the run, so that every output calls the class field the same.
         limit = destinations["OUTPUT"].name_limit
         taken = free_names(source.field_names, limit=limit)
@@ -50,12 +66,11 @@ def run_tool(
             message = tr("The name “{asked}” is taken or too long, so the class field is “{name}”.")
             progress.info(message.format(asked=asked, name=values["FIELD_NAME"]))
     result = tool.run(tool, values, destinations.keys(), progress.part(0, 0.7))
-    return _write(algorithm, tool, result, source, destinations, context, progress.part(0.7, 1))
+    return _write(algorithm, result, source, destinations, context, progress.part(0.7, 1))
 
 
 def _write(
     algorithm: QgsProcessingAlgorithm,
-    tool: Tool,
     result: Result,
     source: LayerSource,
     destinations: dict[str, Destination],
@@ -72,6 +87,8 @@ def _write(
                 continue
             if content is None:
                 names = writer.write_features(source, result.added, progress.part(0, 0.9))
+                if "CLASS_FIELD" in results:  # it is the first of the added columns
+                    results["CLASS_FIELD"] = next(iter(names.values()))
             else:
                 names = writer.write_table(content, source.qgis_crs, progress.part(0.9, 0.9))
             results[name] = writer.layer_id
@@ -81,6 +98,4 @@ def _write(
         results |= staging.commit()
     for name, destination in destinations.items():
         destination.load_on_completion(context, results[name])
-    if "OUTPUT" in legends and any(figure.name == "CLASS_FIELD" for figure in tool.figures):
-        results["CLASS_FIELD"] = legends["OUTPUT"].field
     return results, {results[name]: (legend, name) for name, legend in legends.items()}

@@ -23,15 +23,19 @@ _ABOUT_LAYERS = ("layer", "field", "fields", "weights")
 _ABOUT_READING = ("LOCATION_SHARE", "SCALING", "MISSING", "PLANAR", "FIELD_NAME")
 
 
-def function_for(tool_id: str) -> Callable[..., Partition]:
+def function_for(tool_id: str) -> Callable[..., Any]:
     tool = all_tools().get(tool_id)
+    if tool is not None and tool.group == "recognition":
+        from .recognition.arrays import function_for as recogniser_for
+
+        return recogniser_for(tool)
     if tool is None or tool.method is None:
-        raise AttributeError(f"{tool_id} is not a clustering method; see geotaxonomy.frames")
+        raise AttributeError(f"{tool_id} works on layers only; see geotaxonomy.frames")
     names = [parameter.name for parameter in tool.parameters]
     without = [p.name for p in tool.parameters if p.kind in _ABOUT_LAYERS] + list(_ABOUT_READING)
 
     def cluster(points: Any, *, weights: Any = None, **keywords: Any) -> Partition:
-        points = _array("points", points, 2)
+        points = checked_array("points", points, 2)
         size = len(points)
         # What Processing reads from a second layer or a field comes here as an array.
         start = keywords.pop("start", None) if "START" in names else None
@@ -42,7 +46,7 @@ def function_for(tool_id: str) -> Callable[..., Partition]:
             keywords.pop("seed", None)
         values = checked(tool, from_keywords(tool, keywords, without), without)
         if start is not None:
-            start = _array("start", start, 2)
+            start = checked_array("start", start, 2)
             if start.shape[1] != points.shape[1]:
                 raise TaxonomyError("start must have as many columns as points.")
         if values["METRIC"] == "mahalanobis":
@@ -53,10 +57,10 @@ def function_for(tool_id: str) -> Callable[..., Partition]:
         task = Task(
             space,
             values,
-            Progress(on_note=_warn),
+            Progress(on_note=warn_note),
             start=start,
             sizes=_amounts("sizes", sizes, size),
-            places=None if places is None else _array("places", places, 2),
+            places=None if places is None else checked_array("places", places, 2),
             shapes=None if shapes is None else np.asarray(shapes, dtype=object),
             name="row {}".format,
         )
@@ -70,7 +74,7 @@ def function_for(tool_id: str) -> Callable[..., Partition]:
     return cluster
 
 
-def _array(name: str, given: Any, dimensions: int) -> Floats:
+def checked_array(name: str, given: Any, dimensions: int) -> Floats:
     array = np.ascontiguousarray(given, dtype=float)
     if array.ndim != dimensions or array.size == 0:
         raise TaxonomyError(f"{name} must be a non-empty array of {dimensions} dimension(s).")
@@ -82,12 +86,12 @@ def _array(name: str, given: Any, dimensions: int) -> Floats:
 def _amounts(name: str, given: Any, size: int) -> Floats | None:
     if given is None:
         return None
-    amounts = _array(name, given, 1)
+    amounts = checked_array(name, given, 1)
     if len(amounts) != size or amounts.min() < 0:
         raise TaxonomyError(f"{name} must have one value, zero or above, for each point.")
     return amounts
 
 
-def _warn(note: Note) -> None:
+def warn_note(note: Note) -> None:
     if note.warning:
         warnings.warn(note.text, stacklevel=2)

@@ -112,12 +112,16 @@ class Source(Protocol):
 
 @dataclass(frozen=True)
 class Legend:
-    """How to draw the classes: a value of `field`, a label and a colour for each."""
+    """How to draw the classes: a value of `field`, a label and a colour for each.
+
+    A predicted number has no `values`, but the `breaks` at the edges of its ranges.
+    """
 
     field: str
     values: list[Any]
     labels: list[str]
     colours: list[str]
+    breaks: list[float] | None = None
 
 
 @dataclass(frozen=True)

@@ -60,10 +60,11 @@ def test_two_outputs_cannot_share_a_shapefile(nine, tmp_path):
 
 @pytest.mark.parametrize("fids", [[5, 9, 7], [5, 5, 7], [5, None, 7], ["a", "b", "c"]])
 def test_fid_values_lose_no_row_and_are_kept(tmp_path, fids):
-    source = layer([(0, 0), (1, 0), (9, 9)], fid=fids, geom=["x", "y", "z"])
+    source = layer([(0, 0), (1, 0), (9, 9)], geom=["x", "y", "z"], fid=fids, rate=[0.5, 1.5, 2.5])
     output = run("kmeans", source, CLUSTERS=2, OUTPUT=tmp_path / "out.gpkg")["OUTPUT"]
     rows = dict(zip(column(output, "geom"), column(output, "fid"), strict=True))
     assert rows == dict(zip("xyz", fids, strict=True))
+    assert sorted(column(output, "rate")) == [0.5, 1.5, 2.5]
     if fids == [5, 9, 7]:
         assert [feature.id() for feature in opened(output).getFeatures()] == [5, 7, 9]
 

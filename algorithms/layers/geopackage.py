@@ -1,4 +1,4 @@
-"""Adds tables to a GeoPackage without touching its others. Failures raise RuntimeError."""
+"""Changes a GeoPackage without touching its other tables. Failures raise RuntimeError."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from contextlib import closing
 from pathlib import Path
 
-from osgeo import gdal
+from osgeo import gdal, ogr
 
 _HOUSEKEEPING = ("gpkg_", "rtree_", "sqlite_")
 
@@ -28,6 +28,22 @@ def must_be_kept(path: Path, replaced: Collection[str]) -> bool:
     except sqlite3.Error as error:
         raise RuntimeError(error) from None
     return bool(tables - {name.casefold() for name in replaced})
+
+
+def clear_geometries(path: Path, keys: Collection[int]) -> None:
+    """Sets the geometry of some rows of the file's one table to NULL."""
+    with gdal.ExceptionMgr(useExceptions=True), ogr.ExceptionMgr(useExceptions=True):
+        package = gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_UPDATE)
+        try:
+            table = package.GetLayer(0)
+            package.StartTransaction()
+            for key in keys:
+                row = table.GetFeature(key)
+                row.SetGeometry(None)
+                table.SetFeature(row)
+            package.CommitTransaction()
+        finally:
+            package.Close()
 
 
 def copy_tables(tables: Mapping[str, Path], target: Path) -> None:

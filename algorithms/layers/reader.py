@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
-import shapely
 from qgis.core import (
     Qgis,
     QgsFeature,
@@ -29,8 +29,9 @@ from ...core.errors import TaxonomyError
 from ...core.progress import Progress
 from ...core.table import Column, GeometryKind, Table
 from ..parameters import is_unset
+from .bulk import NotPlain, plain_file
 from .crs import describe_crs
-from .values import column_from_qgis
+from .values import column_from_qgis, shapes_from_wkb
 
 _GEOMETRY_KINDS: dict[Any, GeometryKind] = {
     Qgis.GeometryType.Point: "point",
@@ -80,18 +81,32 @@ class LayerSource:
         self.qgis_crs = source.sourceCrs()
         self.crs = describe_crs(self.qgis_crs, context.transformContext())
         self.files = [] if layer is None else _files(layer)
+        self.plain = plain_file(layer, definition, context)
         self.feature_ids: Ints = np.empty(0, dtype=np.int64)  # of the rows last read
 
     def read(self, fields: Sequence[str], shapes: bool, progress: Progress) -> Table:
+        self.feature_ids, columns, array = self._read(fields, shapes, progress, check=True)
+        return Table(len(self.feature_ids), columns, array, self.geometry if shapes else None)
+
+    def column(self, name: str, progress: Progress) -> Column:
+        """One more field, of all the features, leaving `feature_ids` as it is."""
+        return self._read([name], False, progress, check=False)[1][name]
+
+    def _read(
+        self, fields: Sequence[str], shapes: bool, progress: Progress, check: bool
+    ) -> tuple[Ints, dict[str, Column], Array | None]:
+        points = QgsWkbTypes.flatType(self.source.wkbType()) == Qgis.WkbType.Point
+        if self.plain is not None:
+            with suppress(NotPlain):
+                return self.plain.read(fields, points if shapes else None, progress)
         indices = [self.field_names.index(name) for name in fields]
         request = QgsFeatureRequest().setSubsetOfAttributes(indices)
         if not shapes:
             request.setFlags(request.flags() | Qgis.FeatureRequestFlag.NoGeometry)
-        points = QgsWkbTypes.flatType(self.source.wkbType()) == Qgis.WkbType.Point
         ids: list[int] = []
         geometries: list[Any] = []
         cells: list[tuple[int, list[Any]]] = [(index, []) for index in indices]
-        for feature in self.features(request, progress.part(0, 0.8)):
+        for feature in self.features(request, progress.part(0, 0.8), check):
             ids.append(feature.id())
             if indices:
                 attributes = feature.attributes()
@@ -103,23 +118,16 @@ class LayerSource:
                     geometries += _point(geometry)
                 else:
                     geometries.append(_straight_wkb(geometry))
-        self.feature_ids = np.array(ids, dtype=np.int64)
         columns = {}
         for name, (index, column) in zip(fields, cells, strict=True):
             progress(0.8)
             columns[name] = column_from_qgis(self.fields.at(index), column)
-        if not shapes:
-            return Table(len(ids), columns)
-        array = np.reshape(geometries, (-1, 2)) if points else shapes_from_wkb(geometries, progress)
-        return Table(len(ids), columns, array, self.geometry)
-
-    def column(self, name: str, progress: Progress) -> Column:
-        """One more field, of all the features, leaving `feature_ids` as it is."""
-        index = self.field_names.index(name)
-        request = QgsFeatureRequest().setSubsetOfAttributes([index])
-        request.setFlags(request.flags() | Qgis.FeatureRequestFlag.NoGeometry)
-        cells = [feature[index] for feature in self.features(request, progress, check=False)]
-        return column_from_qgis(self.fields.at(index), cells)
+        array = None
+        if shapes and points:
+            array = np.reshape(geometries, (-1, 2))
+        elif shapes:
+            array = shapes_from_wkb(geometries, progress.part(0.8, 1))
+        return np.array(ids, dtype=np.int64), columns, array
 
     def features(
         self, request: QgsFeatureRequest, progress: Progress, check: bool = True
@@ -141,16 +149,6 @@ class LayerSource:
             raise TaxonomyError(str(invalid_geometry)) from None
         finally:
             iterator.close()
-
-
-def shapes_from_wkb(wkb: Any, progress: Progress) -> Array:
-    shapes = np.empty(len(wkb), dtype=object)
-    shapes[:] = wkb
-    for start in range(0, len(shapes), 16 * BATCH):
-        progress(0.8 + 0.2 * start / len(shapes))
-        block = slice(start, start + 16 * BATCH)
-        shapes[block] = shapely.from_wkb(shapes[block], on_invalid="ignore")
-    return shapes
 
 
 def _point(geometry: QgsGeometry) -> tuple[float, float]:

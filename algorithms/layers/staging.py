@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from types import TracebackType
 
@@ -55,9 +57,9 @@ class Staging:
             else:
                 moves.append((staged, _final(destination)))
         shared = set()
-        try:
-            # Copying tables can fail, where a rename hardly does, so it goes first.
-            for final, tables in packages.items():
+        # Copying tables can fail, where a rename hardly does, so it goes first.
+        for final, tables in packages.items():
+            with failures_at(final):
                 if geopackage.must_be_kept(final, tables):
                     geopackage.copy_tables(tables, final)
                     shared.add(final)
@@ -67,8 +69,6 @@ class Staging:
                     geopackage.copy_tables(dict(others), first)
                     shared.add(final)
                 moves.append((first, final))
-        except RuntimeError as error:
-            raise write_failure(final, error) from None
         for staged, final in moves:
             _move(staged, final)
         return {
@@ -83,6 +83,15 @@ def write_failure(place: object, reason: object) -> TaxonomyError:
         "program has the file open."
     )
     return TaxonomyError(message.format(place=place, reason=str(reason).strip().rstrip(".")))
+
+
+@contextmanager
+def failures_at(place: object) -> Iterator[None]:
+    """Reports GDAL's errors as a failure to write `place`."""
+    try:
+        yield
+    except RuntimeError as error:
+        raise write_failure(place, error) from None
 
 
 def _final(destination: Destination) -> Path:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import Any
 
 from qgis.core import (
@@ -9,12 +10,14 @@ from qgis.core import (
     Qgis,
     QgsCategorizedSymbolRenderer,
     QgsFillSymbol,
+    QgsGraduatedSymbolRenderer,
     QgsLineSymbol,
     QgsMarkerSymbol,
     QgsProcessingContext,
     QgsProcessingFeedback,
     QgsProcessingLayerPostProcessorInterface,
     QgsRendererCategory,
+    QgsRendererRange,
     QgsSymbol,
     QgsVectorLayer,
 )
@@ -56,17 +59,32 @@ def style_layer(layer: QgsVectorLayer, legend: Legend, output: str) -> None:
     base = _symbol(layer, output, len(legend.values))
     if base is None:
         return
+    # QGIS looks the legend's field up by name before it tries it as an expression.
+    layer.setRenderer(_by_range(legend, base) if legend.breaks else _by_class(legend, base, output))
+    layer.triggerRepaint()
+
+
+def _by_class(legend: Legend, base: QgsSymbol, output: str) -> QgsCategorizedSymbolRenderer:
     entries = list(zip(legend.values, legend.colours, legend.labels, strict=True))
     if output == "OUTPUT":
         entries.append((NULL, UNCLASSIFIED_COLOUR, tr("Unclassified")))
-    categories = []
-    for value, colour, label in entries:
-        symbol = base.clone()
-        symbol.setColor(QColor(colour))
-        categories.append(QgsRendererCategory(value, symbol, label))
-    # QGIS looks the name up as a field before it tries it as an expression.
-    layer.setRenderer(QgsCategorizedSymbolRenderer(legend.field, categories))
-    layer.triggerRepaint()
+    categories = [QgsRendererCategory(v, _coloured(base, c), label) for v, c, label in entries]
+    if output == "TREE":
+        cut = QgsLineSymbol.createSimple({"line_color": "#1a1a1a", "line_style": "dash"})
+        categories.append(QgsRendererCategory(NULL, cut, tr("Cut")))
+    return QgsCategorizedSymbolRenderer(legend.field, categories)
+
+
+def _by_range(legend: Legend, base: QgsSymbol) -> QgsGraduatedSymbolRenderer:
+    steps = zip(pairwise(legend.breaks or []), legend.colours, legend.labels, strict=True)
+    ranges = [QgsRendererRange(*ends, _coloured(base, c), label) for ends, c, label in steps]
+    return QgsGraduatedSymbolRenderer(legend.field, ranges)
+
+
+def _coloured(base: QgsSymbol, colour: str) -> QgsSymbol:
+    symbol = base.clone()
+    symbol.setColor(QColor(colour))
+    return symbol
 
 
 def _symbol(layer: QgsVectorLayer, output: str, classes: int) -> QgsSymbol | None:

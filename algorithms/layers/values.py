@@ -1,13 +1,16 @@
-"""Attribute values, between QGIS and the core's columns."""
+"""Attribute values and geometry, between QGIS and the core's columns."""
 
 from __future__ import annotations
 
 from typing import Any
 
 import numpy as np
+import shapely
 from qgis.core import NULL, QgsField
 from qgis.PyQt.QtCore import QDate, QDateTime, QMetaType, Qt, QTime
 
+from ...core.arraytypes import Array
+from ...core.progress import Progress
 from ...core.table import Column, Kind
 
 _Type = QMetaType.Type
@@ -51,6 +54,16 @@ def _ticks(cell: Any, kind: Kind) -> int | None:
     if cell.timeSpec() == Qt.TimeSpec.LocalTime:  # no zone given: this computer's must not count
         cell = QDateTime(cell.date(), cell.time(), Qt.TimeSpec.UTC)
     return int(cell.toMSecsSinceEpoch())
+
+
+def shapes_from_wkb(wkb: Any, progress: Progress) -> Array:
+    shapes = np.empty(len(wkb), dtype=object)
+    shapes[:] = wkb
+    for start in range(0, len(shapes), 50_000):
+        progress(start / len(shapes))
+        block = slice(start, start + 50_000)
+        shapes[block] = shapely.from_wkb(shapes[block], on_invalid="ignore")
+    return shapes
 
 
 def field_for(name: str, column: Column) -> QgsField:

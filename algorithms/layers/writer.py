@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +23,7 @@ from qgis.core import (
     QgsProcessingContext,
     QgsVectorFileWriter,
     QgsVectorLayer,
+    QgsWkbTypes,
 )
 
 from ...core.errors import TaxonomyError
@@ -28,9 +31,11 @@ from ...core.names import free_names
 from ...core.progress import Progress
 from ...core.table import Column, Table
 from ...core.text import tr
+from . import bulk, geopackage
+from .bulk_writer import Batch, extended_batches, fill_geopackage, table_batches, table_wkb
 from .destinations import Destination
 from .reader import BATCH, LayerSource
-from .staging import Staging, write_failure
+from .staging import Staging, failures_at, write_failure
 from .values import cells_for_qgis, field_for
 
 _WKB_TYPES = {
@@ -39,6 +44,14 @@ _WKB_TYPES = {
     "line": Qgis.WkbType.LineString,
     "polygon": Qgis.WkbType.MultiPolygon,
 }
+
+
+@dataclass(frozen=True)
+class _Layout:
+    fields: QgsFields
+    wkb_type: Qgis.WkbType
+    crs: QgsCoordinateReferenceSystem
+    keep_fid: bool  # the field `fid` is to be a GeoPackage's key
 
 
 class Writer:
@@ -53,6 +66,7 @@ class Writer:
     ) -> None:
         self._algorithm, self._context, self._destination = algorithm, context, destination
         self._staged = staging.path_for(destination) if destination.staged else None
+        self._place = destination.path or destination.output.label
         self.layer_id = ""  # of an output that is not staged
 
     def write_text(self, text: str) -> None:
@@ -64,15 +78,27 @@ class Writer:
         """Every feature that `source` last read, with the `added` columns."""
         fields, names = self._fields(source.fields.toList(), added, progress)
         keep_fid = self._destination.is_geopackage and _has_sound_fid(source, progress.part(0, 0))
-        features = _extended(source, added, progress)
-        self._write(features, fields, source.source.wkbType(), source.qgis_crs, keep_fid)
+        layout = _Layout(fields, source.source.wkbType(), source.qgis_crs, keep_fid)
+        if source.plain is not None and self._destination.is_geopackage:
+            carried, located = source.field_names, source.geometry is not None
+            with suppress(bulk.NotPlain), source.plain.batches(carried, located, progress) as read:
+                batches = extended_batches(read, carried, source.feature_ids, [*added.values()])
+                self._write_in_bulk(batches, layout, len(source.feature_ids))
+                return names
+        self._write(_extended(source, added, progress), layout)
         return names
 
     def write_table(
         self, table: Table, crs: QgsCoordinateReferenceSystem, progress: Progress
     ) -> dict[str, str]:
         fields, names = self._fields([], table.columns, progress)
-        self._write(_features(table, progress), fields, _WKB_TYPES[table.geometry], crs, False)
+        layout = _Layout(fields, _wkb_type(table), crs, keep_fid=False)
+        large = table.size >= bulk.FEWEST_FEATURES
+        if large and self._destination.is_geopackage and bulk.bulk_available():
+            with suppress(bulk.NotPlain):
+                self._write_in_bulk(table_batches(table, progress), layout, table.size)
+                return names
+        self._write(_features(table, layout, progress), layout)
         return names
 
     def _fields(
@@ -90,17 +116,19 @@ class Writer:
             fields.append(field)
         return fields, dict(zip(columns, names[len(carried) :], strict=True))
 
-    def _write(
-        self,
-        features: Iterable[QgsFeature],
-        fields: QgsFields,
-        wkb_type: Qgis.WkbType,
-        crs: QgsCoordinateReferenceSystem,
-        keep_fid: bool,
-    ) -> None:
-        destination, count = self._destination, 0
-        place = destination.path or destination.output.label
-        sink = self._open(fields, wkb_type, crs, keep_fid)
+    def _write_in_bulk(self, batches: Iterable[Batch], layout: _Layout, count: int) -> None:
+        self._write([], layout)  # so that the field types are those that QGIS would give
+        with failures_at(self._place):
+            fill_geopackage(Path(str(self._staged)), layout.fields.names(), batches)
+        self._check_written(count)
+
+    def _write(self, features: Iterable[QgsFeature], layout: _Layout) -> None:
+        if layout.keep_fid:
+            features, layout = _with_fid_first(features, layout)
+        # QGIS writes a NULL geometry as an empty one, which later tools then refuse as invalid.
+        mend = self._destination.is_geopackage and layout.wkb_type != Qgis.WkbType.NoGeometry
+        without_geometry = []
+        place, count, sink = self._place, 0, self._open(layout)
         try:
             if self._staged and sink.hasError() != QgsVectorFileWriter.WriterError.NoError:
                 raise write_failure(place, sink.errorMessage())
@@ -109,21 +137,20 @@ class Writer:
                 if not sink.addFeature(feature, fast):
                     raise write_failure(place, sink.lastError())
                 count += 1
+                if mend and not feature.hasGeometry():
+                    without_geometry.append(feature[0] if layout.keep_fid else count)
             if not sink.flushBuffer():
                 raise write_failure(place, sink.lastError())
         finally:
             del sink  # closes the file, which a traceback would otherwise keep locked
-        # A failure on closing goes unreported, so the file itself is asked.
-        if self._staged and count and self._count_written() < count:
-            raise write_failure(place, tr("not all features reached the file"))
+        if self._staged and count:
+            self._check_written(count)
+        if without_geometry:
+            with failures_at(place):
+                geopackage.clear_geometries(Path(str(self._staged)), without_geometry)
 
-    def _open(
-        self,
-        fields: QgsFields,
-        wkb_type: Qgis.WkbType,
-        crs: QgsCoordinateReferenceSystem,
-        keep_fid: bool,
-    ) -> Any:
+    def _open(self, layout: _Layout) -> Any:
+        fields, wkb_type, crs = layout.fields, layout.wkb_type, layout.crs
         destination, name = self._destination, self._destination.output.name
         if self._staged is None:
             sink, self.layer_id = self._algorithm.parameterAsSink(
@@ -141,23 +168,44 @@ class Writer:
         options.layerOptions = QgsVectorFileWriter.defaultLayerOptions(driver)
         if destination.is_geopackage:
             options.layerName = destination.table
-            options.layerOptions = geopackage_options(fields.names(), keep_fid)
+            options.layerOptions = _geopackage_options(fields.names(), layout.keep_fid)
         transforms = self._context.transformContext()
         path = str(self._staged)
         return QgsVectorFileWriter.create(path, fields, wkb_type, crs, transforms, options)
 
-    def _count_written(self) -> int:
+    def _check_written(self, count: int) -> None:
+        """A failure on closing goes unreported, so the file itself is asked."""
         options = QgsVectorLayer.LayerOptions(loadDefaultStyle=False)
         options.skipCrsValidation = True
-        return int(QgsVectorLayer(str(self._staged), "", "ogr", options).featureCount())
+        if QgsVectorLayer(str(self._staged), "", "ogr", options).featureCount() < count:
+            raise write_failure(self._place, tr("not all features reached the file"))
 
 
-def geopackage_options(names: list[str], keep_fid: bool) -> list[str]:
+def _geopackage_options(names: list[str], keep_fid: bool) -> list[str]:
     """A `fid` field that cannot be the key stays as a plain field, beside a key of another name."""
     key, geometry = free_names(["fid", "geom"], names)
     if keep_fid:
         key = next(name for name in names if name.lower() == "fid")
     return [f"FID={key}", f"GEOMETRY_NAME={geometry}"]
+
+
+def _with_fid_first(
+    features: Iterable[QgsFeature], layout: _Layout
+) -> tuple[Iterable[QgsFeature], _Layout]:
+    """QGIS's writer shifts values into the wrong fields unless the key is the first."""
+    key = [name.lower() for name in layout.fields.names()].index("fid")
+    if key == 0:
+        return features, layout
+    fields, listed = QgsFields(), layout.fields.toList()
+    for field in [listed.pop(key), *listed]:
+        fields.append(field)
+
+    def moved(feature: QgsFeature) -> QgsFeature:
+        cells = feature.attributes()
+        feature.setAttributes([cells.pop(key), *cells])
+        return feature
+
+    return map(moved, features), replace(layout, fields=fields)
 
 
 def _has_sound_fid(source: LayerSource, progress: Progress) -> bool:
@@ -195,11 +243,14 @@ def _extended(
         raise TaxonomyError(message.format(layer=source.name))
 
 
-def _features(table: Table, progress: Progress) -> Iterator[QgsFeature]:
-    shapes: Any = table.shapes
-    if shapes is not None and shapes.ndim == 2:
-        shapes = np.where(np.isnan(shapes[:, 0]), None, shapely.points(shapes))
-    wkb = [None] * table.size if shapes is None else shapely.to_wkb(shapes).tolist()
+def _wkb_type(table: Table) -> Qgis.WkbType:
+    if table.geometry == "line" and (shapely.get_num_geometries(table.shapes) > 1).any():
+        return Qgis.WkbType.MultiLineString  # some are split at the antimeridian
+    return _WKB_TYPES[table.geometry]
+
+
+def _features(table: Table, layout: _Layout, progress: Progress) -> Iterator[QgsFeature]:
+    wkb, multi = table_wkb(table, slice(None)).tolist(), QgsWkbTypes.isMultiType(layout.wkb_type)
     for row, cells in enumerate(zip(*map(cells_for_qgis, table.columns.values()), strict=True)):
         if row % BATCH == 0:
             progress(row / table.size)
@@ -208,7 +259,7 @@ def _features(table: Table, progress: Progress) -> Iterator[QgsFeature]:
         if wkb[row] is not None:
             geometry = QgsGeometry()
             geometry.fromWkb(wkb[row])
-            if table.geometry == "polygon":
+            if multi:
                 geometry.convertToMultiType()
             feature.setGeometry(geometry)
         yield feature

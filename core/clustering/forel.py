@@ -36,21 +36,31 @@ def forel(
     """The best of several passes: the one with the least F, or with the fewest classes."""
     random, tree = np.random.default_rng(seed), tree_of(space.points)
     density = _density(tree, radius, random) if fewest else None
-    best, done, planned = None, 0, restarts or 1
-    while done < planned:
-        starts = random.permutation(len(space))
-        if density is not None:  # dense places first, in a somewhat different order each time
-            noise = random.lognormal(0, 0.3 if done else 0, len(space))
-            starts = starts[np.argsort(-density[starts] * noise, kind="stable")]
-        # Until one pass is done, the number of passes is not known.
-        part = progress.step(done, planned if done or len(space) > 200_000 else max(planned, 10))
-        run = one_pass(space, radius, starts, part, tree)
-        if best is None or _rank(run, fewest) < _rank(best, fewest):
-            best = run
-        done += 1
-        if restarts is None and done == 1:
-            planned = min(int(budget(space, share) / run.work), 100)
-    return (best or run).partition
+
+    def shuffled() -> Floats:
+        """A key for each object: spheres start on the lowest first, so in dense places if asked."""
+        noise = random.lognormal(0, 0.3, len(space))
+        return noise if density is None else -density * noise
+
+    def attempt(keys: Floats, part: Progress) -> Run:
+        return one_pass(space, radius, np.argsort(keys), part, tree)
+
+    best_keys = shuffled()
+    # Until one pass is done, the number of passes is not known.
+    first = 1 / restarts if restarts else min(0.05 + len(space) / 200_000, 1)
+    best = attempt(best_keys, progress.part(0, first))
+    passes = restarts or min(int(budget(space, share) / best.work), 100)
+    for done in range(1, passes):
+        keys = shuffled()
+        if 3 * done > passes and best.partition.count > 10:
+            # Far parts of a map hardly affect each other, so it pays to keep the best run's
+            # starts outside one strip. The objects are sorted, so a strip is a range of them.
+            outside = (np.arange(len(space)) - random.integers(len(space))) % len(space)
+            keys = np.where(outside > len(space) // 6, best_keys, keys)
+        run = attempt(keys, progress.part(first, 1).step(done - 1, passes - 1))
+        if _rank(run, fewest) < _rank(best, fewest):
+            best, best_keys = run, keys
+    return best.partition
 
 
 def one_pass(
@@ -103,7 +113,8 @@ def _density(tree: Tree, radius: float, random: np.random.Generator) -> Floats:
     typical = float(np.mean(tree.query_ball_point(probes, radius, return_length=True)))
     step = 1 + int(typical // 100) if len(points) * typical > 1e7 else 1
     sample = random.permutation(len(points))[::step]
-    counted, density = tree if step == 1 else tree_of(points[sample]), np.zeros(len(points))
+    counted = tree if step == 1 else tree_of(points[sample])
+    density = np.full(len(points), 0.5)  # the others come last
     sample.sort()
     density[sample] = counted.query_ball_point(
         points[sample], radius, return_length=True, workers=-1

@@ -37,7 +37,13 @@ def kmeans(
         return kmeans_from(space, space.points[:1], progress)
     random = np.random.default_rng(seed)
     stages = _stages(space, clusters, random, progress.part(0, 0.1))
-    fits = _search(Lloyd(stages[0]), clusters, restarts, share, random, progress.part(0.1, 0.5))
+    # A run costs its distances, its objects, and a fixed part worth about 4,000 distances.
+    allowance = share * (250_000 + 250 * min(len(space), 4000) + 3 * min(len(space), 10**6))
+    effort = max(round(allowance / (4000 + len(stages[0]) * (clusters + 20))), 1)
+    # Each of very many small groups must be quick; any other gets a few tries at least.
+    patience = max(min(effort, 10), 3 if share > 0.01 else 1)
+    restarts = restarts or min(effort, 60)
+    fits = _search(Lloyd(stages[0]), clusters, restarts, patience, random, progress.part(0.1, 0.5))
     for number, stage in enumerate(stages[1:-1]):
         # A small sample ranks close finds by chance, so a few race on the next one.
         racing = fits[: max(min(8_000_000 // (len(stage) * clusters), 5), 1)]
@@ -77,27 +83,23 @@ def _stages(
 def _search(
     lloyd: Lloyd,
     clusters: int,
-    restarts: int | None,
-    share: float,
+    restarts: int,
+    patience: int,
     random: np.random.Generator,
     progress: Progress,
 ) -> list[Fit]:
-    """Distinct local optima, the best first."""
+    """Distinct local optima, the best first. It stops after `patience` vain relocations."""
     space = lloyd.space
     cells = len(space) * clusters
     few_members = len(space) < 60 * clusters and cells < 200_000
-    # Any run has a fixed cost, about that of 4,000 distances a step.
-    effort = share * (250_000 + 250 * min(len(space), 4000)) / (4000 + cells + 20 * len(space))
-    restarts = restarts or max(min(round(effort), 60), 1)
     fits = []
     for restart in range(restarts):
         part = progress.part(0, 0.5).step(restart, restarts)
         fit = lloyd.run(seed_centres(space, clusters, random, part), _WHILE_SEARCHING, part)
         fits.append(transfer(lloyd, fit, part) if few_members else fit)
     best, moves = _ranked(fits)[0], max(clusters // 8, 1)
-    patience = max(min(round(effort), 10), 3 if share > 0.01 else 1)
-    for attempt in range(20 + patience):
-        part = progress.part(0.5, 1).step(attempt, 20 + patience)
+    for attempt in range(30):
+        part = progress.part(0.5, 1).step(attempt, 30)
         fit = relocate(lloyd, best, moves, _WHILE_SEARCHING, random, part)
         fits.append(transfer(lloyd, fit, part) if few_members else fit)
         if fits[-1].error > best.error * (1 - 2e-3):

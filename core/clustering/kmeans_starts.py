@@ -11,7 +11,7 @@ import scipy
 from ..arraytypes import Floats, Ints
 from ..progress import Progress
 from ..space.nearest import nearest_centres, two_nearest
-from ..space.space import Space, members, squared_lengths
+from ..space.space import Space, squared_lengths
 
 _GREEDY_LIMIT = 256  # centres chosen one at a time; any more come in batches
 
@@ -52,13 +52,15 @@ class Sampler:
         pilot = space.take(np.arange(0, len(space), max(len(space) // (30 * cells), 1)))
         centres = seed_centres(pilot, cells, random, progress)
         labels = nearest_centres(space.points, centres)
-        costs = squared_lengths(space.points - centres.take(labels, axis=0)) * space.weights
+        offsets = space.points - centres.take(labels, axis=0)
+        costs = squared_lengths(offsets) * space.weights
         masses = np.bincount(labels, space.weights, cells)
         # An object matters if it is far from the pilot's centres, heavy, or in a small cell.
         importance = costs / (costs.sum() or 1) + 1 / len(space)
         importance += space.weights * (1 / space.weights.sum() + 1 / (cells * masses[labels]))
-        # Even steps through the objects, cell by cell, are far steadier than random draws.
-        self._order = np.concatenate(members(labels, cells))
+        # Even steps through the objects, place by place, are far steadier than random draws.
+        reach = 1.4 * np.sqrt(np.bincount(labels, costs, cells) / np.maximum(masses, 1e-300))
+        self._order = np.argsort(_bands(offsets, labels, reach), kind="stable")
         self._importance = importance[self._order] / importance.sum()
         self._cumulative = np.cumsum(self._importance)
 
@@ -68,6 +70,18 @@ class Sampler:
         at, draws = np.unique(np.searchsorted(self._cumulative, marks), return_counts=True)
         sample = self._space.take(self._order[at])
         return replace(sample, weights=sample.weights * draws / (size * self._importance[at]))
+
+
+def _bands(offsets: Floats, cells: Ints, reach: Floats) -> Ints:
+    """Cuts each cell into bands, along which the objects are in order of their first axis."""
+    dimensions = offsets.shape[1]
+    bands = max(round(120 ** (1 / dimensions)), 2)
+    scale = (bands / 2 / np.maximum(reach, 1e-150))[cells]
+    keys = cells.astype(np.uint16)  # which numpy sorts by radix
+    for axis in range(1, min(dimensions, 7)):
+        band = np.clip(offsets[:, axis] * scale + bands / 2, 0, bands - 1)
+        keys = keys * np.uint16(bands) + band.astype(np.uint16)
+    return keys
 
 
 def _draw(masses: Floats, count: int, random: np.random.Generator) -> Ints:

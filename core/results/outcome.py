@@ -168,6 +168,8 @@ def summarise(
             if part.partition.centres is not None:
                 centres[part.classes] = part.partition.centres
         gaps = space.lengths(space.points - centres.take(labels, axis=0))
+        if space.surface is not None:  # settling a lone member moves it by a nanometre
+            gaps[gaps < 1e-14 * space.surface.major] = 0
     progress(0.1)
     return Outcome(
         tool,

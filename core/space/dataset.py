@@ -172,7 +172,9 @@ def _as_coded(variable: Variable, coding: Coding, source: Source) -> Variable:
         "the field."
     )
     raise TaxonomyError(
-        message.format(field=coding.name, layer=source.name, found=variable.kind, learnt=coding.kind)
+        message.format(
+            field=coding.name, layer=source.name, found=variable.kind, learnt=coding.kind
+        )
     )
 
 

@@ -1,0 +1,135 @@
+"""Writes Arrow batches to a GeoPackage whose empty table QGIS has laid out."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import shapely
+from osgeo import gdal, ogr
+
+from ...core.arraytypes import Ints
+from ...core.progress import Progress
+from ...core.table import Column, Table
+from .bulk import FID, WKB, NotPlain, wkb_types
+
+Batch = tuple[list[Any], Any]  # an Arrow array for each field, and one of WKB or None
+
+_ROWS = 65_536
+# The staged file is thrown away if anything fails, so it needs no journal.
+_UNGUARDED = {"OGR_SQLITE_JOURNAL": "OFF", "OGR_SQLITE_CACHE": "64"}
+
+
+def fill_geopackage(path: Path, names: Sequence[str], batches: Iterable[Batch]) -> None:
+    """Fills the file's one table, whose fields are `names`. Failures raise RuntimeError."""
+    import pyarrow
+
+    # A table made afresh gets its spatial index built on another thread, as the rows arrive.
+    template = path.replace(path.with_name(f"template-{path.name}"))
+    with (
+        gdal.ExceptionMgr(useExceptions=True),
+        ogr.ExceptionMgr(useExceptions=True),
+        gdal.config_options(_UNGUARDED),
+    ):
+        package = gdal.GetDriverByName("GPKG").Create(str(path), 0, 0, 0, gdal.GDT_Unknown)
+        try:
+            layer = _table_like(template, package)
+            key, geometry = layer.GetFIDColumn(), layer.GetGeometryColumn()
+            options = [f"FID={key}"] * (key in names) + [f"GEOMETRY_NAME={geometry}"] * bool(
+                geometry
+            )
+            package.StartTransaction()
+            for arrays, wkb in batches:
+                columns = dict(zip(names, arrays, strict=True))
+                if geometry:
+                    columns[geometry] = _of_type(wkb, layer.GetGeomType())
+                layer.WritePyArrow(pyarrow.record_batch(columns), options=options)
+            package.CommitTransaction()
+        finally:
+            template.unlink()
+            package.Close()
+
+
+def extended_batches(
+    batches: Iterable[Mapping[str, Any]], names: Sequence[str], ids: Ints, added: Sequence[Column]
+) -> Iterator[Batch]:
+    """A file's batches with more columns, whose rows are those of the features `ids`."""
+    done = 0
+    for batch in batches:
+        rows = slice(done, done + len(batch[FID]))
+        if not np.array_equal(batch[FID].to_numpy(), ids[rows]):
+            raise NotPlain
+        yield [*map(batch.get, names), *(_array(column, rows) for column in added)], batch.get(WKB)
+        done = rows.stop
+    if done != len(ids):
+        raise NotPlain
+
+
+def table_batches(table: Table, progress: Progress) -> Iterator[Batch]:
+    import pyarrow
+
+    for start in range(0, table.size, _ROWS):
+        progress(start / table.size)
+        rows, wkb = slice(start, start + _ROWS), None
+        if table.shapes is not None:
+            wkb = pyarrow.array(table_wkb(table, rows), pyarrow.binary())
+        yield [_array(column, rows) for column in table.columns.values()], wkb
+
+
+def table_wkb(table: Table, rows: slice) -> Any:
+    """The WKB of some rows, with None where there is no geometry."""
+    shapes: Any = np.full(table.size, None) if table.shapes is None else table.shapes
+    shapes = shapes[rows]
+    if shapes.ndim == 2:
+        shapes = np.where(np.isnan(shapes[:, 0]), None, shapely.points(shapes))
+    return shapely.to_wkb(shapes, byte_order=1)
+
+
+def _table_like(template: Path, package: Any) -> Any:
+    source = gdal.OpenEx(str(template), gdal.OF_VECTOR)
+    try:
+        model = source.GetLayer(0)
+        options = [f"FID={model.GetFIDColumn()}"]
+        if model.GetGeometryColumn():
+            options.append(f"GEOMETRY_NAME={model.GetGeometryColumn()}")
+        layer = package.CreateLayer(
+            model.GetName(), model.GetSpatialRef(), model.GetGeomType(), options
+        )
+        layer.CreateFields(model.schema)
+        return layer
+    finally:
+        source.Close()
+
+
+def _array(column: Column, rows: slice) -> Any:
+    import pyarrow
+
+    if column.kind in ("datetime", "time"):  # QGIS has its own way of writing these
+        raise NotPlain
+    values, null = column.values[rows], column.null[rows]
+    if column.kind == "text":
+        return pyarrow.array(np.where(null, None, values), pyarrow.string())
+    if column.kind == "integer" and np.abs(values).max(initial=0) < 2**31:
+        values = values.astype(np.int32)
+    return pyarrow.array(values, mask=null)
+
+
+def _of_type(wkb: Any, declared: int) -> Any:
+    """Single parts become multi-parts where the layer says so, as QGIS does for shapefiles."""
+    import pyarrow
+
+    wanted = ogr.GT_Flatten(declared) + 1000 * ogr.GT_HasZ(declared) + 2000 * ogr.GT_HasM(declared)
+    types = wkb_types(wkb)
+    if (types == wanted).all():
+        return wkb
+    if wanted % 1000 not in (4, 5, 6) or not np.isin(types, (wanted, wanted - 3)).all():
+        raise NotPlain
+    import pyarrow.compute
+
+    single = np.zeros(len(wkb), dtype=bool)
+    single[wkb.is_valid().to_numpy(zero_copy_only=False)] = types != wanted
+    header = pyarrow.compute.if_else(single, struct.pack("<BII", 1, wanted, 1), b"")
+    return pyarrow.compute.binary_join_element_wise(header, wkb, b"")
