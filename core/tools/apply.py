@@ -32,7 +32,13 @@ TOOL = Tool(
             tr("Saved model"),
             tr("The JSON file that a clustering or recognition tool wrote as its saved model."),
         ),
-        FIELD_NAME,
+        replace(
+            FIELD_NAME,
+            help=tr("Left empty, it is CLASS_ID, or PREDICTED for a recogniser's model.")
+            + f" {FIELD_NAME.help}",
+            default=None,
+            optional=True,
+        ),
     ),
     outputs=(replace(OUTPUT, help=tr("Every input feature, with its class and UNUSUAL.")),),
     figures=(CLASS_FIELD, UNCLASSIFIED),

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import replace
 
 import numpy as np
 
@@ -12,22 +11,21 @@ from ...errors import TaxonomyError
 from ...names import free_names
 from ...progress import Progress
 from ...space.dataset import Dataset, read_like, usable_rows
-from ...space.fields import Variable, read_variable
-from ...space.ground import Ground
 from ...space.space import Space, members
 from ...table import Column, Legend, Result, Source
 from ...text import tr
 from ...tools.spec import Tool, Values
 from .envelope import Assignment, Model, Rule, read_model
 
-_CLOCKS = {"date": "date", "datetime": "date", "time": "time"}  # other types are plain numbers
-
 
 def apply_model(tool: Tool, values: Values, wanted: Collection[str], progress: Progress) -> Result:
     source: Source = values["INPUT"]
     model, rules = read_model(values["MODEL"], progress.part(0, 0.1))
     embedding = model.embedding
-    dataset = _read(source, model, progress.part(0.1, 0.4))
+    if embedding.ground is not None and source.geometry is None:
+        message = tr("This model needs locations, but “{layer}” has no geometry.")
+        raise TaxonomyError(message.format(layer=source.name))
+    dataset = read_like(source, embedding, progress.part(0.1, 0.4), model.group_field)
     size = dataset.table.size
     faults = dataset.faults(location=True, fields=not embedding.fills_missing)
     rows = usable_rows(size, faults, progress)
@@ -56,67 +54,6 @@ def apply_model(tool: Tool, values: Values, wanted: Collection[str], progress: P
     columns.append(Column.of("boolean", unusual).spread(rows, size))
     added = dict(zip(free_names([name, *found.columns, "UNUSUAL"]), columns, strict=True))
     return Result(added, {}, {"CLASS_FIELD": name, "UNCLASSIFIED": size - len(at)}, legend)
-
-
-def _read(source: Source, model: Model, progress: Progress) -> Dataset:
-    """The layer, read as the model's own was."""
-    if model.embedding.ground is not None and source.geometry is None:
-        message = tr("This model needs locations, but “{layer}” has no geometry.")
-        raise TaxonomyError(message.format(layer=source.name))
-    if model.embedding.ground is not None:
-        _check_crs(source, model.embedding.ground, progress)
-    dataset = read_like(source, model.embedding, progress, model.group_field)
-    variables = dict(dataset.readings.variables)
-    for coding in model.embedding.codings:
-        variable = variables[coding.name]
-        if coding.levels is not None:
-            if coding.name not in model.verbatim:
-                variables[coding.name] = _without_marks(variable)
-        elif _CLOCKS.get(variable.kind) != _CLOCKS.get(coding.kind):
-            if np.isnan(variable.values).all():
-                continue
-            message = tr(
-                "Field “{field}” is of type {found} here, but the model learnt it as {saved}. "
-                "Convert the field."
-            )
-            raise TaxonomyError(
-                message.format(field=coding.name, found=variable.kind, saved=coding.kind)
-            )
-    return replace(dataset, readings=replace(dataset.readings, variables=variables))
-
-
-def _without_marks(variable: Variable) -> Variable:
-    """A category in which the usual marks for no value, such as n/a, are missing."""
-    marks = []
-    for code, level in enumerate(variable.levels or []):
-        try:
-            alone = read_variable(variable.name, Column.of("text", [level]), str)
-        except TaxonomyError:  # an ambiguous number, and so no mark
-            continue
-        if np.isnan(alone.values[0]):
-            marks.append(code)
-    return replace(
-        variable, values=np.where(np.isin(variable.values, marks), np.nan, variable.values)
-    )
-
-
-def _check_crs(source: Source, ground: Ground, progress: Progress) -> None:
-    crs = source.crs
-    if crs is None and ground.in_metres:
-        message = tr(
-            "This model measures on the ground, but “{layer}” has no CRS. Set the layer's CRS."
-        )
-        raise TaxonomyError(message.format(layer=source.name))
-    if (crs is None) != (ground.wkt is None):
-        progress.warn(
-            tr(
-                "Only one of the model and the layer has a CRS, so coordinates are compared as "
-                "they are. Check that the layer uses the coordinates that the model was made in."
-            )
-        )
-    if crs and ground.ellipsoid and abs(crs.ellipsoid[0] / ground.ellipsoid.major - 1) > 0.01:
-        message = tr("The CRS of “{layer}” is for another planet than the model's. Check it.")
-        raise TaxonomyError(message.format(layer=source.name))
 
 
 def _rule_of_rows(model: Model, dataset: Dataset, rows: Ints, progress: Progress) -> Ints:

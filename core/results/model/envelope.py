@@ -63,7 +63,6 @@ class Model:
     field: str  # the usual name of the field that it writes
     embedding: Embedding
     axes: int  # of the points that a rule is given
-    verbatim: set[str]  # the category fields in which NA and its kin are values
     classes: Classes | None  # None if it predicts a number
     group_field: str | None
     groups: list[str]  # the group of each rule; empty without a group field
@@ -87,7 +86,7 @@ def model_text(
             "field": "PREDICTED" if tool.group == "recognition" else "CLASS_ID",
             "classes": None if classes is None else _classes_section(classes),
             "groups": {"field": values["GROUP_FIELD"], "values": groups} if groups else None,
-            "space": space_section(embedding, values["CATEGORY_FIELDS"]),
+            "space": space_section(embedding),
             "rules": rules,
         }
     )
@@ -102,7 +101,7 @@ def model_text(
 def read_model(path: str | Path, progress: Progress) -> tuple[Model, list[Rule]]:
     top = _open(Path(path))
     progress(0.4)
-    embedding, axes, verbatim = read_space(top.section("space"))
+    embedding, axes = read_space(top.section("space"))
     group_field, groups = None, []
     if not top.is_null("groups"):
         section = top.section("groups")
@@ -112,7 +111,7 @@ def read_model(path: str | Path, progress: Progress) -> tuple[Model, list[Rule]]
     classes = None if top.is_null("classes") else _read_classes(top.section("classes"))
     top.require("field", top.text("field").strip())
     model = Model(
-        top.text("tool"), top.text("field"), embedding, axes, verbatim, classes, group_field, groups
+        top.text("tool"), top.text("field"), embedding, axes, classes, group_field, groups
     )
     if "checksum" in top.content and top.text("checksum") != _checksum(top.content):
         raise TaxonomyError(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection
 from typing import Any, cast
 
 from ...space.coding import Coding
@@ -17,10 +16,10 @@ from .sections import Section
 _POWERS = {"hamming": HAMMING, "chebyshev": math.inf}  # the metrics that have no finite power
 
 
-def space_section(embedding: Embedding, category_fields: Collection[str]) -> dict[str, Any]:
+def space_section(embedding: Embedding) -> dict[str, Any]:
     metric = next((m for m, power in _POWERS.items() if power == embedding.power), "minkowski")
     return {
-        "fields": [_field_section(c, c.name in category_fields) for c in embedding.codings],
+        "fields": [_field_section(c) for c in embedding.codings],
         "fills_missing": embedding.fills_missing,
         "location": embedding.ground and _location_section(embedding.ground),
         "location_scale": embedding.location_scale,
@@ -30,12 +29,12 @@ def space_section(embedding: Embedding, category_fields: Collection[str]) -> dic
     }
 
 
-def _field_section(coding: Coding, verbatim: bool) -> dict[str, Any]:
+def _field_section(coding: Coding) -> dict[str, Any]:
     return {
         "name": coding.name,
         "type": coding.kind,
         "levels": coding.levels,
-        "verbatim": verbatim,
+        "verbatim": coding.verbatim,
         "fill": coding.fill,
         "shift": coding.shift,
         "scale": coding.scale,
@@ -52,10 +51,9 @@ def _location_section(ground: Ground) -> dict[str, Any]:
     }
 
 
-def read_space(section: Section) -> tuple[Embedding, int, set[str]]:
-    """The embedding, its number of axes, and the fields in which NA and its kin are values."""
-    fields = section.sections("fields")
-    codings = [_read_field(field) for field in fields]
+def read_space(section: Section) -> tuple[Embedding, int]:
+    """The embedding, and the number of axes of its points."""
+    codings = [_read_field(field) for field in section.sections("fields")]
     section.require("fields", len({coding.name for coding in codings}) == len(codings))
     ground = None if section.is_null("location") else _read_location(section.section("location"))
     metric = section.text("metric", [*_POWERS, "minkowski"])
@@ -76,8 +74,7 @@ def read_space(section: Section) -> tuple[Embedding, int, set[str]]:
         whitening,
         section.flag("fills_missing"),
     )
-    verbatim = {field.text("name") for field in fields if field.flag("verbatim")}
-    return embedding, axes + (of_location if codings else 0), verbatim
+    return embedding, axes + (of_location if codings else 0)
 
 
 def _read_field(section: Section) -> Coding:
@@ -94,6 +91,7 @@ def _read_field(section: Section) -> Coding:
         section.number("shift"),
         section.number("scale", above=0),
         section.number("weight", above=0),
+        section.flag("verbatim"),
     )
 
 
