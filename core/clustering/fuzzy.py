@@ -10,18 +10,21 @@ import scipy
 from ..arraytypes import Floats
 from ..errors import TaxonomyError
 from ..progress import Progress
+from ..space.nearest import nearest_centres
 from ..space.space import Space, class_means, squared_lengths
 from ..text import tr
-from .fuzzy_steps import Fit, Iteration
+from .fuzzy_steps import Iteration
 from .kmeans import kmeans
 from .kmeans_starts import seed_centres
 from .partition import Partition
+from .spanning_tree import components
 
 MOST_MEMBERSHIPS = 100_000_000  # features times classes, when all are kept
 
 # The iteration stops when a step moves the centres by this share of the classes' width.
 _WHILE_SEARCHING = 1e-3
 _AT_THE_END = 1e-7
+_TOGETHER = 1e-3  # centres nearer than this share of their classes' width coincide
 
 
 def fuzzy(
@@ -55,13 +58,21 @@ def fuzzy(
         )
     centres = _search(whole, clusters, restarts, seed, progress.part(0, 0.4), share)
     while True:
-        fit = whole.run(centres, _AT_THE_END, progress.part(0.4, 0.95))
-        labels, own, memberships = whole.memberships(fit.centres, keep_all, progress.part(0.95, 1))
-        centres = fit.centres[np.bincount(labels, minlength=len(fit.centres)) > 0]
-        if len(centres) == len(fit.centres):
+        centres = whole.run(centres, _AT_THE_END, progress.part(0.4, 0.9)).centres
+        centres = _parted(space, centres, seed, progress.part(0.9, 0.9))
+        labels, own, memberships = whole.memberships(centres, keep_all, progress.part(0.9, 0.9))
+        used = np.bincount(labels, minlength=len(centres)) > 0
+        if used.all():
             break
-    _warn(fit, clusters, progress)
-    return Partition(labels, centres, fit.objective, {"MEMBERSHIP": own}, memberships)
+        centres = centres[used]
+    if len(centres) < clusters:
+        message = tr(
+            "{wanted} classes were asked for, but there are {count}: the others ended empty, as no "
+            "feature belonged to them most. A lower fuzziness keeps classes apart."
+        )
+        progress.warn(message.format(wanted=clusters, count=len(centres)))
+    objective = whole.step(centres, progress.part(0.95, 1))[1]
+    return Partition(labels, centres, objective, {"MEMBERSHIP": own}, memberships)
 
 
 def _search(
@@ -133,18 +144,39 @@ def _summary(whole: Iteration, size: int) -> Iteration:
     return Iteration(summary, whole.fuzziness, np.bincount(cells, spreads) / weights)
 
 
-def _warn(fit: Fit, wanted: int, progress: Progress) -> None:
-    count = len(fit.centres)
-    if count < wanted:
+def _parted(space: Space, centres: Floats, seed: int, progress: Progress) -> Floats:
+    """Centres that have run together, each moved a hair towards a sector of their members.
+
+    With many axes the optimum often has several centres in one place. Rounding would then decide
+    between their classes, and leave some empty. This move is too small to change the objective.
+    """
+    tree = scipy.spatial.cKDTree(centres)
+    pairs = tree.query_pairs(_TOGETHER * np.ptp(space.points, axis=0).sum(), output_type="ndarray")
+    if len(pairs) == 0:
+        return centres
+    labels = nearest_centres(space.points, centres)
+    gaps = squared_lengths(space.points - centres.take(labels, axis=0))
+    sums, sizes = (
+        np.bincount(labels, each, len(centres))[pairs].sum(axis=1) for each in (gaps, None)
+    )
+    apart = squared_lengths(centres[pairs[:, 0]] - centres[pairs[:, 1]])
+    heaps = components(len(centres), pairs[apart * sizes < _TOGETHER**2 * sums])
+    parted = centres.copy()
+    for heap in np.flatnonzero(np.bincount(heaps) > 1):
         message = tr(
-            "{wanted} classes were asked for, but there are {count}: the others ended empty, as no "
-            "feature belonged to them most. A lower fuzziness keeps classes apart."
-        )
-        progress.warn(message.format(wanted=wanted, count=count))
-    gaps = scipy.spatial.cKDTree(fit.centres).query(fit.centres, 2)[0][:, 1]
-    if gaps.min() < 0.01 * fit.width:
-        message = tr(
-            "Some class centres all but coincide, so the borders between those classes mean "
-            "nothing. This happens with many fields and a high fuzziness: lower it, say to 1.3."
+            "Some class centres coincide, so features belong to those classes equally and the "
+            "borders between them say little. This comes of many fields and a high fuzziness: "
+            "lower it, say to 1.3."
         )
         progress.warn(message)
+        which, middle = heaps == heap, centres[heaps == heap].mean(axis=0)
+        offsets = space.points[which[labels]] - middle
+        lengths = np.sqrt(squared_lengths(offsets))
+        bearings = np.unique(offsets[lengths > 0] / lengths[lengths > 0, None], axis=0)
+        if len(bearings) >= which.sum():
+            sectors = Space.of(bearings)
+            found = kmeans(sectors, int(which.sum()), None, seed, progress, 0.1)
+            means = sectors.centres(found.labels, found.count)
+            means /= np.sqrt(squared_lengths(means))[:, None] + 1e-300
+            parted[which] = space.settle(middle + 1e-6 * lengths.mean() * means)
+    return parted

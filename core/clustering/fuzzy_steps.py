@@ -23,7 +23,6 @@ _TINY = 1e-300  # keeps an object that sits on a centre from dividing by zero
 class Fit:
     centres: Floats
     objective: float
-    width: float  # the root mean square distance to the centres, weighted as in the objective
 
 
 class Iteration:
@@ -82,7 +81,7 @@ class Iteration:
         history: list[tuple[Floats, Floats]] = []
         stride = 2.0
         for number in range(_MOST_STEPS):
-            width = math.sqrt(objective / (masses.sum() or 1))
+            width = math.sqrt(objective / (masses.sum() or 1))  # of a class, as a root mean square
             if np.abs(moved - centres).max() <= tolerance * width + grain:
                 break
             part = progress.part(number / (number + 10), number / (number + 10))
@@ -98,7 +97,7 @@ class Iteration:
                 guess, history, stride = moved, history[-1:], 2.0
                 result = self.step(guess, part)
             centres, (moved, objective, masses) = guess, result
-        return Fit(centres, objective, width)
+        return Fit(centres, objective)
 
     def memberships(
         self, centres: Floats, keep_all: bool, progress: Progress

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter
+import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,7 +15,8 @@ from ..progress import Progress
 from ..table import Column, Source
 from ..text import tr
 from ..tools.spec import Values
-from .fields import read_keys, require_fields
+from .fields import read_keys
+from .headers import read_fields
 from .numbers import AmbiguousNumber, read_numbers
 
 # What QGIS's Distance matrix calls the columns of its linear and its summary layouts.
@@ -37,8 +39,8 @@ class Ids:
     def find(self, text: str) -> int:
         """The number of the feature with this id, or -1."""
         text = text.strip()
-        if self._numeric and "." in text:  # files spell a real 3 as 3.0 or 3.000
-            text = text.rstrip("0").removesuffix(".") if text not in self._numbers else text
+        if self._numeric and "." in text and text not in self._numbers:
+            text = text.rstrip("0").removesuffix(".")  # files spell a real 3 as 3.0 or 3.000
         return self._numbers.get(text, -1)
 
     def find_all(self, column: Column) -> Ints:
@@ -87,58 +89,57 @@ def read_pairs(values: Values, ids: Ids, progress: Progress) -> Pairs:
 
 
 def _long(source: Source, fields: list[str], ids: Ids, progress: Progress) -> Pairs:
-    require_fields(source, fields)
     if len(set(fields)) < len(fields):
         raise TaxonomyError(tr("FROM_FIELD, TO_FIELD and DISTANCE_FIELD must be three fields."))
-    columns = source.read(fields, False, progress).columns
+    columns = read_fields(source, fields, False, progress).columns
     first, second = ids.find_all(columns[fields[0]]), ids.find_all(columns[fields[1]])
     rows = np.flatnonzero((first >= 0) & (second >= 0))
     return _pairs(first[rows], second[rows], {fields[2]: columns[fields[2]].take(rows)}, ids)
 
 
 def _square(source: Source, id_field: str | None, ids: Ids, progress: Progress) -> Pairs:
-    headers = _headers(source, ids)
-    others = [name for name in source.field_names if name not in headers]
-    if not others:
-        message = tr("The square table “{table}” needs a first column with each row's ID.")
-        raise TaxonomyError(message.format(table=source.name))
-    # GeoPackages and exports put a row counter, which can pass for ids, before the real ones.
-    preference = {"fid": 2, "ogc_fid": 2, "objectid": 2, "id": 0, str(id_field).casefold(): 0}
-    key = min(
-        others, key=lambda name: (name.casefold() == "fid", preference.get(name.casefold(), 1))
-    )
-    columns = source.read([key, *headers], False, progress).columns
-    first = ids.find_all(columns[key])
-    rows = np.flatnonzero(first >= 0)
-    if len(rows) == 0:
-        message = tr(
-            "Field “{field}” of the square table “{table}” has none of the features' IDs, such "
-            "as “{id}”. Put the rows' IDs in the first column."
-        )
-        raise TaxonomyError(message.format(field=key, table=source.name, id=ids.texts[0]))
-    return _pairs(
-        np.tile(first[rows], len(headers)),
-        np.repeat(list(headers.values()), len(rows)),
-        {name: columns[name].take(rows) for name in headers},
-        ids,
-    )
+    titles, columns = {name: name for name in source.field_names}, None
+    if all(re.fullmatch(r"(?i)field_?\d+", name) for name in titles):
+        # GDAL takes a header that has numbers in it for the first row of data.
+        table = source.read(list(titles), False, progress)
+        top, rest = np.arange(table.size)[:1], np.arange(1, table.size)
+        titles = {name: "".join(read_keys(c.take(top)).texts) for name, c in table.columns.items()}
+        columns = {name: column.take(rest) for name, column in table.columns.items()}
+    headers = _headers(titles, ids, source.name)
+    # A file's own row counter can pass for ids, so it is the last resort.
+    preference = {"id": 0, str(id_field).casefold(): 0, "fid": 2, "ogc_fid": 2, "objectid": 2}
+    others = [name for name in titles if name not in headers]
+    others = sorted(others, key=lambda name: preference.get(titles[name].casefold(), 1))[:5]
+    columns = columns or source.read([*others, *headers], False, progress).columns
+    for first in (ids.find_all(columns[name]) for name in others):
+        rows = np.flatnonzero(first >= 0)
+        if len(rows):
+            return _pairs(
+                np.tile(first[rows], len(headers)),
+                np.repeat(list(headers.values()), len(rows)),
+                {name: columns[name].take(rows) for name in headers},
+                ids,
+            )
+    message = tr("The square table “{table}” needs a first column with IDs, such as “{id}”.")
+    raise TaxonomyError(message.format(table=source.name, id=ids.texts[0]))
 
 
-def _headers(source: Source, ids: Ids) -> dict[str, int]:
+def _headers(titles: dict[str, str], ids: Ids, table: str) -> dict[str, int]:
     """The feature that each column of distances is named after."""
-    stubs = [t.encode()[:_SHAPEFILE_NAME_BYTES].decode(errors="ignore").strip() for t in ids.texts]
-    uses = Counter(stubs)
-    found = {name: ids.find(name) for name in source.field_names}
-    whole = set(found.values())
-    cut = {stub: n for n, stub in enumerate(stubs) if uses[stub] == 1 and n not in whole}
-    for name in (name for name, number in found.items() if number < 0 and uses[name] > 1):
-        message = tr(
-            "Column “{field}” of “{table}” is the start of several IDs: a shapefile cuts names "
-            "short. Save the distances as a GeoPackage or CSV, or with one row for each pair."
-        )
-        if not whole.issuperset(n for n, stub in enumerate(stubs) if stub == name):
-            raise TaxonomyError(message.format(field=name, table=source.name))
-    found = {name: number if number >= 0 else cut.get(name, -1) for name, number in found.items()}
+    found = {name: ids.find(title) for name, title in titles.items()}
+    stubs = defaultdict(list)
+    for number in sorted(set(range(len(ids))) - set(found.values())):
+        stub = ids.texts[number].encode()[:_SHAPEFILE_NAME_BYTES].decode(errors="ignore")
+        stubs[stub.strip()].append(number)
+    for name, title in titles.items():
+        if found[name] < 0 and len(stubs[title]) == 1:
+            found[name] = stubs[title][0]
+        elif found[name] < 0 and stubs[title]:
+            message = tr(
+                "Column “{field}” of “{table}” is the start of several IDs: a shapefile cuts names "
+                "short. Save the distances as a GeoPackage or CSV, or with one row for each pair."
+            )
+            raise TaxonomyError(message.format(field=title, table=table))
     headers = {name: number for name, number in found.items() if number >= 0}
     if not headers:
         message = tr(
@@ -146,7 +147,7 @@ def _headers(source: Source, ids: Ids) -> dict[str, int]:
             "field. If the table has one row for each pair, choose FROM_FIELD, TO_FIELD and "
             "DISTANCE_FIELD."
         )
-        raise TaxonomyError(message.format(table=source.name, id=ids.texts[0]))
+        raise TaxonomyError(message.format(table=table, id=ids.texts[0]))
     return headers
 
 
