@@ -14,34 +14,35 @@ import scipy
 
 from ..arraytypes import Bools, Floats, Ints
 from ..progress import Progress
+from ..space.space import Space
 from .box_tree import BoxTree, Exits, ExitSearch
+from .neighbours import Neighbours
 
-NEIGHBOURS = 6
 STALLED = 0.1  # share of the fragments that have a proven edge
 
 
-def boruvka(points: Floats, power: float, progress: Progress) -> Ints:
-    """The ends (2 x n-1) of the tree's edges under a Minkowski `power`."""
-    # A power of two changes no comparison, and keeps high powers of distances in range.
-    points = np.ldexp(points, -math.frexp(max(np.ptp(axis) for axis in points.T))[1])
-    order = _index(points).indices  # neighbours in space become neighbours in memory
-    forest = _Forest(points.take(order, axis=0), power, progress.part(0.05, 0.6))
+def boruvka(space: Space, neighbours: Neighbours, progress: Progress) -> Ints:
+    """The ends (2 x n-1) of the tree's edges, in a space that has a Minkowski power."""
+    forest = _Forest(space.points.take(neighbours.order, axis=0), space.power, neighbours)
     found = []
     while forest.count > 1:
-        stage = progress.part(0.6, 1).part(1 - math.log(forest.count, len(points)), 1)
-        stage(0)
-        found.append(forest.join(*forest.proven_exits(stage.part(0, 0))))
-    return np.asarray(order[np.hstack(found)], dtype=np.int64)
+        done = 1 - math.log(forest.count, len(space))
+        progress(done)
+        found.append(forest.join(*forest.proven_exits(progress.part(done, done))))
+    return np.asarray(neighbours.order[np.hstack(found)], dtype=np.int64)
 
 
 class _Forest:
-    def __init__(self, points: Floats, power: float, progress: Progress) -> None:
-        self.points, self.power = points, power
-        self.count = len(points)
-        self.fragment: Ints = np.arange(self.count)
+    def __init__(self, points: Floats, power: float, neighbours: Neighbours) -> None:
+        self.points, self.power, self.count = points, power, len(points)
+        self.fragment: Ints = np.arange(self.count, dtype=np.int32)
         self.boxes: BoxTree | None = None
-        # The listed edges that still lead from one fragment to another.
-        self.ends, self.lengths, self.reach = _neighbour_edges(points, power, progress)
+        near, apart = neighbours.near, neighbours.apart
+        self.reach = apart[:, -1].copy()
+        # The listed edges that still lead out of a fragment; once each, if both ends list them.
+        new = np.flatnonzero((near > self.fragment[:, None]) | (apart >= self.reach[near]))
+        self.ends = np.stack((new // near.shape[1], near.take(new)), dtype=np.int32)
+        self.lengths = apart.take(new)
 
     def proven_exits(self, progress: Progress) -> tuple[Exits, Bools]:
         exits = self._listed_exits()
@@ -70,7 +71,7 @@ class _Forest:
         self.count, joined = scipy.sparse.csgraph.connected_components(graph, directed=False)
         roots = np.zeros(self.count, dtype=np.int64)
         np.maximum.at(roots, joined[on_ring], on_ring)
-        self.fragment = joined.astype(np.int64)[self.fragment]
+        self.fragment = joined[self.fragment]
         return np.delete(np.stack((exits.inside, exits.outside)), roots, axis=1)
 
     def _listed_exits(self) -> Exits:
@@ -83,28 +84,3 @@ class _Forest:
         exits.offer(sides[0], self.ends[0], self.ends[1], self.lengths)
         exits.offer(sides[1], self.ends[1], self.ends[0], self.lengths)
         return exits
-
-
-def _neighbour_edges(
-    points: Floats, power: float, progress: Progress
-) -> tuple[Ints, Floats, Floats]:
-    """The ends and lengths of the edges to each point's neighbours, and each point's reach."""
-    (size, dimensions), width = points.shape, NEIGHBOURS + 1  # a point finds itself too
-    index, reach, ends, lengths = _index(points), np.zeros(size), [], []
-    step = max(2**17 >> max(dimensions - 4, 0), 2**9)  # a search costs more with each dimension
-    workers = -1 if points.size > 10_000 else 1
-    for start in range(0, size, step):
-        progress(start / size)
-        rows = np.arange(start, min(start + step, size))
-        apart, near = index.query(points[start : start + step], width, p=power, workers=workers)
-        reach[rows] = apart[:, -1]
-        # An edge that both its ends list is kept once.
-        new = np.flatnonzero((near > rows[:, None]) | (apart >= reach[near]))
-        ends.append(np.stack((start + new // width, near.take(new)), dtype=np.int32))
-        lengths.append(apart.take(new))
-    return np.hstack(ends), np.concatenate(lengths), reach
-
-
-def _index(points: Floats) -> scipy.spatial.KDTree:
-    leaf = 16 if points.shape[1] < 5 else 48
-    return scipy.spatial.KDTree(points, leaf, balanced_tree=False, compact_nodes=False)

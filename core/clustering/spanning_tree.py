@@ -10,15 +10,20 @@ from ..progress import Progress
 from ..space.distinct import sort_rows
 from ..space.space import Space
 from .boruvka import boruvka
+from .neighbours import Neighbours, nearest_neighbours
 from .partition import Edges, Partition
 
+NEIGHBOURS = 10
 FEW = 400  # objects; up to here Prim's loop costs less than setting up anything cleverer
 
 
-def spanning_tree(space: Space, progress: Progress) -> tuple[Ints, Floats]:
+def spanning_tree(
+    space: Space, progress: Progress, neighbours: Neighbours | None = None
+) -> tuple[Ints, Floats]:
     """The n - 1 edges as pairs of objects (the lower first) and their lengths, shortest first.
 
     Where ties allow several trees, the same objects in the same order always give the same one.
+    A caller that has the `neighbours` already saves the search for them.
     """
     if not space.has_means or len(space) <= FEW:
         ends = _prim(space, progress)
@@ -26,7 +31,10 @@ def spanning_tree(space: Space, progress: Progress) -> tuple[Ints, Floats]:
         along = np.argsort(space.points[:, 0], kind="stable")
         ends = np.stack((along[:-1], along[1:]))
     else:
-        ends = boruvka(space.points, space.power, progress)
+        if neighbours is None:
+            neighbours = nearest_neighbours(space, NEIGHBOURS, progress.part(0, 0.6))
+            progress = progress.part(0.6, 1)
+        ends = boruvka(space, neighbours, progress)
     lower, upper = ends.min(axis=0), ends.max(axis=0)
     lengths = space.paired(lower, upper)
     order = sort_rows([lengths, lower * len(space) + upper])[0]
