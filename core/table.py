@@ -82,13 +82,16 @@ class Crs(Protocol):
 
     @property
     def ellipsoid(self) -> tuple[float, float]:
-        """The semi-axes, in metres, to which `to_lonlat` refers."""
+        """The semi-axes in metres. Longitude and latitude are degrees on it, with no datum shift."""
 
     def to_lonlat(self, xy: Floats) -> Floats: ...
 
     def from_lonlat(self, lonlat: Floats) -> Floats: ...
 
     def to_crs(self, xy: Floats, wkt: str) -> Floats: ...
+
+    def other(self, wkt: str) -> Crs:
+        """The same adapter's description of another CRS."""
 
 
 class Source(Protocol):

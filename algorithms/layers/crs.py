@@ -36,10 +36,13 @@ class LayerCrs:
         self, crs: QgsCoordinateReferenceSystem, context: QgsCoordinateTransformContext
     ) -> None:
         self._crs, self._context = crs, context
-        self._lonlat, self.ellipsoid = QgsCoordinateReferenceSystem("EPSG:4326"), WGS84
-        if crs.celestialBodyName() not in ("Earth", ""):
-            body = QgsEllipsoidUtils.ellipsoidParameters(crs.ellipsoidAcronym())
-            self._lonlat, self.ellipsoid = crs.toGeographicCrs(), (body.semiMajor, body.semiMinor)
+        body = QgsEllipsoidUtils.ellipsoidParameters(crs.ellipsoidAcronym())
+        self.ellipsoid = (body.semiMajor, body.semiMinor) if body.valid else WGS84
+        # Naming no datum rules out a datum shift, which may need a grid that is not installed.
+        self._lonlat = crs
+        if crs.authid() != "EPSG:4326":
+            lonlat = "+proj=longlat +a={!r} +b={!r} +no_defs".format(*self.ellipsoid)
+            self._lonlat = QgsCoordinateReferenceSystem.fromProj(lonlat)
 
     @cached_property
     def wkt(self) -> str:
@@ -60,6 +63,9 @@ class LayerCrs:
 
     def to_crs(self, xy: Floats, wkt: str) -> Floats:
         return self._transform(xy, self._crs, QgsCoordinateReferenceSystem.fromWkt(wkt))
+
+    def other(self, wkt: str) -> LayerCrs:
+        return LayerCrs(QgsCoordinateReferenceSystem.fromWkt(wkt), self._context)
 
     def _transform(
         self, xy: Floats, source: QgsCoordinateReferenceSystem, target: QgsCoordinateReferenceSystem

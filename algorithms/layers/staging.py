@@ -38,7 +38,10 @@ class Staging:
         for _, staged in self._staged:
             shutil.rmtree(staged.parent, ignore_errors=True)
         if isinstance(error, OSError):
-            raise write_failure(error.filename2 or error.filename or "", error.strerror or error)
+            raise write_failure(error.filename2 or self._staged_last(), error.strerror or error)
+
+    def _staged_last(self) -> object:
+        return self._staged[-1][0].path if self._staged else tr("the output")
 
     def path_for(self, destination: Destination) -> Path:
         """Where to write. It is in the same folder tree, so that the move is a rename."""
@@ -82,7 +85,8 @@ def write_failure(place: object, reason: object) -> TaxonomyError:
         "Could not write {place}: {reason}. Check that the disk has room and that no other "
         "program has the file open."
     )
-    return TaxonomyError(message.format(place=place, reason=str(reason).strip().rstrip(".")))
+    cause = str(reason).rpartition(" failed: ")[2]  # what comes before is GDAL's SQL
+    return TaxonomyError(message.format(place=place, reason=" ".join(cause.split()).rstrip(".")))
 
 
 @contextmanager
@@ -92,6 +96,15 @@ def failures_at(place: object) -> Iterator[None]:
         yield
     except RuntimeError as error:
         raise write_failure(place, error) from None
+
+
+def require_room(staged: Path) -> None:
+    """Raises OSError if a file cannot grow, since some formats then lose their end in silence."""
+    for part in filter(Path.is_file, staged.parent.iterdir()):
+        with part.open("r+b") as file:
+            size = file.seek(0, os.SEEK_END)
+            file.write(bytes(8192))
+            file.truncate(size)
 
 
 def _final(destination: Destination) -> Path:

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import shapely
+from osgeo import gdal
 from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
@@ -35,7 +36,7 @@ from . import bulk, geopackage
 from .bulk_writer import Batch, extended_batches, fill_geopackage, table_batches, table_wkb
 from .destinations import Destination
 from .reader import BATCH, LayerSource
-from .staging import Staging, failures_at, write_failure
+from .staging import Staging, failures_at, require_room, write_failure
 from .values import cells_for_qgis, field_for
 
 _WKB_TYPES = {
@@ -139,6 +140,7 @@ class Writer:
                 count += 1
                 if mend and not feature.hasGeometry():
                     without_geometry.append(feature[0] if layout.keep_fid else count)
+            gdal.ErrorReset()
             if not sink.flushBuffer():
                 raise write_failure(place, sink.lastError())
         finally:
@@ -174,7 +176,10 @@ class Writer:
         return QgsVectorFileWriter.create(path, fields, wkb_type, crs, transforms, options)
 
     def _check_written(self, count: int) -> None:
-        """A failure on closing goes unreported, so the file itself is asked."""
+        """QGIS does not report a failure on closing, so GDAL and the file itself are asked."""
+        if gdal.GetLastErrorType() >= gdal.CE_Failure:
+            raise write_failure(self._place, gdal.GetLastErrorMsg())
+        require_room(Path(str(self._staged)))
         options = QgsVectorLayer.LayerOptions(loadDefaultStyle=False)
         options.skipCrsValidation = True
         if QgsVectorLayer(str(self._staged), "", "ogr", options).featureCount() < count:

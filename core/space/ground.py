@@ -38,10 +38,10 @@ class Ground:
 
     def places(self, xy: Floats, crs: Crs | None) -> Floats:
         """Ground coordinates of `xy`, which may be in another CRS; NaN where there are none."""
+        if crs is not None and self.wkt is not None and self.wkt != crs.wkt:
+            xy, crs = crs.to_crs(xy, self.wkt), crs.other(self.wkt)
         if self.ellipsoid is not None:
             return self.ellipsoid.points(xy if crs is None else crs.to_lonlat(xy))
-        if crs is not None and self.wkt not in (None, crs.wkt):
-            xy = crs.to_crs(xy, str(self.wkt))
         return xy * (self.metres_per_unit or 1.0)
 
     def layer_xy(self, places: Floats, crs: Crs | None) -> Floats:

@@ -1,0 +1,29 @@
+# Every target but `zip` creates the environment on first use. STACK=oldest picks QGIS 3.40.
+STACK ?= current
+RUN := STACK=$(STACK) scripts/in-env
+
+.PHONY: demo test lint zip scan reference bench
+
+demo:
+	$(RUN) python scripts/demo.py build/demo
+
+test:
+	$(RUN) pytest -q
+
+lint:
+	$(RUN) scripts/lint
+
+zip:
+	scripts/make-zip dist/geotaxonomy.zip
+
+# The QGIS plugin site blocks a ZIP on any finding of Bandit.
+scan: zip
+	rm -rf build/zip
+	$(RUN) python -m zipfile -e dist/geotaxonomy.zip build/zip
+	$(RUN) bandit --quiet --ignore-nosec --recursive build/zip
+
+reference:
+	$(RUN) python scripts/write_reference.py
+
+bench:
+	$(RUN) benchmarks/run $(BENCH)

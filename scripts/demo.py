@@ -1,0 +1,73 @@
+"""Groups US towns around depots that each serve 150 km, through `qgis_process`, and maps them."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import checkout
+from installed import Profile
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsMapRendererSequentialJob,
+    QgsMapSettings,
+    QgsRectangle,
+    QgsVectorFileWriter,
+    QgsVectorLayer,
+)
+from qgis.PyQt.QtCore import QSize
+from towns import us_towns
+
+RADIUS = 150_000
+LOWER_48 = QgsRectangle(-2_450_000, 200_000, 2_350_000, 3_250_000)  # in EPSG:5070
+
+
+def main(folder):
+    checkout.start_qgis()
+    folder.mkdir(parents=True, exist_ok=True)
+    package, picture = folder / "towns.gpkg", folder / "towns.png"
+    package.unlink(missing_ok=True)
+    towns, options = us_towns(), QgsVectorFileWriter.SaveVectorOptions()
+    QgsVectorFileWriter.writeAsVectorFormatV3(
+        towns, str(package), towns.transformContext(), options
+    )
+    outputs = {n: f"{package}|layername={n.lower()}" for n in ("CENTROIDS", "OUTPUT", "OUTLINES")}
+    with tempfile.TemporaryDirectory() as profile:
+        results = Profile(profile).run(
+            "taxonomy:forel",
+            INPUT=package,
+            RADIUS=RADIUS,
+            PREFER=1,
+            REPORT=folder / "towns.html",
+            **outputs,
+        )
+    draw({name: results[name] for name in outputs}, results, picture)
+    print(f"{towns.featureCount()} towns (GeoNames, CC BY 4.0) are within {RADIUS // 1000} km")
+    print(
+        f"of {results['NUM_CLUSTERS']} centres. See {package}, {picture} and {results['REPORT']}."
+    )
+
+
+def draw(outputs, results, picture):
+    from geotaxonomy.algorithms.layers.style import style_layer
+    from geotaxonomy.core.results.colours import class_colours
+    from geotaxonomy.core.table import Legend
+
+    ids = list(range(1, results["NUM_CLUSTERS"] + 1))
+    legend = Legend(results["CLASS_FIELD"], ids, list(map(str, ids)), class_colours(len(ids)))
+    layers = [QgsVectorLayer(address, name) for name, address in outputs.items()]
+    for layer in layers:
+        style_layer(layer, legend, layer.name())
+    settings = QgsMapSettings()
+    settings.setLayers(layers)
+    settings.setDestinationCrs(QgsCoordinateReferenceSystem("EPSG:5070"))
+    settings.setOutputSize(QSize(1200, 760))
+    settings.setOutputDpi(96)
+    settings.setExtent(LOWER_48)
+    job = QgsMapRendererSequentialJob(settings)
+    job.start()
+    job.waitForFinished()
+    job.renderedImage().save(str(picture))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]).resolve())
