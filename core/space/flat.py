@@ -1,0 +1,44 @@
+"""Euclidean coordinates for any space, for figures that need sums of squares."""
+
+from __future__ import annotations
+
+import numpy as np
+import scipy
+
+from ..arraytypes import Floats, Ints
+from .space import Space
+
+_MOST_SCALED = 1000  # objects; scaling takes cubic time
+_MOST_AXES = 30
+
+
+def flat_view(space: Space) -> tuple[Ints, Floats]:
+    """Objects and their points. Without means, a sample placed by classical scaling."""
+    if space.has_means:
+        return np.arange(len(space)), space.points
+    size = min(len(space), _MOST_SCALED)
+    objects = np.sort(np.random.default_rng(0).choice(len(space), size, replace=False))
+    if space.matrix is None:
+        squares = space.between(objects, objects)  # a count of differences is a sum of squares
+    else:
+        distances = space.matrix[np.ix_(objects, objects)].astype(float)
+        squares = (distances / (distances.max() or 1)) ** 2
+    means = squares.mean(axis=0)
+    values, vectors = scipy.linalg.eigh((means + means[:, None] - squares - means.mean()) / 2)
+    # Negative values show how far the distances are from Euclidean; axes no larger are noise.
+    kept = np.flatnonzero(values > max(-values[0], 1e-9 * values[-1]))[-_MOST_AXES:]
+    if len(kept) == 0:
+        return objects, vectors[:, -1:] * np.sqrt(max(values[-1], 0))
+    return objects, vectors[:, kept] * np.sqrt(values[kept])
+
+
+def principal_variances(points: Floats, weights: Floats) -> Floats:
+    """The variances along the principal axes, falling, without those that are nothing."""
+    shares = weights / weights.sum()
+    mean, covariance = shares @ points, np.zeros((points.shape[1],) * 2)
+    for start in range(0, len(points), 2**15):
+        block = slice(start, start + 2**15)
+        centred = (points[block] - mean) * np.sqrt(shares[block])[:, None]
+        covariance += centred.T @ centred
+    variances = np.linalg.eigvalsh(covariance)[::-1]
+    return np.asarray(variances[variances > max(1e-12 * variances[0], 0)])
