@@ -200,11 +200,17 @@ class _FrameCrs:
 
 
 def _transform(xy: Floats, source: Any, target: Any) -> Floats:
+    # With its network on, as conda sets it, PROJ fails offline for want of a datum grid that
+    # would move all points alike by a metre or so.
+    online = pyproj.network.is_network_enabled()
+    pyproj.network.set_network_enabled(False)
     try:
         transformer = pyproj.Transformer.from_crs(source, target, always_xy=True)
+        moved = np.column_stack(transformer.transform(xy[:, 0], xy[:, 1]))
     except pyproj.exceptions.ProjError:
         return np.full(xy.shape, np.nan)
-    moved = np.column_stack(transformer.transform(xy[:, 0], xy[:, 1]))
+    finally:
+        pyproj.network.set_network_enabled(online)
     moved[~np.isfinite(moved).all(axis=1)] = np.nan
     return moved
 

@@ -130,7 +130,7 @@ def _read_truths(spellings: Spellings) -> Floats | None:
 def read_amounts(name: str, column: Column, namer: Namer) -> Floats:
     """A field of weights or sizes: numbers from zero up, NaN where missing."""
     variable = read_variable(name, column, namer)
-    if variable.levels is not None or variable.kind in ("date", "datetime"):
+    if variable.levels is not None or variable.kind in ("date", "datetime", "time"):
         raise TaxonomyError(tr("Field “{field}” must hold numbers.").format(field=name))
     negative = np.flatnonzero(variable.values < 0)
     if len(negative):

@@ -1,0 +1,100 @@
+"""The manual's code, models and generated pages work and are current."""
+
+import re
+import runpy
+
+import pytest
+import write_reference
+from every_tool import TOOLS
+from qgis.core import QgsProcessingModelAlgorithm, QgsProject, QgsVectorLayer
+from support import ROOT, Log, column, desktop_context
+
+DOCS = ROOT / "docs"
+FIELDS = ["income", "density", "median_age"]
+
+
+def example(name):
+    return runpy.run_path(str(DOCS / "examples" / f"{name}.py"))
+
+
+@pytest.fixture(scope="module")
+def sample(tmp_path_factory):
+    path = tmp_path_factory.mktemp("manual") / "sample.gpkg"
+    return path, example("sample_data")["write"](path)
+
+
+@pytest.fixture
+def project(sample, monkeypatch):
+    monkeypatch.setattr("processing.gui.Postprocessing.iface", None)  # there is no main window
+    path, names = sample
+    project = QgsProject.instance()
+    project.addMapLayers([QgsVectorLayer(f"{path}|layername={name}", name) for name in names])
+    yield project
+    project.clear()
+
+
+def run_model(name, **parameters):
+    import processing
+
+    model = QgsProcessingModelAlgorithm()
+    assert model.fromFile(str(ROOT / "models" / f"{name}.model3"))
+    assert model.validate() == (True, [])
+    outputs = {p.name(): "TEMPORARY_OUTPUT" for p in model.destinationParameterDefinitions()}
+    return processing.run(model, parameters | outputs, feedback=Log(), context=desktop_context())
+
+
+def test_depots(project):
+    script = example("depots")["depots"]
+    towns = project.mapLayer(script["OUTPUT"])
+    assert max(column(towns, "CLASS_DIST")) <= 100_000
+    assert 10 <= script["NUM_CLUSTERS"] <= 25
+    model = run_model("depots", towns="towns", weight="population")
+    assert column(model["served_towns"], "CLASS_ID") == column(towns, "CLASS_ID")
+    assert model["depots"].featureCount() == script["NUM_CLUSTERS"]
+    assert model["supply_lines"].featureCount() == towns.featureCount()
+
+
+def test_typology(project):
+    script = example("typology")
+    assert script["types"]["NUM_CLUSTERS"] == 4
+    model = run_model("typology", districts="districts", fields=FIELDS, later="districts_later")
+    later = column(project.mapLayer(script["later"]["OUTPUT"]), "CLASS_ID")
+    assert column(model["later_types"], "CLASS_ID") == later
+    assert later.count(4) > column(model["types"], "CLASS_ID").count(4)  # the centre has grown
+
+
+def test_recognition(project):
+    script = example("recognition")
+    assert script["habitats"]["ACCURACY"] > 0.85
+    doubtful = column(project.mapLayer(script["doubtful"]["OUTPUT"]), "fid")
+    assert 0 < len(doubtful) < 200
+    model = run_model("recognition", plots="plots", known="habitat", fields=["height", "wetness"])
+    assert column(model["to_visit"], "fid") == doubtful
+
+
+def test_the_python_page_runs(sample, monkeypatch):
+    monkeypatch.chdir(sample[0].parent)
+    names = {}
+    for code in re.findall(r"```python\n(.*?)```", (DOCS / "python.md").read_text("utf-8"), re.S):
+        exec(code, names)
+    assert names["depots"].output.CLASS_DIST.max() <= 100_000
+    assert names["found"].labels.tolist() == [0, 0, 0, 1, 1]
+
+
+def test_the_picture_shows_every_clustering_method(tmp_path):
+    script = example("compare_methods")
+    assert set(script["METHODS"]) == {tool for tool, spec in TOOLS.items() if spec.method}
+    points, *hints = script["point_sets"]()["Compact groups"]
+    script["draw"](tmp_path / "methods.png", {"few": (points[::15], *hints)})
+    assert (tmp_path / "methods.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_reference_is_current():
+    current = write_reference.PAGE.read_text("utf-8") == write_reference.reference()
+    assert current, "run scripts/write_reference.py"
+
+
+def test_links_between_pages_lead_somewhere():
+    for page in DOCS.rglob("*.md"):
+        for target in re.findall(r"\]\((?!\w+:)([^)#]+)", page.read_text("utf-8")):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
