@@ -36,30 +36,37 @@ def coordinates(outcome: Outcome, places: Floats) -> Floats:
 def compass_words(outcome: Outcome, places: Floats, means: Floats, groups: Ints) -> list[str]:
     """Each class's direction from the middle of its group; empty where a compass means nothing."""
     sizes, count = outcome.sizes.astype(float), int(groups.max()) + 1
-    middles = class_means(means, sizes, groups, count)[groups]
+
+    def over_group(values: Floats) -> Floats:
+        return class_means(values.reshape(len(sizes), -1), sizes, groups, count)[groups]
+
+    middles = over_group(means)
     scatter = squared_lengths(places - means.take(outcome.labels, axis=0))
     spreads = np.bincount(outcome.labels, scatter, outcome.count) / sizes
-    away = squared_lengths(means - middles)
-    total = class_means((spreads + away)[:, None], sizes, groups, count)[groups, 0]
-    total[total == 0] = 1
     middle = coordinates(outcome, middles)
-    east, north = (coordinates(outcome, means) - middle).T
-    lost = np.isnan(east)
+    offsets = coordinates(outcome, means) - middle
+    lost = np.isnan(offsets[:, 0])
     if on_globe(outcome):
-        east = (east + 180) % 360 - 180
-        lost |= np.abs(east) > 100  # across a pole
+        offsets[:, 0] = (offsets[:, 0] + 180) % 360 - 180
+        lost |= np.abs(offsets[:, 0]) > 100  # across a pole
         if places.shape[1] == 3:  # the middle of a worldwide layer lies deep underground
             lost |= squared_lengths(middles) < 0.6 * squared_lengths(places[:1])
-        lost = (np.bincount(groups, lost * sizes) > 0.05 * np.bincount(groups, sizes))[
-            groups
-        ] | lost
-        east *= np.cos(np.radians(middle[:, 1]))
+        lost |= over_group(lost * 1.0)[:, 0] > 0.05
+        offsets[:, 0] *= np.cos(np.radians(middle[:, 1]))
+        lengths = np.sqrt(squared_lengths(offsets))
+        offsets *= (np.sqrt(squared_lengths(means - middles)) / np.maximum(lengths, 1e-12))[:, None]
+    offsets[lost] = 0
+    # The north-west of a wide country is its upper left corner, so each axis has its own scale.
+    variances = over_group(offsets**2 + spreads[:, None] / 2)
+    total = variances.sum(axis=1)
+    total[total == 0] = 1
+    east, north = (offsets / np.sqrt(np.maximum(variances, total[:, None] / 6))).T
     winds = [tr("north"), tr("north-east"), tr("east"), tr("south-east")]
     winds += [tr("south"), tr("south-west"), tr("west"), tr("north-west")]
     words = [*winds, *(tr("far {direction}").format(direction=wind) for wind in winds)]
     words += [tr("centre"), tr("widespread"), ""]
-    reach = np.sqrt(away / total).round(8)
-    word = np.nan_to_num(np.arctan2(east, north) / (np.pi / 4)).round(8).round().astype(int) % 8
+    reach = (np.hypot(east, north) / np.sqrt(2)).round(8)
+    word = (np.arctan2(east, north) / (np.pi / 4)).round(8).round().astype(int) % 8
     word += 8 * (reach > _FAR)
     word[reach < _CENTRAL] = 16
     word[(reach < _CENTRAL) & ((spreads / total).round(8) > 0.8)] = 17

@@ -55,7 +55,7 @@ def silhouette(
     scored, stands_for = others, other_weights = order, weights[order]
     if not exact:
         others, other_weights = class_sample(order, labels, weights, 2 * exact_rows, 24, seed)
-        size = max(exact_rows**2 // len(others), 200)
+        size = max(min(exact_rows**2 // len(others), exact_rows // 3), 200)
         scored, stands_for = class_sample(
             order, labels, weights, size, size // count // 4, seed + 1
         )

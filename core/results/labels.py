@@ -130,11 +130,11 @@ def _position(outcome: Outcome, means: Floats) -> _Detail:
 
     def texts(classes: Ints, steps: float) -> list[str]:
         spots = xy[classes]
-        step = np.ptp(spots, axis=0).max() / math.sqrt(steps * 4)
+        step = float(np.ptp(spots, axis=0).max()) / math.sqrt(steps * 4)
         if globe:
             places = min(max(-math.floor(math.log10(step)), 0), 8) if step > 1e-9 else 2
             return [f"{degrees(y, True, places)} {degrees(x, False, places)}" for x, y in spots]
-        digits = digits_for(np.abs(spots).max(), step)
+        digits = digits_for(float(np.abs(spots).max()), step)
         return [f"x {number(x, digits)}, y {number(y, digits)}" for x, y in spots.tolist()]
 
     along = means @ np.array([1, 0.618, 0.414])[: means.shape[1]]
@@ -170,8 +170,8 @@ def _told_apart(words: list[str], groups: Ints, details: list[_Detail]) -> list[
 
 def _figures(classes: Ints, details: list[_Detail]) -> list[str]:
     """The fewest details that differ for all of `classes`; failing that, more digits."""
-    columns = []
-    for steps in (2 * len(classes), 2000 * len(classes)):
+    columns: list[list[str]] = []
+    for steps in (2 * len(classes), 200 * len(classes)):
         columns = []
         for detail in details[:_MOST_TRAITS]:
             columns.append(detail.texts(classes, steps))

@@ -62,7 +62,8 @@ def _dissolved(shapes: Array, xy: Floats, labels: Ints, count: int, progress: Pr
         shapes = np.array(done, dtype=object)
         labels = np.array([label for label, _ in batches], dtype=np.int64)
     outlines = np.full(count, None, dtype=object)
-    outlines[labels] = np.where(shapely.is_empty(shapes), None, shapes)
+    kept = ~shapely.is_empty(shapes)
+    outlines[labels[kept]] = shapes[kept]
     return outlines
 
 

@@ -60,7 +60,8 @@ def _extremes(space: Space, first: Ints, second: Ints) -> tuple[float, float]:
     nearest, farthest = np.inf, 0.0
     for block in np.array_split(first, min(1 + len(first) * len(second) // 2**21, len(first))):
         distances = space.between(block, second)
-        nearest, farthest = min(nearest, distances.min()), max(farthest, distances.max())
+        nearest = min(nearest, float(distances.min()))
+        farthest = max(farthest, float(distances.max()))
     return nearest, farthest
 
 

@@ -7,7 +7,7 @@ import io
 import re
 import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from .page import Html, join, number, tag
@@ -21,6 +21,7 @@ _STYLE = {
     "svg.fonttype": "none",
     "svg.hashsalt": "geotaxonomy",
     "font.size": 9,
+    "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],
     "text.color": INK,
     "axes.edgecolor": "#b9c2cd",
     "axes.labelcolor": SOFT,
@@ -53,16 +54,18 @@ def chart(draw: Draw, description: str, width: float = 9.4, height: float = 3.4)
     return Html(f'{opening} role="img" aria-label="{join(description)}">{body}')
 
 
-def picture(draw: Draw, description: str, width: float, height: float) -> Html:
-    """An embedded PNG of bounded size, for drawings with too many marks for SVG."""
+def picture(
+    draw: Draw, description: str, width: float, height: float, colours: Sequence[str]
+) -> Html:
+    """An embedded PNG of bounded size, for drawings in `colours` with too many marks for SVG."""
     from PIL import Image  # matplotlib's own dependency
 
-    drawn = _render(draw, width, height, format="png", dpi=170, pil_kwargs={"compress_level": 0})
-    image = Image.open(io.BytesIO(drawn)).convert("RGB")
+    drawn = _render(draw, width, height, format="png", dpi=160, pil_kwargs={"compress_level": 0})
+    image, palette = Image.open(io.BytesIO(drawn)).convert("RGB"), Image.new("P", (1, 1))
+    palette.putpalette(_palette(colours))
     while True:
         file = io.BytesIO()
-        # Maximum coverage keeps a rare class's colour, which median cut would merge away.
-        image.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(file, "PNG")
+        image.quantize(palette=palette, dither=Image.Dither.NONE).save(file, "PNG")
         if file.tell() <= _MOST_PICTURE_BYTES:
             break
         image = image.resize((image.width * 3 // 4, image.height * 3 // 4))
@@ -93,6 +96,17 @@ def _render(draw: Draw, width: float, height: float, **options: Any) -> bytes:
         draw(figure)
         figure.savefig(file, **options)
     return file.getvalue()
+
+
+def _palette(colours: Sequence[str]) -> bytes:
+    """256 colours: the given ones exactly, as far as they fit, and their tints for smooth edges."""
+    inks = [bytes.fromhex(colour[1:]) for colour in ("#000000", INK, SOFT, ALERT, *colours[:251])]
+    tints = (
+        bytes(round(255 - strength * (255 - channel)) for channel in ink)
+        for strength in (1, 0.5, 0.75, 0.25, 0.12)
+        for ink in inks
+    )
+    return (b"\xff\xff\xff" + b"".join(tints))[:768]
 
 
 def _no_metadata() -> dict[str, None]:

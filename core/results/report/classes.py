@@ -20,6 +20,7 @@ from .page import (
     NOTHING,
     Html,
     figure,
+    long_table,
     note,
     number,
     page,
@@ -27,13 +28,14 @@ from .page import (
     percent,
     section,
     shorten,
-    table,
+    tag,
     tiles,
+    unbroken,
 )
 from .scores import quality_section, separation_section, verdict
 from .sections import log_section, settings_section, warning_boxes
 
-_MOST_LISTED = 200
+_MOST_LISTED, _MOST_IN_LEGEND = 200, 12
 
 
 def class_page(
@@ -51,8 +53,8 @@ def class_page(
         _subtitle(outcome),
         tiles([*_headlines(outcome, quality), *more_tiles]),
         warning_boxes(progress.notes),
-        paragraph(verdict(quality)),
-        map_,
+        paragraph(verdict(outcome, quality)),
+        map_ and _with_legend(map_, outcome, key),
         _classes_section(outcome, key, quality),
         *more_sections,
         *field_sections(outcome, key, progress.part(0.6, 0.75)),
@@ -62,6 +64,13 @@ def class_page(
         settings_section(outcome.tool, outcome.values),
         log_section(progress.notes),
     )
+
+
+def _with_legend(map_: Html, outcome: Outcome, key: ClassKey) -> Html:
+    if outcome.count > _MOST_IN_LEGEND:
+        return map_
+    entries = (tag("li", key.chip(index), text) for index, text in enumerate(outcome.descriptions))
+    return tag("div", map_, tag("ul", *entries), class_="keyed")
 
 
 def _subtitle(outcome: Outcome) -> str:
@@ -102,10 +111,13 @@ def _classes_section(outcome: Outcome, key: ClassKey, quality: Quality) -> Html:
     typical = "{id}" if named else tr("row {id}")
     columns: list[tuple[str, Sequence[str]]] = [
         (tr("Class"), [key.chip(index) for index in shown]),
-        (tr("Label"), [outcome.descriptions[index] for index in shown]),
+        (tr("Label"), [unbroken(outcome.descriptions[index]) for index in shown]),
         (
             tr("Typical feature"),
-            [NOTHING if id is None else typical.format(id=shorten(str(id), 40)) for id in ids],
+            [
+                unbroken(NOTHING if i is None else typical.format(id=shorten(str(i), 32)))
+                for i in ids
+            ],
         ),
         (tr("Size"), [number(size) for size in outcome.sizes[shown].tolist()]),
         (tr("Share"), [percent(size / len(outcome.rows)) for size in outcome.sizes[shown]]),
@@ -136,7 +148,7 @@ def _classes_section(outcome: Outcome, key: ClassKey, quality: Quality) -> Html:
     )
     return section(
         tr("The classes"),
-        table(header, zip(*cells, strict=True), "lll"),
+        long_table(header, list(zip(*cells, strict=True)), "lll"),
         key.cut_note(len(shown)),
         note(explanation.format(units=units(outcome))),
         _size_chart(outcome) if outcome.count > 20 else None,

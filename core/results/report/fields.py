@@ -19,7 +19,7 @@ from ..outcome import Outcome
 from ..wording import degrees, digits_for, field_value
 from .charts import SOFT, chart
 from .key import ClassKey
-from .page import Html, bar, figure, join, note, number, percent, section, shorten, table, tag
+from .page import Html, bar, figure, join, long_table, note, number, percent, section, shorten, tag
 
 _MOST_PROFILES, _MOST_BARS, _MOST_LEVELS = 12, 14, 4
 _MOST_FIELDS, _MOST_CELLS, _COLUMNS = 60, 2400, 7
@@ -58,7 +58,8 @@ def _share_explained(outcome: Outcome, variable: Variable) -> float:
 def _profiles(outcome: Outcome, key: ClassKey, ranked: list[Variable], progress: Progress) -> Html:
     if not ranked or outcome.count < 2:
         return Html()
-    shown, bars = key.largest(_MOST_PROFILES), []
+    shown = key.largest(_MOST_PROFILES)
+    bars: list[tuple[str, Floats]] = []
     for variable in ranked[:_MOST_BARS]:
         progress(min(len(bars) / _MOST_BARS, 1))
         name, values = shorten(variable.name, 24), variable.values
@@ -121,7 +122,7 @@ def _separating_fields(outcome: Outcome, shares: list[tuple[str, float]]) -> Htm
     rows = [[shorten(name), bar(share, percent(share))] for name, share in shares[:300]]
     return section(
         tr("Which fields separate the classes"),
-        table(
+        long_table(
             [tr("Field"), tr("Share of its variance that lies between classes (R²)")], rows, "ll"
         ),
         note(tr("At 0% the classes have the same mean. At 100% each class has a single value.")),
@@ -146,7 +147,7 @@ def _centres(outcome: Outcome, key: ClassKey, ranked: list[Variable], progress: 
     tables = []
     for block in np.array_split(range(len(columns)), math.ceil(len(columns) / _COLUMNS)):
         header, *rows = zip(names, *(columns[index] for index in block), strict=True)
-        tables.append(table(header, rows))
+        tables.append(long_table(header, [rows[-1], *rows[:-1]]))
     explanation = tr("Means in the fields' own units, with the lowest and highest value beneath.")
     if not variables:
         explanation = tr("Each class's mean location, with its extent beneath.")
@@ -179,7 +180,7 @@ def _category_cells(outcome: Outcome, variable: Variable, shown: Ints) -> list[H
     modes = [*outcome.field_means[variable.name][shown], commonest]
     shares = [*mode_shares(outcome, variable)[0][shown], totals.max() / (totals.sum() or 1)]
     return [
-        join(field_value(variable, mode), tag("small", percent(share, 0)))
+        join(field_value(variable, float(mode)), tag("small", percent(share, 0)))
         for mode, share in zip(modes, shares, strict=True)
     ]
 

@@ -53,6 +53,13 @@ def length(outcome: Outcome, value: float) -> str:
     return tr("{length} m").format(length=number(value))
 
 
+def axis_units(outcome: Outcome, longest: float) -> tuple[float, str]:
+    """What to divide distances by for a chart's axis, and the unit that this gives."""
+    if in_metres(outcome) and longest >= 5000:
+        return 1000.0, tr("kilometres")
+    return 1.0, units(outcome)
+
+
 def in_metres(outcome: Outcome) -> bool:
     return units(outcome) == tr("metres on the ground")
 

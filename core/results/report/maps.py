@@ -15,12 +15,12 @@ from ...space.space import Space, class_argmin, class_means, members, squared_le
 from ...text import tr
 from ..colours import UNCLASSIFIED_COLOUR
 from ..sampling import class_order, class_sample
-from .charts import INK, picture
+from .charts import INK, SOFT, picture
 from .page import Html, figure, number, shorten
 
 Project = Callable[[Floats], Floats]  # from the layer's coordinates to the map's
 
-_MOST_POINTS, _MOST_SHAPES, _MOST_VERTICES, _MOST_NAMES = 40_000, 150_000, 3_000_000, 30
+_MOST_POINTS, _MOST_SHAPES, _MOST_VERTICES, _MOST_NAMES = 30_000, 150_000, 3_000_000, 60
 _GLOBE = Ellipsoid(1.0, 1.0)
 
 
@@ -37,13 +37,13 @@ def class_map(
     """
     if dataset.xy is None or dataset.readings.places is None:
         return Html()
-    located = np.flatnonzero(~np.isnan(dataset.readings.places[:, 0]))
+    located: Ints = np.flatnonzero(~np.isnan(dataset.readings.places[:, 0]))
     if len(located) == 0:
         return Html()
     classes = np.zeros(dataset.table.size, dtype=np.int64)  # 0 is unclassified
     classes[rows] = labels + 1
     palette = [UNCLASSIFIED_COLOUR, *colours]
-    caption = [tr("The classes in the colours of the layers.")]
+    caption = [tr("The colours are those of the output layers.")]
     if (classes[located] == 0).any():
         caption.append(tr("Unclassified features are grey."))
     shapes = _drawable_shapes(dataset, located)
@@ -63,21 +63,25 @@ def class_map(
             draw_points(axes, xy, classes, palette)
         else:
             _draw_paths(axes, paths, palette, dataset.table.geometry == "polygon", len(xy))
+        if dataset.ground is not None:
+            globe = None if project is _unchanged else dataset.ground.ellipsoid
+            _draw_scale(axes, globe.radius if globe else dataset.ground.metres_per_unit)
         if names is not None and len(names) <= _MOST_NAMES:
             _write_names(axes, xy[classes > 0], classes[classes > 0] - 1, names)
 
-    return figure(picture(draw, tr("Map of the classes"), *map_size(extent)), " ".join(caption))
+    drawn = picture(draw, tr("Map of the classes"), *map_size(extent), palette)
+    return figure(drawn, " ".join(caption))
 
 
 def projection(dataset: Dataset, rows: Ints) -> Project:
     """An equal-area view from above `rows`, unless the CRS is true or they span the world."""
     crs, ground, places = dataset.source.crs, dataset.ground, dataset.readings.places
     if crs is None or ground is None or ground.ellipsoid is None or places is None:
-        return lambda xy: xy
+        return _unchanged
     directions = places[rows] / ground.ellipsoid.radius
     middle = directions.mean(axis=0)
     if (directions @ middle).min() <= -0.1 * np.linalg.norm(middle) + 1e-9:
-        return lambda xy: xy
+        return _unchanged
     longitude, latitude = ground.ellipsoid.lonlat(middle[None])[0].round(3)
     up = _GLOBE.points(np.array([[longitude, latitude]]))[0]
     east = np.array([-np.sin(np.radians(longitude)), np.cos(np.radians(longitude)), 0])
@@ -88,6 +92,10 @@ def projection(dataset: Dataset, rows: Ints) -> Project:
         return np.asarray(turned[:, :2] * np.sqrt(2 / np.maximum(1 + turned[:, 2:], 1e-3)))
 
     return project
+
+
+def _unchanged(xy: Floats) -> Floats:
+    return xy
 
 
 def map_size(extent: Floats) -> tuple[float, float]:
@@ -180,6 +188,19 @@ def _draw_paths(
         ),
         autolim=False,
     )
+
+
+def _draw_scale(axes: Any, metres_per_unit: float | None) -> None:
+    if metres_per_unit is None:
+        return
+    width = np.ptp(axes.get_xlim()) * metres_per_unit
+    power = 10 ** np.floor(np.log10(width / 6))
+    metres = max(step * power for step in (1, 2, 5) if step == 1 or step * power <= width / 6)
+    text = tr("{length} km") if metres >= 1000 else tr("{length} m")
+    text = text.format(length=number(metres / 1000 if metres >= 1000 else metres, 1))
+    corner = {"transform": axes.transAxes, "color": SOFT, "zorder": 4}
+    axes.plot([0.01, 0.01 + metres / width], [0.01, 0.01], lw=1.2, **corner)
+    axes.text(0.01, 0.025, text, fontsize=8, **corner)
 
 
 def _write_names(axes: Any, xy: Floats, labels: Ints, names: Sequence[str]) -> None:

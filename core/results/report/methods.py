@@ -12,7 +12,7 @@ from ...progress import Progress
 from ...text import tr
 from ..outcome import Outcome, Part
 from .charts import ACCENT, ALERT, chart, plain_log_axis
-from .key import ClassKey, length, units
+from .key import ClassKey, axis_units, length
 from .page import Html, figure, folded, join, note, number, section, shorten, table, tag
 from .trees import dendrogram, spanning_tree
 
@@ -59,7 +59,7 @@ def _candidates(candidates: Candidates) -> Html:
         axes.locator_params(axis="x", integer=True, nbins=16)
 
     others = [str(n) for n in counts[np.argsort(-scores, kind="stable")] if n != candidates.chosen]
-    caption = tr("{count} were chosen. The score, for which higher is better: {criterion}.")
+    caption = tr("{count} classes were chosen. The score, for which higher is better: {criterion}.")
     caption = caption.format(count=candidates.chosen, criterion=candidates.criterion.rstrip("."))
     if others:
         advice = tr("The best of the others are {counts}. To overrule it, set the number yourself.")
@@ -75,13 +75,14 @@ def _candidates(candidates: Candidates) -> Html:
 
 def _radii(outcome: Outcome, part: Part, trials: Floats) -> Html:
     radii, counts = trials[np.lexsort(trials.T[::-1])].T
-    used = [] if part.partition.radius is None else outcome.space.outward([part.partition.radius])
+    used = outcome.space.outward([] if part.partition.radius is None else [part.partition.radius])
+    scale, unit = axis_units(outcome, radii.max())
 
     def draw(sheet: Any) -> None:
         axes = sheet.subplots()
-        axes.plot(radii, counts, color=ACCENT, marker="o", ms=3.5)
-        _mark_choice(axes, used, [len(part.classes)] * len(used), tr("this run"))
-        axes.set(xlabel=tr("Radius, in {units}").format(units=units(outcome)), ylabel=tr("Classes"))
+        axes.plot(radii / scale, counts, color=ACCENT, marker="o", ms=3.5)
+        _mark_choice(axes, np.divide(used, scale), [len(part.classes)] * len(used), tr("this run"))
+        axes.set(xlabel=tr("Radius, in {units}").format(units=unit), ylabel=tr("Classes"))
         for name, values in (("x", radii), ("y", counts)):
             if values.max() > 12 * values.min() > 0:
                 plain_log_axis(axes, name)

@@ -15,6 +15,8 @@ from ..wording import shorten as shorten
 # Nothing may load or run, even if some text were ever to slip through as markup.
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
+_OPEN_ROWS = 12
+
 
 class Html(str):
     """Markup that is safe to put on the page."""
@@ -96,6 +98,20 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str = "l"
     head = tag("thead", line("th", header)) if any(header) else None
     body = tag("tbody", *(line("td", cells) for cells in rows))
     return tag("div", tag("table", head, body), class_="scroll")
+
+
+def long_table(header: Sequence[str], rows: Sequence[Sequence[str]], align: str = "l") -> Html:
+    """A table whose rows after the first screenful open on a click."""
+    if len(rows) <= _OPEN_ROWS + 6:
+        return table(header, rows, align)
+    more = tr("{count} more rows").format(count=len(rows) - _OPEN_ROWS)
+    rest = folded(more, table(header, rows[_OPEN_ROWS:], align))
+    return join(table(header, rows[:_OPEN_ROWS], align), rest)
+
+
+def unbroken(text: str) -> Html:
+    """Text that stays on one line, if it is short."""
+    return tag("span", text, class_="unbroken") if len(text) <= 32 else join(text)
 
 
 def folded(summary: str, *content: str | None) -> Html:

@@ -13,12 +13,12 @@ from ..outcome import Outcome
 from ..quality import Quality
 from ..separation import separations
 from .key import ClassKey, in_metres, length
-from .page import Html, folded, join, note, number, paragraph, percent, section, table, tag
+from .page import Html, join, long_table, note, number, paragraph, percent, section, table, tag
 
-_MOST_PAIRED, _MOST_PAIRS, _OPEN_PAIRS = 2000, 66, 15
+_MOST_PAIRED, _MOST_PAIRS = 2000, 66
 
 
-def verdict(quality: Quality) -> str:
+def verdict(outcome: Outcome, quality: Quality) -> str:
     """The silhouette in words. It measures compactness, and says nothing against long classes."""
     if quality.silhouette is None:
         return ""
@@ -27,6 +27,11 @@ def verdict(quality: Quality) -> str:
         return tr("The classes are compact and stand well apart.")
     if width > 0.5:
         return tr("Most features are clearly closer to their own class than to the next.")
+    if outcome.parts and outcome.parts[0].partition.edges is not None:
+        return tr(
+            "The classes are not compact. This method follows gaps and allows any shape, so judge "
+            "them by the tree and its cuts more than by the silhouette."
+        )
     if width > 0.25:
         return tr("The classes differ, but many features are not far from a second class.")
     return tr("Many features are about as close to another class as to their own.")
@@ -54,7 +59,11 @@ def quality_section(outcome: Outcome, quality: Quality) -> Html:
     mean, root = np.average(outcome.distances, weights=weights), math.sqrt(squares / weights.sum())
     squared = tr("{area} m²") if in_metres(outcome) else "{area}"
     rows += [
-        [tr("Mean distance"), length(outcome, mean), tr("From a feature to its class centre.")],
+        [
+            tr("Mean distance"),
+            length(outcome, float(mean)),
+            tr("From a feature to its class centre."),
+        ],
         [
             tr("Root mean square distance"),
             length(outcome, float(outcome.space.outward(root))),
@@ -78,7 +87,7 @@ def quality_section(outcome: Outcome, quality: Quality) -> Html:
     return section(
         tr("Quality"),
         table([tr("Criterion"), tr("Value"), tr("Meaning")], rows, "lrl"),
-        quality.wilks and _multivariate(outcome, quality.wilks),
+        _multivariate(outcome, quality.wilks) if quality.wilks else None,
     )
 
 
@@ -125,7 +134,7 @@ def separation_section(outcome: Outcome, key: ClassKey, progress: Progress) -> H
     pairs = separations(outcome, classes, _MOST_PAIRS, progress)
     if not pairs:
         return Html()
-    header = [tr("Class"), tr("and class"), tr("Nearest members"), tr("Centres")]
+    header = [tr("Class"), tr("Other class"), tr("Nearest members"), tr("Centres")]
     header.append(tr("Farthest members"))
     rows = []
     for pair in pairs:
@@ -140,11 +149,5 @@ def separation_section(outcome: Outcome, key: ClassKey, progress: Progress) -> H
         notes.append(tr("They are among the {count} largest classes.").format(count=len(classes)))
     if not all(pair.exact for pair in pairs):
         notes.append(tr("Figures with ≤ or ≥ come from a sample of the likeliest members."))
-    rest = rows[_OPEN_PAIRS:]
-    more = folded(tr("{count} more pairs").format(count=len(rest)), table(header, rest, "ll"))
-    return section(
-        tr("Distances between classes"),
-        table(header, rows[:_OPEN_PAIRS], "ll"),
-        more if rest else None,
-        note(" ".join(notes)),
-    )
+    listed = long_table(header, rows, "ll")
+    return section(tr("Distances between classes"), listed, note(" ".join(notes)))

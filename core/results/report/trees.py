@@ -11,7 +11,7 @@ from ...clustering.partition import Edges
 from ...text import tr
 from ..outcome import Outcome, Part
 from .charts import ALERT, SOFT, chart, picture
-from .key import ClassKey, units
+from .key import ClassKey, axis_units
 from .maps import draw_points, map_axes, map_size, projection, sample_rows
 from .page import Html, figure, join, number, shorten
 
@@ -32,7 +32,7 @@ def dendrogram(outcome: Outcome, key: ClassKey, part: Part, merges: Floats) -> H
             return _GREY
         while node >= size:
             node = int(merges[node - size, 0])
-        return key.colours[part.classes[part.partition.labels[node]]]
+        return key.colours[int(part.classes[part.partition.labels[node]])]
 
     def place(node: int) -> tuple[float, float]:
         if node - size < first:
@@ -50,6 +50,7 @@ def dendrogram(outcome: Outcome, key: ClassKey, part: Part, merges: Floats) -> H
         return shorten(str(outcome.dataset.ids.take(row).tolist()[0]), 18)
 
     place(size + len(merges) - 1)
+    scale, unit = axis_units(outcome, float(merges[:, 2].max()))
     # With inversions, no one height parts the merges that were made from the others.
     below, above = merges[:cut, 2].max(initial=0), merges[cut:, 2].min(initial=np.inf)
     level = (below + above) / 2 if cut >= first and below <= above < np.inf else None
@@ -57,14 +58,14 @@ def dendrogram(outcome: Outcome, key: ClassKey, part: Part, merges: Floats) -> H
     def draw(sheet: Any) -> None:
         axes = sheet.subplots()
         for x, y, shade in links:
-            axes.plot(x, y, color=shade, lw=1.3)
+            axes.plot(x, np.divide(y, scale), color=shade, lw=1.3)
         feet = range(len(leaves))
         axes.scatter(feet, [0] * len(feet), 14, list(map(colour, leaves)), zorder=3, clip_on=False)
         if level is not None:
-            axes.axhline(level, color=ALERT, lw=1, ls="--")
+            axes.axhline(level / scale, color=ALERT, lw=1, ls="--")
         axes.set_xticks(feet, list(map(name, leaves)), rotation=90, fontsize=6.5)
         axes.set(xlim=(-1, len(leaves)), ylim=(0, None))
-        axes.set_ylabel(tr("Height, in {units}").format(units=units(outcome)))
+        axes.set_ylabel(tr("Height, in {units}").format(units=unit))
         axes.tick_params(axis="x", length=0, pad=5)
         axes.spines["bottom"].set_visible(False)
 
@@ -107,7 +108,8 @@ def _tree_picture(outcome: Outcome, key: ClassKey, part: Part, edges: Edges, ord
                 axes.plot(*ends.mean(axis=1).T, "o", ms=10, mfc="none", mec=ALERT, mew=1.3)
 
     caption = f"{tr('The black edges were cut.')} {caption}"
-    return figure(picture(draw, tr("The tree and its cuts"), *map_size(xy[points])), caption)
+    size = map_size(xy[points])
+    return figure(picture(draw, tr("The tree and its cuts"), *size, key.colours), caption)
 
 
 def _flat_view(outcome: Outcome, part: Part) -> tuple[Floats | None, str]:
@@ -130,18 +132,19 @@ def _flat_view(outcome: Outcome, part: Part) -> tuple[Floats | None, str]:
 
 def _edge_lengths(outcome: Outcome, edges: Edges) -> Html:
     longest = np.lexsort((~edges.cut, -edges.lengths))[:_LONGEST]
-    cut = edges.cut[longest]
+    scale, unit = axis_units(outcome, edges.lengths[longest[0]])
+    cut, lengths = edges.cut[longest], edges.lengths[longest] / scale
 
     def draw(sheet: Any) -> None:
         axes, ranks = sheet.subplots(), np.arange(1, len(longest) + 1)
         for chosen, colour, text in ((cut, ALERT, tr("cut")), (~cut, _GREY, tr("kept"))):
             if chosen.any():
-                axes.bar(ranks[chosen], edges.lengths[longest[chosen]], color=colour, label=text)
+                axes.bar(ranks[chosen], lengths[chosen], color=colour, label=text)
         axes.set(xlabel=tr("Edges, longest first"), ylabel=tr("Length"), xmargin=0.01)
         axes.locator_params(axis="x", integer=True)
         axes.legend()
 
     caption = tr("The longest edges, in {units}. They hold {shown} of the {count} cuts.").format(
-        units=units(outcome), shown=int(cut.sum()), count=number(int(edges.cut.sum()))
+        units=unit, shown=int(cut.sum()), count=number(int(edges.cut.sum()))
     )
     return figure(chart(draw, tr("The longest edges"), height=2.3), caption)
