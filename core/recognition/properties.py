@@ -1,0 +1,137 @@
+"""Properties, the yes/no tests of limiting simplifications, and the search for a good one."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+import scipy
+
+from ..arraytypes import Bools, Floats, Ints
+
+_SIZES = (2, 3, 4, 6, 9, 13, 20, 30)  # of the sets of axes that sums and balls are tried on
+
+
+@dataclass(frozen=True)
+class Property:
+    """Holds where a measure of some axes is above `bound`, or else where it is not.
+
+    The measure is Σ weight x, which on one axis is a plain threshold, or with a `centre` it is
+    the squared distance Σ weight (x - centre)².
+    """
+
+    axes: Ints
+    weights: Floats
+    centre: Floats | None
+    bound: float
+    above: bool
+
+    @property
+    def size(self) -> int:
+        return len(self.axes)
+
+    def measure(self, points: Floats) -> Floats:
+        values = points[:, self.axes]
+        if self.centre is not None:
+            values = np.clip(values - self.centre, -1e100, 1e100) ** 2
+        return np.asarray(np.einsum("ij,j->i", values, self.weights))
+
+    def holds(self, points: Floats) -> Bools:
+        return np.asarray((self.measure(points) > self.bound) == self.above)
+
+
+def best_property(
+    points: Floats, own: Bools, kinds: list[str], lenience: float
+) -> tuple[Property, float] | None:
+    """The property that best keeps the rows `own` and sheds the others.
+
+    It comes with its worth: the information that it gives about the class, less `lenience`
+    times the price of choosing its axes and numbers. If none is worth its price, a cut through
+    the middle may still open the way, as on a chessboard, where no single cut tells anything.
+    """
+    size, width = points.shape
+    plain = width if "threshold" in kinds else 0
+    shaped = [
+        *(_sums(points, own, not plain) if "linear" in kinds else ()),
+        *(_balls(points, own) if "ball" in kinds else ()),
+    ]
+    if not plain and not shaped:
+        return None
+    table = np.vstack([points.T[:plain], *(offer.measure(points) for offer in shaped)])
+    order = np.argsort(table, axis=1)  # ties fall on one side of any bound, so in any order
+    table.sort(axis=1)
+    own_below, below, total = np.cumsum(own[order], axis=1)[:, :-1], np.arange(1, size), own.sum()
+    entropy = scipy.special.xlogy(np.arange(size + 1), np.arange(size + 1))
+    gains = entropy[own_below] + entropy[below - own_below] + entropy[total - own_below]
+    gains += entropy[(size - total - below) + own_below] - (entropy[below] + entropy[size - below])
+    gains[~apart(table)] = -np.inf
+    numbers = np.array([1] * plain + [test.size + (test.centre is not None) for test in shaped])
+    prices = lenience * (1 + math.log(width) + 0.4 * math.log(size) * numbers)
+    prices += entropy[total] + entropy[size - total] - entropy[size]
+    worths = gains.max(axis=1) - prices
+    if worths.max() <= 0:
+        gains[:, : size // 6] = gains[:, size - 1 - size // 6 :] = -np.inf
+        worths = gains.max(axis=1) - prices
+    best = int(worths.round(7).argmax())
+    if np.isinf(worths[best]):
+        return None
+    cut = int(gains[best].round(7).argmax())
+    above = bool(own_below[best, cut] * size < total * (cut + 1))
+    bound = float(table[best, cut] + table[best, cut + 1]) / 2
+    if best < plain:
+        return Property(np.array([best]), np.ones(1), None, bound, above), float(worths[best])
+    return replace(shaped[best - plain], bound=bound, above=above), float(worths[best])
+
+
+def apart(ordered: Floats) -> Bools:
+    """Between which sorted values a bound can stand: those that differ by more than rounding."""
+    return np.asarray(np.diff(ordered) > 1e-9 * np.abs(ordered[..., 1:]) + 1e-13)
+
+
+def _sums(points: Floats, own: Bools, singles: bool) -> list[Property]:
+    """Fisher's discriminant on more and more axes, added in the order in which they help."""
+    centred = points - points.mean(axis=0)
+    spreads = np.sqrt((centred**2).mean(axis=0))
+    axes = np.flatnonzero(np.ptp(points, axis=0) * spreads > 0)
+    table = np.column_stack((centred[:, axes] / spreads[axes], own - own.mean()))
+    swept = table.T @ table / len(table)
+    free = np.arange(len(axes))
+    swept[free, free] += 1e-3 + 1 / len(table)
+    chosen: list[int] = []
+    offers, most = [], min(len(axes), _SIZES[-1], len(table) // 3)
+    unused = np.ones(len(axes), dtype=bool)
+    while len(chosen) < most:
+        merits = swept[:-1, -1] ** 2 / swept.diagonal()[:-1]
+        axis = int(np.where(unused, merits.round(10), -1).argmax())
+        last = len(chosen) + 1 == most or merits[axis] * len(table) < swept[-1, -1]
+        # Gauss-Jordan: the last column then has the regression's weights on the chosen axes.
+        row = swept[axis] / swept[axis, axis]
+        swept -= swept[:, axis, None] * row
+        swept[axis], unused[axis] = row, False
+        chosen.append(axis)
+        if len(chosen) in _SIZES or (last and len(chosen) > 1) or (singles and len(chosen) == 1):
+            weights = swept[chosen, -1].round(8) / spreads[axes[chosen]]
+            if weights.any():
+                offers.append(
+                    Property(axes[chosen], weights / np.abs(weights).max(), None, 0, True)
+                )
+        if last:
+            break
+    return offers
+
+
+def _balls(points: Floats, own: Bools) -> list[Property]:
+    """Balls about the mean of either side, on the axes along which that side is most compact."""
+    offers = []
+    for side in (own, ~own):
+        centre = points[side].mean(axis=0)
+        squares = (points - centre) ** 2
+        inside, outside = squares[side].mean(axis=0), squares[~side].mean(axis=0)
+        contrast = ((outside - inside) / np.maximum(outside + inside, 1e-300)).round(9)
+        ranked = np.argsort(-contrast, kind="stable")
+        useful = int(np.count_nonzero(contrast > max(contrast.max(), 0) / 3))
+        for size in sorted({min(max(size, 1), len(ranked)) for size in (2, min(useful, 30))}):
+            axes = np.sort(ranked[:size])
+            offers.append(Property(axes, np.ones(size), centre[axes], 0.0, True))
+    return offers

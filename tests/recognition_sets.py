@@ -1,0 +1,60 @@
+"""Labelled sets for the recognisers' tests and benchmark, and their cross-validated accuracy."""
+
+import numpy as np
+from sklearn import datasets
+from sklearn.model_selection import StratifiedKFold
+from sklearn.preprocessing import StandardScaler
+
+from geotaxonomy.core.progress import Progress
+from geotaxonomy.core.recognition.examples import Examples, deal, winners
+from geotaxonomy.core.recognition.recogniser import METHODS
+from geotaxonomy.core.tools import all_tools
+
+
+def public_set(name):
+    return getattr(datasets, f"load_{name}")(return_X_y=True)
+
+
+def patchwork(size, seed=0):
+    """Three regions along the first axis, whose classes have borders of three kinds."""
+    random = np.random.default_rng(seed)
+    points, region = random.uniform(-1, 1, (size, 7)), random.integers(3, size=size)
+    boxes = (points[:, 1] > 0.3) ^ (points[:, 2] > -0.4) ^ (points[:, 3] > 0.6)
+    slope = points[:, 1:].sum(axis=1) > 0
+    # Here the other fields barely vary, so distance is distance in the plane of the waves.
+    points[region == 2, 3:] *= 0.02
+    waves = np.sin(7 * points[:, 1]) * np.sin(7 * points[:, 2]) > 0
+    points[:, 0] = region + 0.05 * points[:, 0]
+    return points, np.choose(region, (boxes, slope, waves)).astype(int)
+
+
+def overlapping(size, dimensions=8, count=4, seed=1):
+    random = np.random.default_rng(seed)
+    centres, labels = random.normal(0, 0.6, (count, dimensions)), random.integers(count, size=size)
+    return centres[labels] + random.normal(size=(size, dimensions)), labels
+
+
+def fit_rule(tool, points, labels, **given):
+    """The tuned rule alone, without the folds that measure its accuracy."""
+    values = {parameter.name: parameter.default for parameter in all_tools()[tool].parameters}
+    count = int(labels.max()) + 1
+    order, turns = deal(list(points.T), labels, count, 0)
+    examples = Examples(points[order], labels[order], count, turns)
+    return METHODS[tool].fit(examples, values | given, Progress())
+
+
+def ours(tool, **given):
+    return lambda points, labels, new: winners(fit_rule(tool, points, labels, **given).predict(new))
+
+
+def peer(model):
+    return lambda points, labels, new: model.fit(points, labels).predict(new)
+
+
+def five_fold(classify, points, labels, seed=0):
+    """Mean accuracy in percent, on z-scores that are fitted without the scored fold."""
+    scores = []
+    for train, test in StratifiedKFold(5, shuffle=True, random_state=seed).split(points, labels):
+        scaled = StandardScaler().fit(points[train]).transform(points)
+        scores.append(np.mean(classify(scaled[train], labels[train], scaled[test]) == labels[test]))
+    return 100 * np.mean(scores)
