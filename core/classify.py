@@ -8,6 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from .arraytypes import Array, Floats, Ints
+from .clustering.count import choose_count
+from .clustering.no_groups import warn_if_no_groups
 from .clustering.partition import Edges, Family, Partition, Task
 from .space.distinct import Objects, distinct
 from .text import tr
@@ -57,13 +59,13 @@ def _task_of_objects(tool: Tool, task: Task, objects: Objects) -> Task:
 
 def _run(method: Method, task: Task) -> Partition:
     found = method.cluster(task)
+    clusters = task.values.get("CLUSTERS") or 0
+    if isinstance(found, Family) and clusters == 0:
+        return choose_count(method, found, task)
+    if task.reported:
+        warn_if_no_groups(task)
     if not isinstance(found, Family):
         return found
-    clusters = task.values["CLUSTERS"]
-    if clusters == 0:
-        from .clustering.count import choose_count
-
-        return choose_count(method, found, task)
     if clusters > len(task.space):
         message = tr(
             "{wanted} classes were asked for, but there are only {count} distinct features, so "

@@ -82,7 +82,7 @@ class Crs(Protocol):
 
     @property
     def ellipsoid(self) -> tuple[float, float]:
-        """The semi-axes in metres. Longitude and latitude are degrees on it, with no datum shift."""
+        """Semi-axes in metres. Longitude and latitude are degrees on it, with no datum shift."""
 
     def to_lonlat(self, xy: Floats) -> Floats: ...
 

@@ -1,5 +1,6 @@
 """Makes this checkout importable as `geotaxonomy`, whatever its folder is called."""
 
+import atexit
 import importlib.util
 import sys
 from pathlib import Path
@@ -28,6 +29,7 @@ def start_qgis() -> None:
     if QgsApplication.instance() is None:
         _running.append(QgsApplication([], False))
         _running[0].initQgis()
+        atexit.register(QgsApplication.exitQgis)  # or its cached transforms outlive PROJ and crash
     sys.path.append(str(Path(QgsApplication.pkgDataPath()) / "python" / "plugins"))
     from processing.core.Processing import Processing
 

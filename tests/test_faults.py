@@ -86,7 +86,7 @@ def test_a_full_disk(tmp_path, monkeypatch, capfd, name, in_bulk):
     before, needed = snapshot(folder), max(path.stat().st_size for path in folder.iterdir())
     for room in (needed // 2, needed - 5000):
         with (
-            pytest.raises(QgsProcessingException, match="Could not write .*disk has room"),
+            pytest.raises(QgsProcessingException, match=r"Could not write .*disk has room"),
             room_for(room),
         ):
             run("kmeans", source, OUTPUT=folder / name, RESTARTS=1)
@@ -123,7 +123,7 @@ def test_a_locked_output(tmp_path):
     before = snapshot(tmp_path)
     with closing(sqlite3.connect(path)) as other:
         other.execute("BEGIN IMMEDIATE")
-        with pytest.raises(QgsProcessingException, match="locked.*no other program"):
+        with pytest.raises(QgsProcessingException, match=r"locked.*no other program"):
             run("kmeans", cloud(20), OUTPUT=path, CENTROIDS=tmp_path / "centres.shp")
     assert snapshot(tmp_path) == before
 

@@ -47,13 +47,14 @@ for name, parameters in {"plain": {}, "report": {"REPORT": "TEMPORARY_OUTPUT"}}.
         seen[name] = str(error)
 seen["forbidden"] = sorted({"pyproj", "geopandas", "sklearn", "numba"} & set(sys.modules))
 if not blocked:
+    earlier = {name: module for name, module in sys.modules.items() if "geotaxonomy" in name}
     qgis.utils.unloadPlugin("geotaxonomy")
     seen["unloaded"] = application.processingRegistry().providerById("taxonomy") is None
-    seen["stale"] = [name for name in sys.modules if name.startswith("geotaxonomy")]
     qgis.utils.loadPlugin("geotaxonomy")
     qgis.utils.startProcessingPlugin("geotaxonomy")
     results = processing.run("taxonomy:kmeans", {"INPUT": source, "CLUSTERS": 3})
     seen["reloaded"] = results["NUM_CLUSTERS"]
+    seen["stale"] = [name for name in earlier if sys.modules.get(name) is earlier[name]]
 print(json.dumps(seen), flush=True)
 import os
 os._exit(0)

@@ -18,6 +18,7 @@ from qgis.core import (
     QgsProcessingLayerPostProcessorInterface,
     QgsRendererCategory,
     QgsRendererRange,
+    QgsSimpleMarkerSymbolLayer,
     QgsSymbol,
     QgsVectorLayer,
 )
@@ -90,14 +91,16 @@ def _coloured(base: QgsSymbol, colour: str) -> QgsSymbol:
 def _symbol(layer: QgsVectorLayer, output: str, classes: int) -> QgsSymbol | None:
     kind, crowded = layer.geometryType(), classes > _CROWD
     if output == "CENTROIDS" and kind == Qgis.GeometryType.Point:
-        return QgsMarkerSymbol.createSimple(
-            {
-                "name": "diamond",
-                "size": "2.6" if crowded else "5",
-                "outline_color": "#1a1a1a",
-                "outline_width": "0.2" if crowded else "0.5",
-            }
+        size = "2.8" if crowded else "5"
+        diamond = {"name": "diamond", "size": size, "outline_color": "#1a1a1a"}
+        symbol = QgsMarkerSymbol.createSimple(diamond | {"outline_width": "0.3"})
+        # A white rim sets it off from the members, which have the same colour.
+        rim = QgsSimpleMarkerSymbolLayer.create(
+            diamond | {"outline_color": "#ffffff", "outline_width": "0.8" if crowded else "1.1"}
         )
+        rim.setLocked(True)
+        symbol.insertSymbolLayer(0, rim)
+        return symbol
     if kind == Qgis.GeometryType.Point:
         size = "2.2" if layer.featureCount() < 2000 else "1.4"
         return QgsMarkerSymbol.createSimple({"size": size, "outline_style": "no"})

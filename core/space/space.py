@@ -35,9 +35,9 @@ class Space:
     @staticmethod
     def of(points: Floats, weights: Floats | None = None, **more: Any) -> Space:
         """A space with one object a row. `weights` may hold zeros."""
-        with np.errstate(over="ignore"):
-            too_large = points.size and max(points.max(), -points.min()) > 1e140
-        if too_large:  # their squares would overflow
+        power = more.get("power", 2)
+        limit = 10 ** (280 / power) if 2 < power < np.inf else 1e140  # their powers must fit
+        if points.size and max(points.max(), -points.min()) > limit:
             raise TaxonomyError(tr("The values are too large to compare as they are. Scale them."))
         ones = np.ones(len(points), dtype=np.int64)
         return Space(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from importlib.util import resolve_name
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
@@ -101,11 +101,6 @@ def deferred(path: str) -> Callable[..., Any]:
     module, _, name = path.rpartition(".")
 
     def call(*arguments: Any) -> Any:
-        return getattr(load_module(f"..{module}"), name)(*arguments)
+        return getattr(import_module(f"..{module}", __package__), name)(*arguments)
 
     return call
-
-
-def load_module(relative: str) -> Any:
-    # Not import_module: QGIS would not see the import, and keep stale code after an upgrade.
-    return __import__(resolve_name(relative, __package__), fromlist=["__name__"])
