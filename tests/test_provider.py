@@ -12,6 +12,7 @@ from qgis.core import (
     QgsProcessingException,
     QgsProcessingOutputLayerDefinition,
     QgsProject,
+    QgsRenderContext,
 )
 from qgis.PyQt.QtSvg import QSvgRenderer
 from support import NINE_POINTS, ROOT, Log, column, desktop_context, layer, run
@@ -122,3 +123,21 @@ def test_each_batch_row_loads_with_the_same_colour_for_the_same_class(
         for loaded in project.mapLayers().values():
             assert loaded.renderer().classAttribute() in loaded.fields().names()
         project.clear()
+
+
+def test_every_feature_is_drawn_whether_it_has_a_class_or_not(monkeypatch):
+    import processing
+
+    monkeypatch.setattr("processing.gui.Postprocessing.iface", None)
+    source = layer(NINE_POINTS, x=[*NINE_POINTS[:8, 0].tolist(), None])
+    outputs = dict.fromkeys(("OUTPUT", "CENTROIDS", "TREE", "OUTLINES"), "TEMPORARY_OUTPUT")
+    processing.runAndLoadResults("taxonomy:mst", {"INPUT": source, "FIELDS": "x", **outputs})
+    colours, context = {}, QgsRenderContext()
+    for loaded in QgsProject.instance().mapLayers().values():
+        renderer = loaded.renderer().clone()
+        renderer.startRender(context, loaded.fields())
+        drawn = [renderer.symbolForFeature(feature, context) for feature in loaded.getFeatures()]
+        colours[loaded.name()] = len({symbol.color().name() for symbol in drawn})
+        renderer.stopRender(context)
+    QgsProject.instance().clear()
+    assert (colours["Classified"], colours["Class centroids"], len(colours)) == (6, 5, 4)

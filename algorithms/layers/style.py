@@ -6,7 +6,6 @@ from itertools import pairwise
 from typing import Any
 
 from qgis.core import (
-    NULL,
     Qgis,
     QgsCategorizedSymbolRenderer,
     QgsFillSymbol,
@@ -32,6 +31,7 @@ from ...core.text import tr
 # QGIS owns a post-processor but not its Python half, which must outlive the algorithm.
 _waiting: list[_Styler] = []
 
+_NO_CLASS = ""  # "all other values" to QGIS; a category of NULL matches nothing
 _CROWD = 30  # classes; with more, large centroid markers would hide the map
 _ON_TOP = {"CENTROIDS": 3, "TREE": 2, "OUTPUT": 1}  # outlines go underneath
 
@@ -68,11 +68,11 @@ def style_layer(layer: QgsVectorLayer, legend: Legend, output: str) -> None:
 def _by_class(legend: Legend, base: QgsSymbol, output: str) -> QgsCategorizedSymbolRenderer:
     entries = list(zip(legend.values, legend.colours, legend.labels, strict=True))
     if output == "OUTPUT":
-        entries.append((NULL, UNCLASSIFIED_COLOUR, tr("Unclassified")))
+        entries.append((_NO_CLASS, UNCLASSIFIED_COLOUR, tr("Unclassified")))
     categories = [QgsRendererCategory(v, _coloured(base, c), label) for v, c, label in entries]
     if output == "TREE":
         cut = QgsLineSymbol.createSimple({"line_color": "#1a1a1a", "line_style": "dash"})
-        categories.append(QgsRendererCategory(NULL, cut, tr("Cut")))
+        categories.append(QgsRendererCategory(_NO_CLASS, cut, tr("Cut")))
     return QgsCategorizedSymbolRenderer(legend.field, categories)
 
 

@@ -260,6 +260,9 @@ def clustering_tool(
     check: Callable[[Values], None] | None = None,
 ) -> Tool:
     """A tool with the method's own parameters and outputs, and all the common ones."""
+    if any(parameter.kind == "distance" and not parameter.advanced for parameter in parameters):
+        label = tr("Number of classes, if no distance is given (0: choose for me)")
+        parameters = tuple(replace(p, label=label) if p is CLUSTERS else p for p in parameters)
     figures = (NUM_CLUSTERS, CLASS_FIELD, UNCLASSIFIED, EXPLAINED)
     return Tool(
         id=id,
