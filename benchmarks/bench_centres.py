@@ -25,7 +25,7 @@ def fuzzy_beside_peer(name, points, clusters):
 
 
 @case
-def fuzzy():
+def fuzzy_and_peer():
     fuzzy_beside_peer("100,000 x 2 blobs, 10 classes", blobs(100_000, 2, 10), 10)
     fuzzy_beside_peer("100,000 x 2 uniform, 10 classes", uniform(100_000, 2), 10)
     fuzzy_beside_peer("5,000 x 8 blobs, 25 classes", blobs(5000, 8, 25), 25)

@@ -218,3 +218,9 @@ def test_row_order_changes_nothing_even_with_ties(tool):
         random.shuffle(keys)
         random.shuffle(rows)
     assert found[0] == found[1] == found[2]
+
+
+def test_a_report_needs_no_pairs_across_groups(tmp_path):
+    rows, fields, page = [*TRIANGLE, ("p", "q", 2.0)], {"island": "aaabb"}, tmp_path / "r.html"
+    cluster(rows, "xyzpq", "nearest", fields, GROUP_FIELD="island", MAX_DISTANCE=3, REPORT=page)
+    assert "silhouette" in page.read_text(encoding="utf-8").lower()

@@ -94,7 +94,7 @@ def _search(
     starts = _starts(small.space, clusters, restarts, seed, progress.part(0.1, 0.3), share)
     fits = [
         small.run(start, _WHILE_SEARCHING, progress.part(0.3, 0.8).step(restart, restarts))
-        for restart, start in enumerate(starts)
+        for restart, start in enumerate(list(starts))
     ]
     fits.sort(key=lambda fit: fit.objective)
     rivals = [
@@ -107,7 +107,10 @@ def _search(
         small.run(fit.centres, 1e-5, progress.part(0.8, 0.8)) for fit in [fits[0], *rivals[:3]]
     ]
     finals = [whole.step(fit.centres, progress.part(0.8, 1))[1] for fit in close]
-    return close[int(np.argmin(finals))].centres
+    centres = close[int(np.argmin(finals))].centres
+    if len(whole.space) > 100 * size:  # most of the remaining way is cheaper on a finer summary
+        centres = _summary(whole, 20 * size).run(centres, 1e-5, progress.part(1, 1)).centres
+    return centres
 
 
 def _starts(

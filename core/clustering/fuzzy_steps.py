@@ -16,6 +16,7 @@ from ..space.space import Space
 _CELLS = 2**15  # distances held at once; they should stay in the processor's cache
 _MEMORY = 6  # earlier steps from which the next is extrapolated
 _MOST_STEPS = 500
+_LARGE = 5_000_000  # objects x classes, from which a long, level valley is not worth following
 _TINY = 1e-300  # keeps an object that sits on a centre from dividing by zero
 
 
@@ -79,7 +80,7 @@ class Iteration:
         grain = 4 * float(np.spacing(np.abs(self._origin).max()))
         moved, objective, masses = self.step(centres, progress.part(0, 0))
         history: list[tuple[Floats, Floats]] = []
-        stride = 2.0
+        stride, objectives = 2.0, [objective]
         for number in range(_MOST_STEPS):
             width = math.sqrt(objective / (masses.sum() or 1))  # of a class, as a root mean square
             if np.abs(moved - centres).max() <= tolerance * width + grain:
@@ -97,6 +98,10 @@ class Iteration:
                 guess, history, stride = moved, history[-1:], 2.0
                 result = self.step(guess, part)
             centres, (moved, objective, masses) = guess, result
+            objectives.append(objective)
+            level = len(objectives) > 3 and objectives[-4] < objective * (1 + 3e-7)
+            if level and len(self.space) * len(centres) > _LARGE:
+                break
         return Fit(centres, objective)
 
     def memberships(

@@ -38,7 +38,7 @@ def nearest_earlier(space: Space, order: Ints, progress: Progress) -> tuple[Ints
         tree = scipy.spatial.cKDTree(space.points[present], balanced_tree=False)
         turns = turn_of[present]
         asking = tree.indices[turns[tree.indices] >= done]  # leaf by leaf, to stay in the cache
-        step = 2**15 if tree.m <= 4 else 2**11
+        step = 2 ** max(17 - tree.m, 6)  # each axis about doubles the cost of a query
         for start in range(0, len(asking), step):
             progress((done + start) / size)
             block = asking[start : start + step]
@@ -53,7 +53,7 @@ def _search(
     if len(asking) > 1 and len(asking) * width > _CELLS:
         halves = [_search(tree, turns, half, power, width) for half in np.array_split(asking, 2)]
         return np.append(halves[0][0], halves[1][0]), np.append(halves[0][1], halves[1][1])
-    width, workers = min(width, tree.n), -1 if len(asking) > 500 else 1
+    width, workers = min(width, tree.n), -1 if len(asking) * tree.m**2 > 4000 else 1
     lengths, found = tree.query(tree.data[asking], width, p=power, workers=workers)
     lengths, found = np.ascontiguousarray(lengths.T), turns[np.ascontiguousarray(found.T)]
     earlier = np.where(found < turns[asking], lengths, np.inf)
