@@ -26,7 +26,7 @@ def timed(algorithm, source, temporary=False, patience=8, **parameters):
         timing = measure(work, patience)
         if parameters.get("CLUSTERS") and not temporary and "FIELDS" not in parameters:
             timing.error = squared_error(timing.result)
-    timing.result.pop("OUTPUT")
+    timing.result.pop("OUTPUT", None)
     return timing
 
 

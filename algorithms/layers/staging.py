@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,6 +21,7 @@ _STALE_BESIDE = {
     ".shp": (".qix", ".sbn", ".sbx", ".prj", ".qpj", ".cpg", ".shp", ".shx"),
     ".csv": (".csvt",),
 }
+_COMMITTING = threading.Lock()  # two runs may aim their tables at one new GeoPackage
 
 
 class Staging:
@@ -52,6 +54,10 @@ class Staging:
 
     def commit(self) -> dict[str, str]:
         """Moves everything into place, and gives each output's address."""
+        with _COMMITTING:
+            return self._commit()
+
+    def _commit(self) -> dict[str, str]:
         packages: dict[Path, dict[str, Path]] = {}
         moves = []
         for destination, staged in self._staged:
