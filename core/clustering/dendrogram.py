@@ -52,10 +52,7 @@ class Dendrogram:
         kept, absorbed = self.pairs[: size - clusters].T
         head = np.arange(size)
         head[absorbed] = kept
-        numbers = np.cumsum(head == np.arange(size)) - 1
-        while not np.array_equal(above := head[head], head):
-            head = above
-        return numbers[head]
+        return (np.cumsum(head == np.arange(size)) - 1)[chain_ends(head)]
 
     def count_within(self, height: float) -> int:
         """How many classes there are when the closest pair is first further apart than this."""
@@ -95,3 +92,10 @@ class Dendrogram:
             above[below] = above[above[below]]
             below = below[above[below] >= 0]
         return totals
+
+
+def chain_ends(links: Ints) -> Ints:
+    """Where each position ends up by following `links` until one points to itself."""
+    while not np.array_equal(further := links[links], links):
+        links = further
+    return links

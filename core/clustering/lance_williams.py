@@ -104,7 +104,7 @@ class LanceWilliams(Classes):
 
     def row(self, slot: int) -> Floats:
         if slot in self._line_of_slot:
-            return self._stored[self._line_of_slot[slot]]  # type: ignore[no-any-return]
+            return np.asarray(self._stored[self._line_of_slot[slot]] + self.vacancy)
         if slot not in self._recent:
             if len(self._recent) == self._REMEMBERED:
                 del self._recent[next(iter(self._recent))]
@@ -167,11 +167,11 @@ class LanceWilliams(Classes):
         self._release(absorbed)
         line = self._line_of_slot.setdefault(kept, len(self._line_of_slot))
         if line == len(self._stored):
-            self._stored = np.concatenate((self._stored, np.empty((line // 2, len(row)))))
+            full, self._stored = self._stored, np.empty((2 * line, len(row)))
+            self._stored[:line] = full
         self._stored[line], self._slot_of_line[line] = row, kept
         lines = len(self._line_of_slot)
         self._stored[:lines, kept] = row[self._slot_of_line[:lines]]
-        self._stored[:lines, absorbed] = np.inf
         for slot, recent in self._recent.items():
             recent[kept], recent[absorbed] = row[slot], np.inf
 
@@ -186,9 +186,11 @@ class LanceWilliams(Classes):
 
     def _keep(self, slots: Ints) -> None:
         lines = len(self._line_of_slot)
-        for line in self._stored[:lines]:
-            line[: len(slots)] = line[slots]
-        self._stored = self._stored[:, : len(slots)]
+        # In place: the same memory holds more lines as they get shorter.
+        wide, room = self._stored, self._stored.size // len(slots)
+        self._stored = wide.ravel()[: room * len(slots)].reshape(room, -1)
+        for line in range(lines):
+            self._stored[line] = wide[line].take(slots)
         self._slot_of_line[:lines] = np.searchsorted(slots, self._slot_of_line[:lines])
         self._line_of_slot = {s: n for n, s in enumerate(self._slot_of_line[:lines].tolist())}
         self._points, self._recent = self._points[slots], {}

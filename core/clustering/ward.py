@@ -13,10 +13,11 @@ from ..arraytypes import Bools, Floats, Ints
 from ..progress import Progress
 from ..space.space import squared_lengths
 from .dendrogram import Dendrogram
-from .ward_partners import Partners
+from .ward_partners import Partners, fewest_for_tree
 
 _SLOW_ROUND = 16  # a round is slow if it has fewer pairs than one for this many classes
-_FEW = 256  # classes, for which even a slow round takes next to no time
+_WAVE = 4  # a wave is followed among one in this many classes
+_FEW = 64  # classes, for which even a slow round takes next to no time
 
 
 def ward(points: Floats, weights: Floats, progress: Progress) -> Dendrogram:
@@ -38,14 +39,15 @@ class _Rounds:
         self._centres, self._weights, self._progress = points, weights, progress
         self._formed_at = np.zeros(size)
         self._absorbed = np.zeros(size, dtype=bool)
-        self._made = 0
+        self._made, self._tree_from = 0, fewest_for_tree(points)
 
     def merge_up_to(self, ceiling: float, heads: Ints) -> None:
         """Makes every merge among these classes that costs no more than `ceiling`."""
         partner, cost = np.zeros(len(heads), dtype=np.int64), np.zeros(len(heads))
         stale = np.ones(len(heads), dtype=bool)
         while len(heads) > 1:
-            search = Partners(self._centres[heads], self._weights[heads], heads, self._tick)
+            centres, by_tree = self._centres.take(heads, axis=0), len(heads) >= self._tree_from
+            search = Partners(centres, self._weights[heads], heads, by_tree, self._tick)
             rows = np.flatnonzero(stale)
             partner[rows], cost[rows] = search.cheapest(rows)
             within = cost <= ceiling
@@ -64,7 +66,7 @@ class _Rounds:
             if _is_slow(len(first), len(heads)):
                 # Merges spread as a wave from the cheapest classes. No class takes part in one
                 # below its own cost, so the wave can be followed among those few alone.
-                lower = np.partition(cost, len(cost) // 8)[len(cost) // 8]
+                lower = np.partition(cost, len(cost) // _WAVE)[len(cost) // _WAVE]
                 few = cost <= lower
                 if lower < ceiling and np.count_nonzero(few) < len(heads) / 2:
                     self.merge_up_to(lower, heads[few & ~self._absorbed[heads]])
@@ -113,10 +115,19 @@ def _next_in_line(
     centres, weights = _united(search.centres, search.weights, c, partner[c])
     to_union = squared_lengths(search.centres[b] - centres) / (1 / search.weights[b] + 1 / weights)
     freed = (to_union > cost[a]) & (partner[c] != a)
-    a, b, c = a[freed], b[freed], c[freed]
-    follows = search.cheapest(b, barred=c)[0] == a
     ahead = np.arange(len(partner))
-    ahead[a[follows]] = c[follows]
-    for _ in range(len(partner).bit_length()):
-        ahead = ahead[ahead]
-    return np.flatnonzero(mutual[ahead] & ~mutual)
+    ahead[a[freed]] = c[freed]
+
+    def behind_mutual(doublings: int) -> Bools:
+        far_ahead = ahead
+        for _ in range(doublings):
+            far_ahead = far_ahead[far_ahead]
+        return mutual[far_ahead] & ~mutual
+
+    # Most lines break within a few pairs, which spares the search for all that stand behind.
+    any_length = len(partner).bit_length()
+    for doublings in (2, any_length):
+        a = np.flatnonzero(behind_mutual(doublings))
+        broken = a[search.cheapest(partner[a], barred=ahead[a])[0] != a]
+        ahead[broken] = broken
+    return np.flatnonzero(behind_mutual(any_length))

@@ -1,10 +1,11 @@
-"""MERGES: the steps of a hierarchical clustering, one a row."""
+"""The MERGES output: one row for each step of a hierarchical clustering."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from ..arraytypes import Floats, Ints
+from ..clustering.dendrogram import chain_ends
 from ..names import free_names
 from ..table import Column, Table
 from .outcome import Outcome, Part
@@ -12,36 +13,34 @@ from .outcome import Outcome, Part
 
 def merge_table(outcome: Outcome) -> Table:
     """Each side of a merge is a feature, named by its id, or the union of an earlier step."""
-    pieces, done = [], 0
+    trees, size = [], 0
     for part in outcome.parts:
-        if part.partition.merges is not None:
-            pieces.append(_steps(part, part.partition.merges, done))
-            done += len(part.partition.merges)
-    merges, positions, steps, classes = map(np.concatenate, zip(*pieces, strict=True))
-    dataset = outcome.dataset
-    columns = {"STEP": Column.of("integer", np.arange(1, done + 1))}
+        if (merges := part.partition.merges) is not None:
+            trees.append((merges, *_sides(part, merges, size), np.arange(len(merges), 0, -1)))
+            size += len(merges)
+    merges, members, steps, classes_left = map(np.concatenate, zip(*trees, strict=True))
+    dataset, rows, labels = outcome.dataset, outcome.rows[members], outcome.labels[members]
+    cut = labels[:, 0] != labels[:, 1]
+    own = {"STEP": Column.of("integer", np.arange(1, size + 1))}
     for side, name in enumerate(("LEFT", "RIGHT")):
-        ids, is_union = dataset.ids.take(outcome.rows[positions[:, side]]), steps[:, side] > 0
-        columns[f"{name}_ID"] = Column(ids.kind, ids.values, ids.null | is_union)
-        columns[f"{name}_STEP"] = Column.of("integer", steps[:, side], ~is_union)
-    columns["HEIGHT"] = Column.of("real", merges[:, 2])
-    columns["SIZE"] = Column.of("integer", merges[:, 3])
-    columns["CLASSES"] = Column.of("integer", classes[:, 0])
-    columns["CUT"] = Column.of("boolean", classes[:, 0] < classes[:, 1])
-    if group_field := outcome.values["GROUP_FIELD"]:
-        firsts = [part.positions[0] for part in outcome.parts]
-        rows = np.repeat(outcome.rows[firsts], [len(part.positions) - 1 for part in outcome.parts])
-        columns[free_names([group_field], columns)[0]] = dataset.table.columns[group_field].take(
-            rows
-        )
-    return Table(done, columns)
+        ids, is_union = dataset.ids.take(rows[:, side]), steps[:, side] > 0
+        own[f"{name}_ID"] = Column(ids.kind, ids.values, ids.null | is_union)
+        own[f"{name}_STEP"] = Column.of("integer", steps[:, side], ~is_union)
+    own["HEIGHT"] = Column.of("real", merges[:, 2])
+    own["SIZE"] = Column.of("integer", merges[:, 3])
+    own["CLASSES"] = Column.of("integer", classes_left)
+    own["CUT"] = Column.of("boolean", cut)
+    columns = dict(zip(free_names(own, [outcome.class_field]), own.values(), strict=True))
+    classes = outcome.class_ids.take(labels[:, 0])
+    columns[outcome.class_field] = Column.of(classes.kind, classes.values, cut)
+    if group := outcome.values["GROUP_FIELD"]:
+        columns[free_names([group], columns)[0]] = dataset.table.columns[group].take(rows[:, 0])
+    return Table(size, columns)
 
 
-def _steps(part: Part, merges: Floats, done: int) -> tuple[Floats, Ints, Ints, Ints]:
+def _sides(part: Part, merges: Floats, earlier: int) -> tuple[Ints, Ints]:
+    """For both sides of each merge: a member, and the step that made the side (0 for a feature)."""
     size = len(part.positions)
     nodes = merges[:, :2].astype(np.int64)
-    is_union = nodes >= size
-    positions = part.positions[np.where(is_union, 0, nodes)]
-    steps = np.where(is_union, done + nodes - size + 1, 0)
-    classes = np.column_stack((np.arange(size - 1, 0, -1), np.full(size - 1, len(part.classes))))
-    return merges, positions, steps, classes
+    member = chain_ends(np.append(np.arange(size), nodes[:, 0]))
+    return part.positions[member[nodes]], np.where(nodes < size, 0, earlier + nodes - size + 1)
