@@ -117,7 +117,7 @@ def plan(task: Task) -> tuple[Limits, list[int]]:
     if not possible:
         raise _no_count(total, least, most, fewest)
     if not clusters:
-        return limits, _counts(task, total, limits, possible)
+        return limits, _counts(task, sizes, limits, possible)
     clusters = min(clusters, objects)
     if clusters < fewest:
         raise _too_few_classes(clusters, most, total, fewest)
@@ -151,9 +151,15 @@ def _equal(task: Task, sizes: Floats, total: float, clusters: int) -> Limits:
     return limits
 
 
-def _counts(task: Task, total: float, limits: Limits, possible: range) -> list[int]:
+def _counts(task: Task, sizes: Floats, limits: Limits, possible: range) -> list[int]:
     """The count that the limits suggest, then roomier ones in case its packing fails."""
-    roomiest = 2 * total / (limits.least + limits.most)
+    # Two objects of over half the largest size cannot share a class, and one that is above the
+    # smallest size still fills only one.
+    fewest = max(possible[0], int(np.count_nonzero(limits.most * (1 + ROUNDING) < 2 * sizes)))
+    filling = math.fsum(np.minimum(sizes, limits.least))
+    most = min(possible[-1], most_classes(filling, limits.least, len(sizes)))
+    possible = range(fewest, most + 1) or possible
+    roomiest = 2 * sizes.sum() / (limits.least + limits.most)
     if not task.values["MIN_SIZE"]:
         first, onward = possible[0], 1
     elif task.values["MAX_SIZE"] is None:
@@ -215,7 +221,7 @@ def _rounded(value: float, given: float, up: bool) -> float:
 
 def too_few_distinct(wanted: int, count: int) -> str:
     message = tr(
-        "{wanted} classes were asked for, but identical features stay together, which leaves "
-        "{count}."
+        "{wanted} classes were asked for, but there are only {count} distinct features, and "
+        "identical ones stay together."
     )
     return message.format(wanted=wanted, count=count)

@@ -16,7 +16,7 @@ from ..progress import Progress
 from ..space.space import squared_lengths
 from .transport import Problem
 
-NEAR, WIDE = 40, 300  # objects on each side of a class's border that an exchange considers
+NEAR, WIDE = 30, 150  # objects on each side of a class's border that an exchange considers
 EXACT_CELLS = 600  # objects x classes up to which integer programming has the last word
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from ..progress import Progress
 from ..space.natural_neighbours import unique_pairs
 from ..space.space import class_means, squared_lengths
 from .spanning_tree import components, graph_of
+
+Item = tuple[list[float], float, float]  # a node's mean, weight and size
 
 MERGED_A_ROUND = 0.25  # the share of the nodes, those with the cheapest merges
 
@@ -32,7 +35,12 @@ class Graph:
     def neighbours(self) -> list[list[int]]:
         matrix = graph_of(len(self), np.vstack((self.pairs, self.pairs[:, ::-1])))
         ends, starts = matrix.indices.tolist(), matrix.indptr.tolist()
-        return [ends[start:end] for start, end in zip(starts, starts[1:], strict=False)]
+        return [ends[start:end] for start, end in pairwise(starts)]
+
+    @cached_property
+    def items(self) -> list[Item]:
+        columns = self.means.tolist(), self.weights.tolist(), self.sizes.tolist()
+        return list(zip(*columns, strict=True))
 
     def merged(self, blocks: Ints) -> Graph:
         count = int(blocks.max()) + 1
@@ -54,8 +62,7 @@ class Recipe:
 
     noise: float = 0.0  # the spread of the logarithm of a random factor on each cost
     evenness: float = 0.0  # from 0 to 1: how much small size counts in place of likeness
-    cells: Ints | None = None  # a label for each node; merges keep within them...
-    release: int = 0  # ...until this many nodes are left, or no such merge is
+    cells: Ints | None = None  # a label for each node; merges keep within them while they can
 
 
 def ward_levels(
@@ -65,33 +72,30 @@ def ward_levels(
     recipe: Recipe,
     random: np.random.Generator,
     progress: Progress,
-) -> tuple[list[tuple[Graph, Ints]], Ints]:
+) -> list[tuple[Graph, Ints]]:
     """Merges neighbours until `count` blocks are left.
 
     Gives ever coarser graphs, each with the block that its nodes have in the next. The blocks
-    of the last one are the regions, and it is given apart.
+    of the last one are the regions.
     """
     levels, kept, blocks, cells = [], graph, np.arange(len(graph)), recipe.cells
     size = len(graph)
     while len(graph) > count:
         progress(1 - len(graph) / size)
-        pairs, goal = graph.pairs, count
+        pairs = graph.pairs
         if cells is not None:
             within = pairs[cells[pairs[:, 0]] == cells[pairs[:, 1]]]
-            if len(within) and len(graph) > recipe.release:
-                pairs, goal = within, max(count, recipe.release)
-            else:
-                cells = None
-        if len(graph) <= 0.5 * len(kept) and len(graph) > 1.5 * count:
+            pairs, cells = (within, cells) if len(within) else (pairs, None)
+        if len(graph) <= 0.4 * len(kept) and len(graph) > 2 * count:
             levels.append((kept, blocks))
             kept, blocks = graph, np.arange(len(graph))
         costs = _costs(graph, pairs, count, least, recipe, random)
-        merges = _cheapest_merges(pairs, costs, len(graph), goal)
+        merges = _cheapest_merges(pairs, costs, len(graph), count)
         joined = components(len(graph), merges)
         graph, blocks = graph.merged(joined), joined[blocks]
         if cells is not None:
             cells = cells[np.unique(joined, return_index=True)[1]]
-    return [*levels, (kept, blocks)], blocks
+    return [*levels, (kept, blocks)]
 
 
 def _costs(

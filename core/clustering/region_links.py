@@ -51,7 +51,7 @@ def report_links(pieces: Ints, links: Ints, name: Callable[[int], str], progress
     count = int(pieces.max()) + 1
     if count - len(links) > 1:
         message = tr(
-            "The layer is in {count} separate pieces, and no region spans two of them. To link "
+            "The layer is in {count} separate pieces, and no region spans two of them. To attach "
             "small pieces such as islands to their nearest neighbour, set a smallest class size "
             "(MIN_SIZE) above theirs."
         )

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections import deque
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,9 +13,9 @@ from ..arraytypes import Floats, Ints
 from ..progress import Progress
 from ..space.space import class_means, squared_lengths
 from .limits import ROUNDING
-from .region_graph import Graph
+from .region_graph import Graph, Item
 
-REACH = 300  # nodes visited in search of a way round a node, before it is taken to be a bridge
+REACH = 150  # nodes visited in search of a way round a node, before it is taken to be a bridge
 SETTLING = 12  # sweeps without heat, at most
 
 
@@ -87,59 +89,92 @@ class Borders:
             costs -= self.fines[targets] * np.clip(least - totals[targets], 0, sizes)
         allowances = temperature * self.random.standard_exponential(len(nodes)) - slight
         picked = np.flatnonzero(costs < allowances)
+        if len(picked) == 0:
+            return 0
         picked = picked[np.argsort((costs - allowances)[picked])]
-        picked = picked[np.sort(np.unique(nodes[picked], return_index=True)[1])]
-        nodes = nodes[picked]
-
-        centres, masses, totals = self.centres.tolist(), self.masses.tolist(), totals.tolist()
-        fines, neighbours, moves = self.fines.tolist(), graph.neighbours, 0
-        columns = nodes, targets[picked], allowances[picked], graph.means[nodes]
-        columns += graph.weights[nodes], graph.sizes[nodes]
-        rows = zip(*(column.tolist() for column in columns), strict=True)
-        for index, (node, target, allowance, mean, weight, size) in enumerate(rows):
-            if index % 2000 == 1999:
+        lists = self.centres.tolist(), self.masses.tolist(), totals.tolist(), self.fines.tolist()
+        tally, neighbours, items = _Tally(*lists, least), graph.neighbours, graph.items
+        moves, seen = 0, set()
+        columns = (column[picked].tolist() for column in (nodes, targets, allowances))
+        for node, target, allowance in zip(*columns, strict=True):
+            if node in seen:
+                continue
+            seen.add(node)
+            if len(seen) % 2000 == 0:
                 progress(0)
-            source = labels[node]
-            rest, joined = masses[source] - weight, masses[target] + weight
-            if rest <= 1e-9 * weight:
+            source, item = labels[node], items[node]
+            if source == target or tally.cost(item, source, target) >= allowance:
                 continue
-            cost = weight * (
-                math.dist(mean, centres[target]) ** 2 * masses[target] / joined
-                - math.dist(mean, centres[source]) ** 2 * masses[source] / rest
-            )
-            if least:
-                cost += fines[source] * min(max(least - totals[source] + size, 0), size)
-                cost -= fines[target] * min(max(least - totals[target], 0), size)
-            if cost >= allowance or target not in [labels[other] for other in neighbours[node]]:
+            if target not in [labels[other] for other in neighbours[node]]:
                 continue
-            if not _can_leave(node, labels, neighbours):
+            branch = _branch(node, labels, neighbours)
+            if len(branch) > 1:
+                item = _together([items[other] for other in branch])
+            if not branch or (len(branch) > 1 and tally.cost(item, source, target) >= allowance):
                 self.bridges[node] = True
                 continue
-            for region, mass, pull in ((source, rest, -weight), (target, joined, weight)):
-                share, masses[region] = pull / mass, mass
-                centres[region] = [
-                    c + share * (x - c) for c, x in zip(centres[region], mean, strict=True)
-                ]
-            totals[source] -= size
-            totals[target] += size
-            labels[node] = self.labels[node] = target
+            tally.move(item, source, target)
+            for other in branch:
+                labels[other] = self.labels[other] = target
             moves += 1
         return moves
 
 
-def _can_leave(node: int, labels: list[int], neighbours: list[list[int]]) -> bool:
-    """Whether the node's region is sure to stay one piece, and not empty, without it.
+@dataclass
+class _Tally:
+    """The regions' centres, weights, sizes and fines, kept up to date through a sweep."""
 
-    A search spreads from each of its neighbours in the region. They must all meet before any
-    of them runs out of nodes, so a small branch that would break off is noticed at once.
+    centres: list[list[float]]
+    masses: list[float]
+    totals: list[float]
+    fines: list[float]
+    least: float
+
+    def cost(self, item: Item, source: int, target: int) -> float:
+        mean, weight, size = item
+        losing, gaining = self.masses[source], self.masses[target]
+        if losing - weight <= 1e-9 * weight:
+            return math.inf
+        cost = weight * (
+            math.dist(mean, self.centres[target]) ** 2 * gaining / (gaining + weight)
+            - math.dist(mean, self.centres[source]) ** 2 * losing / (losing - weight)
+        )
+        if self.least:
+            cost += self.fines[source] * min(max(self.least - self.totals[source] + size, 0), size)
+            cost -= self.fines[target] * min(max(self.least - self.totals[target], 0), size)
+        return cost
+
+    def move(self, item: Item, source: int, target: int) -> None:
+        mean, weight, size = item
+        for region, sign in ((source, -1), (target, 1)):
+            self.totals[region] += sign * size
+            self.masses[region] += sign * weight
+            share = sign * weight / self.masses[region]
+            pairs = zip(self.centres[region], mean, strict=True)
+            self.centres[region] = [centre + share * (x - centre) for centre, x in pairs]
+
+
+def _together(items: list[Item]) -> Item:
+    means, weights, sizes = zip(*items, strict=True)
+    weight = sum(weights)
+    mean = [sum(map(operator.mul, axis, weights)) / weight for axis in zip(*means, strict=True)]
+    return mean, weight, sum(sizes)
+
+
+def _branch(node: int, labels: list[int], neighbours: list[list[int]]) -> list[int]:
+    """The node and whatever its leaving would cut off from its region. Empty if it must stay.
+
+    A search spreads from each of its neighbours in the region, until all but one have met
+    another or run out of nodes. So the work is that of the small side, not of the region.
     """
     region = labels[node]
     seeds = [other for other in neighbours[node] if labels[other] == region]
-    apart = len(seeds)
-    if apart < 2:
-        return apart == 1
-    owners = dict(zip(seeds, range(apart), strict=True))
-    searches, fronts, queue = list(range(apart)), [1] * apart, deque(seeds)
+    spreading = len(seeds)
+    if spreading < 2:
+        return [node] * spreading
+    owners = dict(zip(seeds, range(spreading), strict=True))
+    searches, fronts, queue = list(range(spreading)), [1] * spreading, deque(seeds)
+    ended: set[int] = set()
     for _ in range(REACH):
         current = queue.popleft()
         search = searches[owners[current]]
@@ -151,12 +186,13 @@ def _can_leave(node: int, labels: list[int], neighbours: list[list[int]]) -> boo
                 fronts[search] += 1
                 queue.append(other)
             elif (met := searches[owners[other]]) != search:
-                apart -= 1
-                if apart == 1:
-                    return True
+                spreading -= 1
                 fronts[search] += fronts[met]
                 searches = [search if each == met else each for each in searches]
         fronts[search] -= 1
-        if fronts[search] == 0:
-            return False
-    return False
+        if fronts[search] == 0 and spreading > 1:
+            ended.add(search)
+            spreading -= 1
+        if spreading == 1:
+            return [node, *(other for other, owner in owners.items() if searches[owner] in ended)]
+    return []

@@ -16,11 +16,15 @@ from ..progress import Progress
 from .limits import Limits
 from .region_graph import Graph, Recipe, ward_levels
 from .region_moves import Borders
+from .spanning_tree import components
 
 KEPT = 8  # different results from which later runs start
 FRESH = 0.35  # the share of the runs that start from nothing
 RESCUES = 12  # more runs, while no result has all its regions large enough
-HEAT, SWEEPS = 0.35, 25
+SWEEPS = 25  # of annealing over single objects; blocks get a third as many
+# Heat, in typical costs of a move. A small graph gains from melting, and a large one would take
+# too long to set again.
+MILD, MELTING, MELTS_UP_TO = 0.15, 2.5, 100
 
 
 @dataclass(frozen=True, order=True)
@@ -31,38 +35,42 @@ class Regions:
     error: float
     labels: Ints = field(compare=False)
 
+    def adds_to(self, other: Regions) -> bool:
+        return abs(self.error - other.error) > 1e-9 * other.error or self.shortage < other.shortage
+
 
 def best_regions(
     graph: Graph, count: int, least: float, runs: int, seed: int, progress: Progress
 ) -> Regions:
     """The graph may have no more pieces than `count`, and no fewer nodes."""
     random = np.random.default_rng(seed)
+    pieces = int(components(len(graph), graph.pairs).max()) + 1
+    runs = 1 if count in (pieces, len(graph)) else min(runs, len(graph) * 2)
     found: list[Regions] = []
     for run in range(runs + RESCUES):
         lacking = bool(found) and found[0].shortage > 0
-        if run >= runs and not lacking:
+        if run >= (2 * RESCUES if lacking else runs):
             break
-        if lacking:
-            recipe = Recipe(noise=0.2, evenness=min(0.25 * run, 1) if run < 5 else random.random())
+        part = progress.step(min(run, runs - 1), runs)
+        if run == 0:
+            recipe = Recipe()
+        elif lacking:
+            recipe = Recipe(noise=0.2, evenness=run / 3 if run <= 3 else random.uniform(0.3, 1))
         elif run < FRESH * runs:
-            recipe = Recipe(noise=0.5 * (run > 0), evenness=0.3 * random.random() * (run % 2))
+            recipe = Recipe(noise=random.uniform(0.3, 1.2), evenness=random.random() * (run % 2))
         else:
-            recipe = _from_earlier(found, count, random)
-        result = _run(graph, count, least, recipe, random, progress.step(min(run, runs - 1), runs))
-        if all(
-            abs(result.error - other.error) > 1e-9 * other.error or result.shortage < other.shortage
-            for other in found
-        ):
+            one, other = (found[int(len(found) * random.random() ** 2)].labels for _ in range(2))
+            recipe = Recipe(noise=0.2, cells=one * count + other)
+            if one is other or random.random() < 0.5:
+                # A detour through another count lets one region dissolve and one form elsewhere.
+                detour = min(max(count + int(random.choice([-2, -1, 1, 2])), pieces), len(graph))
+                recipe = Recipe(noise=1.0, cells=one)
+                between = _run(graph, detour, 0, recipe, random, part.part(0, 0.5))
+                recipe, part = replace(recipe, cells=between.labels), part.part(0.5, 1)
+        result = _run(graph, count, least, recipe, random, part)
+        if all(map(result.adds_to, found)):
             found = sorted([*found, result])[:KEPT]
     return found[0]
-
-
-def _from_earlier(found: list[Regions], count: int, random: np.random.Generator) -> Recipe:
-    one, other = (found[int(len(found) * random.random() ** 2)].labels for _ in range(2))
-    if random.random() < 0.5 and one is not other:
-        return Recipe(noise=0.2, cells=one * count + other)
-    # Leaving a few regions in two lets others merge in their place.
-    return Recipe(noise=0.4, cells=one, release=count + int(random.integers(4)))
 
 
 def _run(
@@ -73,16 +81,16 @@ def _run(
     random: np.random.Generator,
     progress: Progress,
 ) -> Regions:
-    levels, _ = ward_levels(graph, count, least, recipe, random, progress.part(0, 0.3))
+    levels = ward_levels(graph, count, least, recipe, random, progress.part(0, 0.3))
     labels: Ints = np.arange(count)
     for level, blocks in reversed(levels):
         share = len(level) / len(graph)
-        part = progress.part(0.3, 1).part(share / 2, share)
-        finest = level is graph
-        heat = HEAT * random.random()
+        melting = MELTING * min(MELTS_UP_TO / len(level), 1) * min(5 / count, 1) ** 0.5
+        heat = MILD + melting * random.random() * (recipe.noise > 0)
+        sweeps, patience = (SWEEPS, 150) if level is graph else (SWEEPS // 3, 10)
         borders = Borders(level, labels[blocks], least, random)
         labels = borders.anneal(
-            heat, SWEEPS if finest else SWEEPS // 3, 150 if finest else 10, part
+            heat, sweeps, patience, progress.part(0.3, 1).part(share / 2, share)
         )
     lack = Limits(least, np.inf, counted=False).breach(np.bincount(labels, graph.sizes))
     return Regions(float(lack.sum()), graph.error(labels), labels)

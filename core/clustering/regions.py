@@ -16,7 +16,6 @@ from ..space.natural_neighbours import natural_neighbours
 from ..space.space import squared_lengths
 from ..text import tr
 from .limits import (
-    Limits,
     amount,
     least_size,
     most_classes,
@@ -31,7 +30,7 @@ from .region_links import links_for, report_links
 from .region_search import best_regions
 from .spanning_tree import components
 
-BUDGET, RUN_COST = 50_000, 500  # in objects: for all runs, and what one costs besides its own
+BUDGET, RUN_COST = 17_000, 100  # in objects: for all runs, and what one costs besides its own
 
 
 def regions(task: Task) -> Family:

@@ -17,7 +17,6 @@ from ..arraytypes import Bools, Floats, Ints
 from ..space.space import Space, squared_lengths
 from .limits import Limits
 
-MOST_CLASSES = 255  # so that a pair of classes fits in 16 bits, which numpy sorts by radix
 RIVALS = 9  # the neighbouring classes that a large layer's objects consider
 CELLS = 2**15  # of one block of work, which then stays in the cache
 
@@ -46,7 +45,7 @@ def reassign(
     centres: Floats,
     prices: Floats,
     random: np.random.Generator,
-    pinned: Bools | None = None,
+    pinned: Bools,
 ) -> tuple[Ints, Floats, Ints]:
     """New labels and prices, and the objects of which the flow wanted only a part.
 
@@ -55,13 +54,13 @@ def reassign(
     """
     sizes, count = problem.sizes, len(centres)
     targets, costs = _offers(problem, labels, centres, prices, random)
-    movable = np.ones(len(labels), dtype=bool) if pinned is None else ~pinned
     weightless = sizes <= 1e-9 * sizes.mean()
-    moved = np.where(movable & weightless & (costs < 0), targets, labels)
-    offers = np.flatnonzero(movable & ~weightless)
+    moved = np.where(~pinned & weightless & (costs < 0), targets, labels)
+    offers = np.flatnonzero(~pinned & ~weightless)
     if len(offers) == 0:
         return moved, prices, offers
     rates = costs[offers] / sizes[offers]
+    # With at most 255 classes a pair fits in 16 bits, which numpy sorts by radix.
     pairs = (labels[offers] * count + targets[offers]).astype(np.uint16)
     order = np.argsort(rates)
     order = order[np.argsort(pairs[order], kind="stable")]

@@ -92,7 +92,7 @@ class Polygons:
         return kept, touching
 
     def crossings(self, pieces: Ints, progress: Progress) -> tuple[Ints, Floats]:
-        """Pairs in different pieces and their gaps. They connect all, and hold each one's nearest."""
+        """Pairs across gaps, and the gaps: enough to connect all, with each piece's nearest."""
         pairs = natural_neighbours(self.places)
         pairs = pairs[pieces[pairs[:, 0]] != pieces[pairs[:, 1]]]
         # A large polygon can be nearest by its shore and yet far by its centroid.
