@@ -83,8 +83,9 @@ def evaluate_layer(
         "WILKS_LAMBDA": quality.wilks and quality.wilks.value,
         "ADJUSTED_RAND": agreement and agreement.adjusted_rand,
     }
-    legend = Legend(field, outcome.class_ids.tolist(), labelled, key.colours)
-    return Result({}, outputs, figures, legend)
+    # QGIS matches a date to its category by its text.
+    classes = key.names if keys.levels.kind == "date" else outcome.class_ids.tolist()
+    return Result({}, outputs, figures, Legend(field, classes, labelled, key.colours))
 
 
 def _agreement(outcome: Outcome, field: str) -> Agreement:

@@ -39,6 +39,18 @@ def test_locations_agree_with_scikit_learn():
     assert done["ADJUSTED_RAND"] is None
 
 
+def test_scores_of_locations_are_the_same_in_degrees_and_metres():
+    import processing
+
+    lonlat = np.random.default_rng(0).random((60, 2)) + (14.5, 50)
+    degrees = layer(lonlat, "EPSG:4326", sort=(lonlat[:, 0] > 15) * 1)
+    parameters = {"INPUT": degrees, "TARGET_CRS": "EPSG:32633", "OUTPUT": "memory:"}
+    metres = processing.run("native:reprojectlayer", parameters)["OUTPUT"]
+    first, second = evaluate(degrees), evaluate(metres)
+    for name in ("EXPLAINED", "SILHOUETTE", "PSEUDO_F", "WILKS_LAMBDA"):
+        assert first[name] == pytest.approx(second[name], rel=1e-3)
+
+
 def test_a_tools_own_classes_get_the_same_summary():
     found = run("kmeans", guerry(), FIELDS=GUERRY_FIELDS, WEIGHT_FIELD="Pop1831")
     done = evaluate(

@@ -78,9 +78,15 @@ def test_a_ring_is_not_called_the_centre():
     assert labels(source) == ["centre", "widespread"]
 
 
+def test_classes_with_one_centre_differ_in_radius():
+    source = classed([1, 1, 2, 2], value=[-1.0, 1.0, -3.0, 3.0])
+    expected = ["near average (radius 1)", "near average (radius 3)"]
+    assert labels(source, FIELDS=["value"], SCALING=3) == expected
+
+
 def test_a_worldwide_layer_gets_coordinates():
     source = classed([1, 2, 3], [(-100, 40), (20, 50), (140, -30)], "EPSG:4326")
-    assert labels(source) == ["40°N 100°W", "50°N 20°E", "30°S 140°E"]
+    assert labels(source) == ["around 40°N 100°W", "around 50°N 20°E", "around 30°S 140°E"]
 
 
 def test_groups_lead_the_label_and_have_their_own_compass():

@@ -77,7 +77,7 @@ def test_the_figures_of_a_small_table(report):
         ["income", "96.0%"],
         ["use", "50.0%"],
     ]
-    assert page.rows["Distances between classes"][1] == ["1", "2", "15", "20", "24"]
+    assert list(map(float, page.rows["Distances between classes"][1])) == [1, 2, 15, 20, 24]
     assert "1 with no value in “income”" in page.text
     assert "There is no p-value" in page.text
     assert "img" not in page.tags

@@ -64,11 +64,12 @@ def compass_words(outcome: Outcome, places: Floats, means: Floats, groups: Ints)
     winds = [tr("north"), tr("north-east"), tr("east"), tr("south-east")]
     winds += [tr("south"), tr("south-west"), tr("west"), tr("north-west")]
     words = [*winds, *(tr("far {direction}").format(direction=wind) for wind in winds)]
-    words += [tr("centre"), tr("widespread"), ""]
+    words += [tr("centre"), tr("widespread"), tr("main body"), ""]
     reach = (np.hypot(east, north) / np.sqrt(2)).round(8)
     word = (np.arctan2(east, north) / (np.pi / 4)).round(8).round().astype(int) % 8
     word += 8 * (reach > _FAR)
     word[reach < _CENTRAL] = 16
     word[(reach < _CENTRAL) & ((spreads / total).round(8) > 0.8)] = 17
-    word[lost] = 18
+    word[(reach < _CENTRAL) & (sizes > 0.75 * np.bincount(groups, sizes)[groups])] = 18
+    word[lost] = 19
     return [words[index] for index in word.tolist()]

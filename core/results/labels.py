@@ -58,10 +58,7 @@ def _describe(outcome: Outcome, groups: Ints) -> list[str]:
         ids = outcome.dataset.ids.take(outcome.typical_rows).tolist()
         like = tr("like {id}") if outcome.values.get("ID_FIELD") else tr("like feature {id}")
         return [like.format(id=shorten("?" if id is None else str(id), 40)) for id in ids]
-    # The last resort, for classes that lie one inside another.
-    radii = outcome.radii
-    details.append(_Detail(radii / (radii.max() or 1) / 10, partial(_radius_texts, radii)))
-    return _told_apart(words, groups, details)
+    return _told_apart(words, groups, details, outcome.radii)
 
 
 def _field_words(outcome: Outcome, variables: list[Variable]) -> tuple[list[str], list[_Detail]]:
@@ -150,32 +147,38 @@ def _digits(values: Floats, steps: float) -> int:
     return digits_for(np.abs(values).max(), np.ptp(values / 2) / steps * 2)
 
 
-def _told_apart(words: list[str], groups: Ints, details: list[_Detail]) -> list[str]:
+def _told_apart(words: list[str], groups: Ints, details: list[_Detail], radii: Floats) -> list[str]:
     """Adds figures in brackets where classes of one group have the same words."""
     alike: dict[tuple[int, str], list[int]] = {}
     for index, key in enumerate(zip(groups.tolist(), words, strict=True)):
         alike.setdefault(key, []).append(index)
     scores = np.column_stack([detail.scores for detail in details])
+    # The last resort, for classes that lie one inside another.
+    radius = _Detail(radii, partial(_radius_texts, radii))
+    around = tr("around {place}")  # only a location can be left without words
     for (_, text), same in alike.items():
         if len(same) == 1 and text:
             continue
         classes = np.array(same)
         ranges = np.ptp(scores[classes], axis=0).round(7)
         useful = [details[d] for d in np.argsort(-ranges, kind="stable") if ranges[d] > 0]
-        if useful or not text:
-            for index, figures in zip(same, _figures(classes, useful or details), strict=True):
-                words[index] = f"{text} ({figures})" if text else figures
+        useful = useful or ([radius] if text else details[-1:])
+        for index, figures in zip(same, _figures(classes, useful, radius), strict=True):
+            words[index] = f"{text} ({figures})" if text else around.format(place=figures)
     return words
 
 
-def _figures(classes: Ints, details: list[_Detail]) -> list[str]:
+def _figures(classes: Ints, details: list[_Detail], last: _Detail) -> list[str]:
     """The fewest details that differ for all of `classes`; failing that, more digits."""
+    coarse, fine = 2 * len(classes), 50 * len(classes) ** 2
     columns: list[list[str]] = []
-    for steps in (2 * len(classes), 200 * len(classes)):
-        columns = []
-        for detail in details[:_MOST_TRAITS]:
+    for steps, tried in (
+        (coarse, details[:_MOST_TRAITS]),
+        (fine, details if details[0] is last else [*details, last]),
+    ):
+        columns.clear()
+        for detail in tried:
             columns.append(detail.texts(classes, steps))
             if len(set(zip(*columns, strict=True))) == len(classes):
                 return list(map(", ".join, zip(*columns, strict=True)))
-    columns += [detail.texts(classes, steps) for detail in details[_MOST_TRAITS:]]
     return list(map(", ".join, zip(*columns, strict=True)))

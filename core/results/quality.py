@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..arraytypes import Floats
 from ..progress import Progress
 from .criteria import EXACT_ROWS, Silhouette, Wilks, pseudo_f, silhouette, wilks
 from .outcome import Outcome
@@ -31,7 +32,16 @@ def assess(outcome: Outcome, progress: Progress) -> Quality:
         return Quality(widths, None, None)
     ratio = pseudo_f(points, labels, weights)
     progress(0.9)
-    return Quality(widths, ratio, wilks(points, labels, weights))
+    return Quality(widths, ratio, wilks(_flattened(outcome, points), labels, weights))
+
+
+def _flattened(outcome: Outcome, points: Floats) -> Floats:
+    """A region of the globe has two axes. The test would count its curvature as a third."""
+    surface, middle = outcome.space.surface, points[:, :3].mean(axis=0)
+    if surface is None or np.linalg.norm(middle) < 0.75 * surface.radius:
+        return points
+    level = np.linalg.svd(middle[None])[2][1:].T  # two directions at right angles to `middle`
+    return np.hstack((points[:, :3] @ level, points[:, 3:]))
 
 
 def _silhouette_within_groups(outcome: Outcome, progress: Progress) -> Silhouette | None:

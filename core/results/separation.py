@@ -28,7 +28,7 @@ class Separation:
 
 def separations(outcome: Outcome, classes: Ints, most: int, progress: Progress) -> list[Separation]:
     """The `most` pairs of `classes` whose centres are closest. Pairs stay within a group."""
-    space = outcome.space
+    space, classes = outcome.space, np.sort(classes)
     if space.matrix is None:
         apart = space.cross(outcome.centres[classes], outcome.centres[classes])
     else:

@@ -40,8 +40,10 @@ def digits_for(largest: float, step: float) -> int:
 def percent(share: float | None, decimals: int = 1) -> str:
     if share is None or math.isnan(share):
         return NOTHING
-    if 0 < 200 * share < 10**-decimals:
+    if 1e-9 < 200 * share < 10**-decimals:
         return f"<{10**-decimals:g}%"
+    if 1e-9 < 200 * (1 - share) < 10**-decimals:
+        return f">{100 - 10**-decimals:.{decimals}f}%"
     return f"{100 * share:.{decimals}f}%"
 
 

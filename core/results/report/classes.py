@@ -138,19 +138,25 @@ def _classes_section(outcome: Outcome, key: ClassKey, quality: Quality) -> Html:
         (tr("Radius"), [length(outcome, radius) for radius in outcome.radii[shown]]),
         (variance, [number(value / squared) for value in outcome.variances[shown]]),
     ]
-    if quality.silhouette is not None:
+    # A handful of sampled features says nothing about their class.
+    if (
+        quality.silhouette is not None
+        and (quality.silhouette.sampled or np.inf) > 30 * outcome.count
+    ):
         heading = tr("Silhouette, sampled") if quality.silhouette.sampled else tr("Silhouette")
         columns.append((heading, [_two_decimals(s) for s in quality.silhouette.by_class[shown]]))
     header, cells = zip(*columns, strict=True)
     explanation = tr(
         "The typical feature is the one nearest the class centre, and the radius reaches from the "
-        "centre to the farthest. Distances are in {units}."
+        "centre to the farthest."
     )
+    if not in_metres(outcome):
+        explanation += " " + tr("Distances are in {units}.").format(units=units(outcome))
     return section(
         tr("The classes"),
         long_table(header, list(zip(*cells, strict=True)), "lll"),
         key.cut_note(len(shown)),
-        note(explanation.format(units=units(outcome))),
+        note(explanation),
         _size_chart(outcome) if outcome.count > 20 else None,
     )
 

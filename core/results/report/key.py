@@ -32,7 +32,8 @@ class ClassKey:
         return ClassKey(names, colours, np.argsort(-outcome.sizes, kind="stable"))
 
     def largest(self, most: int) -> Ints:
-        return np.sort(self.by_size[:most])
+        """All classes in their own order, or else the `most` largest by size."""
+        return self.by_size[:most] if len(self.names) > most else np.arange(len(self.names))
 
     def chip(self, index: int) -> Html:
         return swatch(self.colours[index], shorten(self.names[index], 30))

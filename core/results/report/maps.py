@@ -30,6 +30,7 @@ def class_map(
     labels: Ints,
     colours: Sequence[str],
     names: Sequence[str] | None = None,
+    caption: str | None = None,
 ) -> Html:
     """The layer with `rows` coloured by `labels` and the others grey; nothing without geometry.
 
@@ -43,13 +44,13 @@ def class_map(
     classes = np.zeros(dataset.table.size, dtype=np.int64)  # 0 is unclassified
     classes[rows] = labels + 1
     palette = [UNCLASSIFIED_COLOUR, *colours]
-    caption = [tr("The colours are those of the output layers.")]
+    sentences = [caption or tr("The colours are those of the output layers.")]
     if (classes[located] == 0).any():
-        caption.append(tr("Unclassified features are grey."))
+        sentences.append(tr("Unclassified features are grey."))
     shapes = _drawable_shapes(dataset, located)
     if shapes is None and len(located) > _MOST_POINTS:
         located = sample_rows(dataset.xy, located, classes)
-        caption.append(
+        sentences.append(
             tr("A sample of {count} features is drawn.").format(count=number(len(located)))
         )
     project = projection(dataset, located)
@@ -64,24 +65,24 @@ def class_map(
         else:
             _draw_paths(axes, paths, palette, dataset.table.geometry == "polygon", len(xy))
         if dataset.ground is not None:
-            globe = None if project is _unchanged else dataset.ground.ellipsoid
+            globe = None if project is unchanged else dataset.ground.ellipsoid
             _draw_scale(axes, globe.radius if globe else dataset.ground.metres_per_unit)
         if names is not None and len(names) <= _MOST_NAMES:
             _write_names(axes, xy[classes > 0], classes[classes > 0] - 1, names)
 
     drawn = picture(draw, tr("Map of the classes"), *map_size(extent), palette)
-    return figure(drawn, " ".join(caption))
+    return figure(drawn, " ".join(sentences))
 
 
 def projection(dataset: Dataset, rows: Ints) -> Project:
     """An equal-area view from above `rows`, unless the CRS is true or they span the world."""
     crs, ground, places = dataset.source.crs, dataset.ground, dataset.readings.places
     if crs is None or ground is None or ground.ellipsoid is None or places is None:
-        return _unchanged
+        return unchanged
     directions = places[rows] / ground.ellipsoid.radius
     middle = directions.mean(axis=0)
     if (directions @ middle).min() <= -0.1 * np.linalg.norm(middle) + 1e-9:
-        return _unchanged
+        return unchanged
     longitude, latitude = ground.ellipsoid.lonlat(middle[None])[0].round(3)
     up = _GLOBE.points(np.array([[longitude, latitude]]))[0]
     east = np.array([-np.sin(np.radians(longitude)), np.cos(np.radians(longitude)), 0])
@@ -94,7 +95,7 @@ def projection(dataset: Dataset, rows: Ints) -> Project:
     return project
 
 
-def _unchanged(xy: Floats) -> Floats:
+def unchanged(xy: Floats) -> Floats:
     return xy
 
 
@@ -113,7 +114,7 @@ def map_axes(sheet: Any, extent: Floats) -> Any:
     axes.set_axis_off()
     low, high, inches = np.nanmin(extent, 0), np.nanmax(extent, 0), sheet.get_size_inches()
     middle = (low + high) / 2
-    scale = max(((high - low) / (inches - 0.3)).max(), 1e-9 * np.abs(middle).max()) or 1.0
+    scale = max(((high - low) / (inches - 0.6)).max(), 1e-9 * np.abs(middle).max()) or 1.0
     half = inches * scale / 2
     axes.set(xlim=(middle[0] - half[0], middle[0] + half[0]))
     axes.set(ylim=(middle[1] - half[1], middle[1] + half[1]))

@@ -120,7 +120,7 @@ def _multivariate(outcome: Outcome, test: Wilks) -> Html:
             "It also takes features as independent, so where neighbours resemble each other the "
             "p-value is too small."
         )
-    return join(tag("h3", tr("All fields together")), paragraph(text), note(caution))
+    return join(tag("h3", tr("Multivariate test")), paragraph(text), note(caution))
 
 
 def _power_of_e(logarithm: float) -> str:

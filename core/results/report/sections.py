@@ -62,7 +62,7 @@ def crosstab(
         cells = [shaded(n / line.sum(), number(n)) if n else "·" for n in line.tolist()]
         lines.append([name, *cells, number(line.sum())])
     lines.append([tr("Total"), *map(number, counts.sum(axis=0).tolist()), number(counts.sum())])
-    shading = note(tr("A cell is the darker, the more of its row it holds."))
+    shading = note(tr("Darker cells hold more of their row."))
     return join(table([corner, *column_names, tr("Total")], lines), shading)
 
 

@@ -12,8 +12,8 @@ from ...text import tr
 from ..outcome import Outcome, Part
 from .charts import ALERT, SOFT, chart, picture
 from .key import ClassKey, axis_units
-from .maps import draw_points, map_axes, map_size, projection, sample_rows
-from .page import Html, figure, join, number, shorten
+from .maps import draw_points, map_axes, map_size, projection, sample_rows, unchanged
+from .page import NOTHING, Html, figure, join, number, shorten
 
 _ALL_LEAVES, _TOP_LEAVES = 90, 60
 _MOST_EDGES, _LONGEST = 30_000, 60
@@ -47,7 +47,8 @@ def dendrogram(outcome: Outcome, key: ClassKey, part: Part, merges: Floats) -> H
         if node >= size:
             return f"({number(merges[node - size, 3])})"
         row = outcome.rows[part.positions[[node]]]
-        return shorten(str(outcome.dataset.ids.take(row).tolist()[0]), 18)
+        id = outcome.dataset.ids.take(row).tolist()[0]
+        return NOTHING if id is None else shorten(str(id), 18)
 
     place(size + len(merges) - 1)
     scale, unit = axis_units(outcome, float(merges[:, 2].max()))
@@ -87,7 +88,7 @@ def spanning_tree(outcome: Outcome, key: ClassKey, part: Part, edges: Edges) -> 
 
 
 def _tree_picture(outcome: Outcome, key: ClassKey, part: Part, edges: Edges, order: Ints) -> Html:
-    xy, caption = _flat_view(outcome, part)
+    xy, caption, whole_world = _flat_view(outcome, part)
     if xy is None:
         return Html()
     classes, drawn = part.classes[part.partition.labels], order[:_MOST_EDGES]
@@ -95,6 +96,12 @@ def _tree_picture(outcome: Outcome, key: ClassKey, part: Part, edges: Edges, ord
     if len(drawn) < len(order):
         text = tr("A sample of the features is drawn, with the cut and longest {count} edges.")
         caption += " " + text.format(count=number(len(drawn)))
+
+    if whole_world:
+        around = np.ptp(xy[edges.pairs[drawn], 0], axis=1) > 0.7 * np.ptp(xy[:, 0])
+        drawn = drawn[~around]
+        if around.any():
+            caption += " " + tr("Edges that cross the edge of the map are not drawn.")
 
     def draw(sheet: Any) -> None:
         axes = map_axes(sheet, xy[points])
@@ -112,14 +119,16 @@ def _tree_picture(outcome: Outcome, key: ClassKey, part: Part, edges: Edges, ord
     return figure(picture(draw, tr("The tree and its cuts"), *size, key.colours), caption)
 
 
-def _flat_view(outcome: Outcome, part: Part) -> tuple[Floats | None, str]:
-    """The part's rows in a plane: on the map, or as the compared fields spread most."""
+def _flat_view(outcome: Outcome, part: Part) -> tuple[Floats | None, str, bool]:
+    """The part's rows in a plane, words on that view, and whether it is a map of the world."""
     dataset, rows = outcome.dataset, outcome.rows[part.positions]
     if outcome.euclidean_points is None or (outcome.embedding and not outcome.embedding.codings):
         places = dataset.readings.places
         if dataset.xy is None or places is None or np.isnan(places[rows]).any():
-            return None, ""
-        return projection(dataset, rows)(dataset.xy[rows]), tr("The tree is drawn on the map.")
+            return None, "", False
+        project = projection(dataset, rows)
+        whole_world = project is unchanged and places.shape[1] == 3
+        return project(dataset.xy[rows]), "", whole_world
     points = outcome.euclidean_points[part.positions]
     points = points - points.mean(axis=0)
     if points.shape[1] == 1:
@@ -127,7 +136,7 @@ def _flat_view(outcome: Outcome, part: Part) -> tuple[Floats | None, str]:
     directions = np.linalg.eigh(points.T @ points)[1][:, :-3:-1]
     directions *= np.sign(directions[np.abs(directions).argmax(axis=0), [0, 1]])
     caption = tr("This is not a map: the view is that of the first two principal components.")
-    return points @ directions, caption
+    return points @ directions, caption, False
 
 
 def _edge_lengths(outcome: Outcome, edges: Edges) -> Html:
@@ -144,7 +153,8 @@ def _edge_lengths(outcome: Outcome, edges: Edges) -> Html:
         axes.locator_params(axis="x", integer=True)
         axes.legend()
 
-    caption = tr("The longest edges, in {units}. They hold {shown} of the {count} cuts.").format(
-        units=unit, shown=int(cut.sum()), count=number(int(edges.cut.sum()))
-    )
+    caption = tr("The longest edges, in {units}.").format(units=unit)
+    if cut.sum() < edges.cut.sum():
+        shorter = number(int(edges.cut.sum() - cut.sum()))
+        caption += " " + tr("Shorter edges that were also cut: {count}.").format(count=shorter)
     return figure(chart(draw, tr("The longest edges"), height=2.3), caption)
