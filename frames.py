@@ -27,7 +27,6 @@ from .core.arraytypes import Array, Floats
 from .core.errors import TaxonomyError as TaxonomyError
 from .core.names import free_names
 from .core.progress import Progress
-from .core.space.ellipsoid import WGS84
 from .core.table import Column, GeometryKind, Kind, Result, Table
 from .core.tools import all_tools
 from .core.tools.spec import Output, Parameter, Tool
@@ -184,10 +183,12 @@ class _FrameCrs:
         self.metres_per_unit = (
             None if crs.is_geographic else crs.axis_info[0].unit_conversion_factor
         )
-        self._lonlat, self.ellipsoid = pyproj.CRS(4326), WGS84
-        axes = (crs.ellipsoid.semi_major_metre, crs.ellipsoid.semi_minor_metre)
-        if abs(axes[0] / WGS84[0] - 1) > 0.007:  # PROJ's own test for another planet
-            self._lonlat, self.ellipsoid = crs.geodetic_crs, axes
+        self.ellipsoid = (crs.ellipsoid.semi_major_metre, crs.ellipsoid.semi_minor_metre)
+        # Naming no datum rules out a datum shift.
+        self._lonlat = "+proj=longlat +a={!r} +b={!r} +no_defs".format(*self.ellipsoid)
+
+    def other(self, wkt: str) -> _FrameCrs:
+        return _FrameCrs(pyproj.CRS(wkt))
 
     def to_lonlat(self, xy: Floats) -> Floats:
         return _transform(xy, self._crs, self._lonlat)

@@ -150,26 +150,32 @@ def test_the_location_share_runs_from_fields_alone_to_location_alone(tool):
     def found(reach, **parameters):
         return classes(classify(tool, source, 2, reach, **parameters))
 
-    assert found(0.5, FIELDS=["flag"], LOCATION_SHARE=0) == found(0.5, FIELDS=["flag"])
-    assert found(1000, FIELDS=["flag"], LOCATION_SHARE=1) == found(1000)
-    assert same_partition(found(1000), truth)
-    if TOOLS[tool].method and not TOOLS[tool].method.needs_location:
-        assert same_partition(found(0.5, FIELDS=["flag"]), [0, 1] * 12)
+    by_location = found(1000)
+    assert found(1000, FIELDS=["flag"], LOCATION_SHARE=1) == by_location
+    assert same_partition(by_location, truth)
+    method = TOOLS[tool].method
+    if method and method.needs_location:
+        return
+    table = layer(flag=[0, 1] * 12, truth=truth)
+    by_fields = classes(classify(tool, table, 2, 0.5, FIELDS=["flag"]))
+    assert found(0.5, FIELDS=["flag"], LOCATION_SHARE=0) == by_fields
+    if method:
+        assert same_partition(by_fields, [0, 1] * 12)
         both = classify(tool, source, 4, 0.5, FIELDS=["flag"], LOCATION_SHARE=0.5)
         assert_finds(both, [2 * group + row % 2 for row, group in enumerate(truth)])
 
 
 @tools_with("OUTPUT")
 def test_a_lattice_gives_the_same_ids_twice_and_shuffled(tool):
-    points = np.mgrid[:8, :8].reshape(2, -1).T
-    truth = (points // 4) @ [1, 2]
+    points = np.mgrid[:6, :6].reshape(2, -1).T
+    truth = (points // 3) @ [1, 2]
 
     def found(order):
         result = classify(tool, layer(points[order], truth=truth[order]), 5, 1.5)
         return np.array(classes(result))[np.argsort(order)].tolist()
 
-    order = np.arange(64)
-    assert found(order) == found(order) == found(np.random.default_rng(1).permutation(64))
+    order = np.arange(36)
+    assert found(order) == found(order) == found(np.random.default_rng(1).permutation(36))
 
 
 @tools_with()

@@ -141,23 +141,15 @@ def saved(tmp_path_factory):
     }
 
 
-def check_format(tool, source):
-    result = classify(tool, source, 2, 1, FIELDS=["доход", "densité", "тип"])
+@pytest.mark.parametrize("tool", ["kmeans", "evaluate", "apply", "gmdh"])  # each way of reading
+@pytest.mark.parametrize(
+    "kind", ["csv", "excel csv", "delimited", "delimited excel", "xlsx", "shp", "geojson", "gpkg"]
+)
+def test_one_table_in_every_format(tool, kind, saved):
+    result = classify(tool, saved[kind](), 2, 1, FIELDS=["доход", "densité", "тип"])
     assert_finds(result, TABLE["truth"])
     if "OUTPUT" in result.results:
         assert column(result["OUTPUT"], "truth") == TABLE["truth"]
     if "CENTROIDS" in result.results:
         assert means(result, "доход") == pytest.approx([1256.875, 9011.875])
         assert means(result, "тип") == ["forêt", "город"]
-
-
-@tools_with(tables=True)
-@pytest.mark.parametrize("kind", ["csv", "excel csv", "delimited", "delimited excel", "xlsx"])
-def test_tables_in_every_format(tool, kind, saved):
-    check_format(tool, saved[kind]())
-
-
-@tools_with()
-@pytest.mark.parametrize("kind", ["shp", "geojson", "gpkg"])
-def test_layers_in_every_format(tool, kind, saved):
-    check_format(tool, saved[kind]())

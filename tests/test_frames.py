@@ -169,7 +169,7 @@ def test_mistakes_are_named(towns):
         frames.kmeans(towns[["income", "income"]], fields=["income"])
     with pytest.raises(frames.TaxonomyError, match="no features"):
         frames.kmeans(towns[:0])
-    with pytest.raises(AttributeError, match="there are .*kmeans"):
+    with pytest.raises(AttributeError, match=r"there are .*kmeans"):
         frames.dbscan(towns)
     assert inspect.signature(frames.kmeans).parameters["clusters"].default == 5
 

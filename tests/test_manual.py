@@ -48,7 +48,7 @@ def test_depots(project):
     towns = project.mapLayer(script["OUTPUT"])
     assert max(column(towns, "CLASS_DIST")) <= 100_000
     assert 10 <= script["NUM_CLUSTERS"] <= 25
-    model = run_model("depots", towns="towns", weight="population")
+    model = run_model("depots", towns="towns", weight="population", radius=100_000)
     assert column(model["served_towns"], "CLASS_ID") == column(towns, "CLASS_ID")
     assert model["depots"].featureCount() == script["NUM_CLUSTERS"]
     assert model["supply_lines"].featureCount() == towns.featureCount()
@@ -57,7 +57,9 @@ def test_depots(project):
 def test_typology(project):
     script = example("typology")
     assert script["types"]["NUM_CLUSTERS"] == 4
-    model = run_model("typology", districts="districts", fields=FIELDS, later="districts_later")
+    model = run_model(
+        "typology", districts="districts", fields=FIELDS, count=0, later="districts_later"
+    )
     later = column(project.mapLayer(script["later"]["OUTPUT"]), "CLASS_ID")
     assert column(model["later_types"], "CLASS_ID") == later
     assert later.count(4) > column(model["types"], "CLASS_ID").count(4)  # the centre has grown
@@ -68,7 +70,9 @@ def test_recognition(project):
     assert script["habitats"]["ACCURACY"] > 0.85
     doubtful = column(project.mapLayer(script["doubtful"]["OUTPUT"]), "fid")
     assert 0 < len(doubtful) < 200
-    model = run_model("recognition", plots="plots", known="habitat", fields=["height", "wetness"])
+    model = run_model(
+        "recognition", plots="plots", known="habitat", fields=["height", "wetness"], confidence=0.8
+    )
     assert column(model["to_visit"], "fid") == doubtful
 
 

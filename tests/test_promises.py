@@ -1,5 +1,7 @@
 """What every clustering tool promises, on small seeded layers full of ties, copies and gaps."""
 
+from functools import cache
+
 import geopandas
 import numpy as np
 import pandas as pd
@@ -40,6 +42,11 @@ def cluster(tool, frame, count, keywords):
     return getattr(frames, tool)(frame, **{n.lower(): v for n, v in own.items()}, **keywords)
 
 
+@cache
+def clustered(tool, seed):
+    return cluster(tool, *awkward(seed))
+
+
 def compared(tool, frame, keywords):
     """The columns that decide a row's class."""
     located = keywords.get("location_share", 1) > 0 or TOOLS[tool].method.needs_location
@@ -50,7 +57,7 @@ def compared(tool, frame, keywords):
 @seeds
 def test_rows_counts_and_numbering(tool, seed):
     frame, count, keywords = awkward(seed)
-    result = cluster(tool, frame, count, keywords)
+    result = clustered(tool, seed)
     classes, keys = result.output.CLASS_ID, compared(tool, frame, keywords)
     pd.testing.assert_frame_equal(result.output[list(frame)], frame)
     assert classes.isna().tolist() == keys.isna().any(axis=1).tolist()
@@ -73,26 +80,25 @@ def test_rows_counts_and_numbering(tool, seed):
 def test_row_order_changes_nothing(tool, seed):
     frame, count, keywords = awkward(seed)
 
-    def rows(frame):
+    def rows(output):
         """Identical rows that a limit parts may swap classes, so rows go by their contents."""
-        output = cluster(tool, frame, count, keywords).output.drop(columns="geometry")
-        table = compared(tool, frame, keywords).assign(classes=output.CLASS_ID)
+        table = compared(tool, output, keywords).assign(classes=output.CLASS_ID)
         return sorted(map(str, table.to_numpy().tolist()))
 
-    assert rows(frame) == rows(frame.sample(frac=1, random_state=seed))
+    shuffled = cluster(tool, frame.sample(frac=1, random_state=seed), count, keywords)
+    assert rows(shuffled.output) == rows(clustered(tool, seed).output)
 
 
 @tools_with(clustering=True)
 @pytest.mark.parametrize("seed", range(3))
 def test_distances_are_metres_on_the_ground(tool, seed):
-    frame, count, _ = awkward(seed)
-    result = cluster(tool, frame.dropna(), count, {})
-    points = result.output.geometry
-    centres = result.centroids.geometry.iloc[result.output.CLASS_ID - 1]
+    result = clustered(tool, seed)
+    output = result.output.dropna(subset="CLASS_ID")
+    points, centres = output.geometry, result.centroids.geometry.iloc[output.CLASS_ID - 1]
     metres = pyproj.Geod(ellps="WGS84").inv(points.x, points.y, centres.x, centres.y)[2]
     if tool != "fuzzy":  # whose centres are not their members' means
-        np.testing.assert_allclose(result.output.CLASS_DIST, metres, rtol=0.005, atol=0.01)
-    assert result.output.CLASS_DIST.max() < 7000
+        np.testing.assert_allclose(output.CLASS_DIST, metres, rtol=0.005, atol=0.01)
+    assert output.CLASS_DIST.max() < 7000
 
 
 @tools_with(clustering=True)

@@ -13,7 +13,6 @@ from ..errors import TaxonomyError
 from ..table import Column, Kind
 from ..text import tr
 from .dates import read_dates
-from .headers import require_fields as require_fields
 from .numbers import AmbiguousNumber, read_numbers
 from .spelling import Spellings
 
