@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import reduce
 from operator import iadd
 
@@ -22,19 +23,28 @@ BATCH = 2**14  # pairs of boxes
 MIXED = -1
 
 
+@dataclass(frozen=True)
 class Exits:
     """For each fragment, the shortest edge known from a point inside it to one outside."""
 
-    def __init__(self, count: int) -> None:
-        self.lengths = np.full(count, np.inf)
-        self.inside = np.zeros(count, dtype=np.int64)
-        self.outside = np.zeros(count, dtype=np.int64)
+    lengths: Floats
+    inside: Ints
+    outside: Ints
+
+    @staticmethod
+    def unknown(count: int) -> Exits:
+        return Exits(np.full(count, np.inf), *np.zeros((2, count), dtype=np.int64))
 
     def offer(self, fragments: Ints, inside: Ints, outside: Ints, lengths: Floats) -> None:
         np.minimum.at(self.lengths, fragments, lengths)
         best = np.flatnonzero(lengths == self.lengths.take(fragments))
         improved = fragments[best]
         self.inside[improved], self.outside[improved] = inside[best], outside[best]
+
+    def offer_both_ways(self, fragment: Ints, first: Ints, second: Ints, lengths: Floats) -> None:
+        """`fragment` has an entry for each point."""
+        self.offer(fragment[first], first, second, lengths)
+        self.offer(fragment[second], second, first, lengths)
 
 
 class BoxTree:
@@ -162,8 +172,7 @@ class ExitSearch:
         leaving = np.flatnonzero(self.fragment[first] != self.fragment[second])
         first, second = first[leaving], second[leaving]
         lengths = self.tree.between_points(first, second)
-        self.exits.offer(self.fragment[first], first, second, lengths)
-        self.exits.offer(self.fragment[second], second, first, lengths)
+        self.exits.offer_both_ways(self.fragment, first, second, lengths)
 
 
 def _gap(below: Floats, above: Floats) -> Floats:

@@ -16,10 +16,10 @@ from .krab_search import Functional, Search
 from .neighbours import Neighbours, nearest_neighbours
 from .partition import Edges, Partition
 from .rooted_tree import RootedTree
-from .spanning_tree import NEIGHBOURS, components, cut_tree, spanning_tree
+from .spanning_tree import NEIGHBOURS, components, cut_tree, spanning_tree, warn_if_slow
 
 EVENNESS = 5 / 3  # the robust functional's weight on ln h
-SPACING_FLOOR = 1 / 3  # of the mean distance to the neighbours: the least b that is believed
+SPACING_FLOOR = 1 / 4  # of the mean distance to the neighbours: the least b that is believed
 MEDIAN_FLOOR = 1 / 10  # of the median edge, likewise
 
 
@@ -27,36 +27,34 @@ class Krab:
     """One tree, from which partitions are cut. Arrays over edges go by the nodes below them."""
 
     def __init__(self, space: Space, robust: bool, balance: bool, progress: Progress) -> None:
-        self._space = space
+        self._space, self._balance = space, balance
+        warn_if_slow(space, progress)
         neighbours = _neighbours(space, progress.part(0, 0.5)) if robust else None
-        self._pairs, self._lengths = spanning_tree(
-            space, progress.part(0.5 * robust, 0.85), neighbours
-        )
-        self._shown = space.outward(self._lengths)
+        pairs, lengths = spanning_tree(space, progress.part(0.5 * robust, 0.85), neighbours)
+        self._pairs, self._lengths, self._shown = pairs, lengths, space.outward(lengths)
         # Objects at no distance from each other are one site, or b would be zero beside them.
-        self._zeros = zeros = int(np.searchsorted(self._lengths, 0, side="right"))
-        self._sites = (
-            components(len(space), self._pairs[:zeros]) if zeros else np.arange(len(space))
-        )
-        pairs, lengths = self._sites[self._pairs[zeros:]], self._lengths[zeros:]
-        self._tree = tree = RootedTree(pairs, np.bincount(self._sites, space.weights))
-        if len(pairs) == 0:
-            return
-        progress(0.9)
-        a = lengths[tree.edges]
+        self._zeros = zeros = int(np.searchsorted(lengths, 0, side="right"))
+        self._sites = components(len(space), pairs[:zeros]) if zeros else np.arange(len(space))
+        self._tree = RootedTree(self._sites[pairs[zeros:]], np.bincount(self._sites, space.weights))
+        if robust and zeros:
+            sites = space.take(np.unique(self._sites, return_index=True)[1])
+            neighbours = _neighbours(sites, progress.part(0.85, 0.9))
+        if zeros < len(pairs):
+            self._rate_edges(neighbours, progress.part(0.9, 1))
+
+    def _rate_edges(self, neighbours: Neighbours | None, progress: Progress) -> None:
+        """Sets up the robust functional, which needs `neighbours`, or else the classic one."""
+        progress(0)
+        tree = self._tree
+        a = self._lengths[self._zeros + tree.edges]
         b = _shortest_touching(a, tree.parents)
         if neighbours is None:
-            functional = _classic(a, b, balance)
+            functional = _classic(a, b, self._balance)
         else:
-            if zeros:
-                sites = space.take(np.unique(self._sites, return_index=True)[1])
-                neighbours = _neighbours(sites, progress.part(0.9, 0.9))
-            median = float(np.median(lengths))
-            b = np.maximum(
-                b, np.maximum(SPACING_FLOOR * _spacing(tree, neighbours), MEDIAN_FLOOR * median)
-            )
-            links = tree.links_across(neighbours, progress.part(0.9, 1))
-            functional = _robust(a, b, links, median, balance)
+            median = float(np.median(a[1:]))
+            floor = np.maximum(SPACING_FLOOR * _spacing(tree, neighbours), MEDIAN_FLOOR * median)
+            b, links = np.maximum(b, floor), tree.links_across(neighbours, progress)
+            functional = _robust(a, b, links, median, self._balance)
         self._jumps, self._search = b / a, Search(tree.branches, functional)
 
     def cut(self, clusters: int, progress: Progress) -> Partition:
@@ -89,9 +87,9 @@ def _classic(a: Floats, b: Floats, balance: bool) -> Functional:
 
     def formula(sums: Floats, cuts: int, log_h: Floats) -> Floats:
         rho = np.maximum((total - sums[0]) / max(edges - cuts, 1), shortest)
-        return np.asarray(np.log(sums[0] / rho) - np.log(sums[1]) + balance * log_h)
+        return np.asarray(np.log(sums[0] / rho) - np.log(sums[1]) + log_h)
 
-    return Functional(np.stack((a, b / a)), formula, exhaustive=250_000)
+    return Functional(np.stack((a, b / a)), formula, balance, exhaustive=250_000)
 
 
 def _robust(a: Floats, b: Floats, links: Ints, median: float, balance: bool) -> Functional:
@@ -103,9 +101,9 @@ def _robust(a: Floats, b: Floats, links: Ints, median: float, balance: bool) -> 
     merits = np.log(a / median) - np.log(b / a) - np.log1p(links)
 
     def formula(sums: Floats, cuts: int, log_h: Floats) -> Floats:
-        return np.asarray((sums[0] + balance * EVENNESS * log_h) / cuts)
+        return np.asarray((sums[0] + EVENNESS * log_h) / cuts)
 
-    return Functional(merits[None], formula, exhaustive=5000)
+    return Functional(merits[None], formula, balance, exhaustive=5000)
 
 
 def _neighbours(space: Space, progress: Progress) -> Neighbours | None:

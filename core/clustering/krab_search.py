@@ -11,13 +11,12 @@ import numpy as np
 
 from ..arraytypes import Floats, Ints
 from ..progress import Progress
-from ..space.space import class_argmin
 from .rooted_tree import Branches, log_shares
 
 CANDIDATES = 2000  # edges that each stage adds, at least
 CANDIDATES_A_CUT = 64
 SWAP_WORK = 3 * 10**7  # candidates weighed in all swaps together
-ONE_BY_ONE = 256  # cuts; later ones are added many at a time, each in another class
+ONE_BY_ONE = 256  # cuts; later ones are added many at a time
 TIE = 1e-10  # values of F this close are equal, so that rounding decides nothing
 
 
@@ -27,11 +26,12 @@ class Functional:
 
     terms: Floats  # one row for each sum, and one column for each node
     formula: Callable[[Floats, int, Floats], Floats]
+    balance: bool  # without it, h is taken as 1
     exhaustive: int  # up to this many ways to cut are all tried
 
     def __call__(self, sums: Floats, cuts: int, logs: Floats) -> Floats:
         """`logs` is Σ ln(share of the weight) over the classes."""
-        return self.formula(sums, cuts, logs + (cuts + 1) * math.log(cuts + 1))
+        return self.formula(sums, cuts, self.balance * (logs + (cuts + 1) * math.log(cuts + 1)))
 
 
 class Search:
@@ -68,9 +68,8 @@ class Search:
         if made < ONE_BY_ONE:
             added = np.array([_first_best(values)])
         else:
-            leaders = class_argmin(-values, labels, made + 1, np.arange(len(values), dtype=float))
-            leaders = leaders[np.argsort(-values[leaders], kind="stable")]
-            added = leaders[np.isfinite(values[leaders])][: min(made // 16, most - made)]
+            added = _many_best(values, labels if pool.functional.balance else None, 4 * made)
+            added = added[: min(made // 16, most - made)]
         self._greedy = np.append(self._greedy, pool.nodes[added])
 
     def _next_candidates(self) -> _Candidates:
@@ -97,8 +96,8 @@ class _Candidates:
     functional: Functional
 
     def value(self, cuts: Ints) -> float:
-        logs = log_shares(self.branches.classes(cuts)[1]).sum()
-        return float(self.functional(self.terms[:, cuts].sum(axis=1), len(cuts), logs))
+        logs = log_shares(self.branches.classes(cuts)[1]).sum(keepdims=True)
+        return float(self.functional(self.terms[:, cuts].sum(axis=1), len(cuts), logs)[0])
 
     def with_one_more(self, cuts: Ints) -> tuple[Floats, Ints]:
         """For each candidate, F if it were cut too; and its class now."""
@@ -133,6 +132,17 @@ class _Candidates:
         return np.asarray(
             cuts[_first_best(self.functional(sums, count, log_shares(shares).sum(axis=0)))]
         )
+
+
+def _many_best(values: Floats, labels: Ints | None, among: int) -> Ints:
+    """The best `among` positions, falling; with `labels`, only the first of each class.
+
+    One cut changes what the others in its class would do to the evenness.
+    """
+    values, among = values.round(10), min(among, len(values))
+    best = np.flatnonzero((values >= np.partition(values, -among)[-among]) & (values > -np.inf))
+    best = best[np.argsort(-values[best], kind="stable")]
+    return best if labels is None else best[np.sort(np.unique(labels[best], return_index=True)[1])]
 
 
 def _first_best(values: Floats) -> int:

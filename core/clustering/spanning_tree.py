@@ -8,12 +8,14 @@ import scipy
 from ..arraytypes import Bools, Floats, Ints
 from ..progress import Progress
 from ..space.distinct import sort_rows
-from ..space.space import Space
+from ..space.space import HAMMING, Space
+from ..text import tr
 from .boruvka import boruvka
 from .neighbours import Neighbours, nearest_neighbours
 from .partition import Edges, Partition
 
 NEIGHBOURS = 10
+SLOW_HAMMING = 50_000  # objects
 FEW = 400  # objects; up to here Prim's loop costs less than setting up anything cleverer
 
 
@@ -25,6 +27,7 @@ def spanning_tree(
     Where ties allow several trees, the same objects in the same order always give the same one.
     A caller that has the `neighbours` already saves the search for them.
     """
+    warn_if_slow(space, progress)
     if not space.has_means or len(space) <= FEW:
         ends = _prim(space, progress)
     elif space.points.shape[1] == 1:
@@ -39,6 +42,15 @@ def spanning_tree(
     lengths = space.paired(lower, upper)
     order = sort_rows([lengths, lower * len(space) + upper])[0]
     return np.column_stack((lower[order], upper[order])), lengths[order]
+
+
+def warn_if_slow(space: Space, progress: Progress) -> None:
+    if space.power == HAMMING and len(space) > SLOW_HAMMING:
+        message = tr(
+            "The Hamming distance compares every pair of the {count:,} distinct features, which "
+            "takes long. The Euclidean distance also handles categories, and is faster."
+        )
+        progress.warn(message.format(count=len(space)))
 
 
 def components(size: int, pairs: Ints) -> Ints:

@@ -18,8 +18,8 @@ def _cluster(task: Task) -> Partition | Family:
     from ..clustering.krab import Krab
     from ..clustering.partition import Family
 
-    values = task.values
-    krab = Krab(task.space, values["FUNCTIONAL"] == "robust", values["BALANCE"], task.progress)
+    values, progress = task.values, task.progress.part(0, 0.8)
+    krab = Krab(task.space, values["FUNCTIONAL"] == "robust", values["BALANCE"], progress)
     if values["JUMP"] is None:
         return Family(krab.cut, "criterion", cheap=True)
     return krab.cut_at_jumps(values["JUMP"], task.progress)
