@@ -19,11 +19,11 @@ def patchwork(size, seed=0):
     """Three regions along the first axis, whose classes have borders of three kinds."""
     random = np.random.default_rng(seed)
     points, region = random.uniform(-1, 1, (size, 7)), random.integers(3, size=size)
-    boxes = (points[:, 1] > 0.3) ^ (points[:, 2] > -0.4) ^ (points[:, 3] > 0.6)
+    boxes = (points[:, 1] > 0.3) ^ (points[:, 2] > -0.4)
     slope = points[:, 1:].sum(axis=1) > 0
     # Here the other fields barely vary, so distance is distance in the plane of the waves.
     points[region == 2, 3:] *= 0.02
-    waves = np.sin(7 * points[:, 1]) * np.sin(7 * points[:, 2]) > 0
+    waves = np.sin(6 * points[:, 1]) * np.sin(6 * points[:, 2]) > 0
     points[:, 0] = region + 0.05 * points[:, 0]
     return points, np.choose(region, (boxes, slope, waves)).astype(int)
 

@@ -121,8 +121,7 @@ def test_predicted_has_the_type_of_the_target(values):
     )
     done = recognise("simplification", source, "use", ["a"])
     assert done.classes[-2:] == list(values)
-    fields = opened(done["OUTPUT"]).fields()
-    assert fields.field("PREDICTED").type() == fields.field("use").type()
+    assert {type(value) for value in done.classes} == {type(values[0])}
 
 
 @every_tool

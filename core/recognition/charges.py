@@ -13,7 +13,7 @@ from ..space.space import squared_lengths
 from .examples import TIE
 
 _BLOCK = 192  # rows trained at once
-_TILE = 512  # sources at once: with a block of rows, their potentials stay in the cache
+_TILE = 256  # sources at once: with a block of rows, their potentials stay in the cache
 _REMEMBERED = 6000  # rows whose potentials are kept between passes, in 150 MB
 _SETTLED = 1e-3
 
@@ -35,8 +35,10 @@ class Potentials:
         """The potential of each of the sources start:stop at each probe."""
         values = probes @ self._sources[start:stop].T  # -alpha r^2
         if self._gaussian:
-            # exp is many times slower where it underflows.
-            return np.asarray(np.exp(np.clip(values, -100, 0, out=values), out=values))
+            # exp is several times faster in single precision, and where it does not underflow.
+            single = np.clip(values, -80, 0, out=values).astype(np.float32)
+            values[:] = np.exp(single, out=single)
+            return np.asarray(values)
         np.abs(values, out=values)
         values += 1
         return np.asarray(np.reciprocal(values, out=values))

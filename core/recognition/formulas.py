@@ -76,7 +76,7 @@ class Wording:
         return list(dict.fromkeys(self.axes[axis].field for axis in sorted(axes)))
 
     def test(self, test: Property) -> str:
-        axes = [self.axes[axis] for axis in test.axes]
+        axes: list[Axis] = [self.axes[axis] for axis in test.axes.tolist()]
         if test.centre is not None:
             return self._ball(test, axes, test.centre)
         # Scaled so that the field that counts most has a factor of 1.
@@ -122,7 +122,7 @@ class Wording:
                 self.axes, rule.means.tolist(), rule.spreads.tolist(), strict=True
             )
         ]
-        lines = []
+        lines: list[str] = []
         for (u, v), coefficients in zip(network.pairs.tolist(), network.coefficients, strict=True):
             name = self.polynomial_name(len(lines))
             grid = np.zeros((3, 3))
@@ -155,12 +155,14 @@ def _polynomial(grid: Floats, u: Axis, v: Axis, scale: float) -> str:
     names, changes = [], []
     for axis in (u, v):
         # Powers of a year or an easting would cancel to the last digit, so those stay centred.
-        far = abs(axis.offset) > 30 * axis.factor
+        far = abs(axis.offset) > 30 * axis.factor and not axis.states
         origin = round(axis.offset, -math.floor(math.log10(axis.factor))) if far else 0.0
         names.append(_less(axis.name, origin, axis.factor) if far else axis.name)
         step = (origin - axis.offset) / axis.factor
         changes.append(np.array([[1, step, step**2], [0, 1, 2 * step], [0, 0, 1]]))
     grid = changes[0] @ grid @ changes[1].T
+    if u.states and u.field == v.field:
+        grid[1, 1] = 0  # two levels of one category never hold together
     words = ("", names[0], names[1], f"{names[0]}·{names[1]}", f"{names[0]}²", f"{names[1]}²")
     with np.errstate(all="ignore"):
         units = np.float64(u.factor) ** U_POWERS * np.float64(v.factor) ** V_POWERS
@@ -177,7 +179,7 @@ def _sum(terms: Sequence[tuple[float, str, int]]) -> str:
         size = size.rstrip("0") if "." in size and "e" not in size else size
         term = size if not name else name if size == "1" else f"{size}·{name}"
         text += f" {'−' if factor < 0 else '+'} {term}"
-    return text.removeprefix(" + ").strip() or "0"
+    return f"−{text[3:]}" if text.startswith(" −") else text[3:] or "0"
 
 
 def _less(name: str, value: float, span: float) -> str:

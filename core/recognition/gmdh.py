@@ -18,6 +18,7 @@ _MOST_INPUTS = 64  # the pairs grow with the square of this
 _LEEWAY = 0.5  # how far past its training range a value may go, as a share of that range
 _LEAST_FALL = 0.002  # of the error, for a layer to be worth its terms
 _EXACT = 1e-6  # an error that is rounding alone, beside a target of spread 1
+_SURE = 0.01  # an error in a class's score that changes no decision
 _LEAST_CHECKED = 700  # rows; a choice made on fewer is luck in part, so several are averaged
 
 # A polynomial before it has coefficients: an axis, or a pair of such.
@@ -89,7 +90,8 @@ def fit(examples: Examples, values: Values, progress: Progress) -> GmdhRule:
     wanted = examples.count if examples.count > 2 else 1
     for number in range(wanted):
         target = examples.targets == number if examples.count else examples.targets
-        search = _Search(inputs, curved, (target - rule.shift) / rule.scale, rule.low, rule.high)
+        target, enough = (target - rule.shift) / rule.scale, _SURE if examples.count else _EXACT
+        search = _Search(inputs, curved, target, rule.low, rule.high, enough)
         part = progress.step(number, wanted)
         bred = [search.breed(*s, values, part.step(n, len(splits))) for n, s in enumerate(splits)]
         errors = [rule.scale * np.array(errors) for _, errors in bred]
@@ -119,6 +121,7 @@ class _Search:
     target: Floats
     low: float
     high: float
+    enough: float  # an error at which to stop
 
     def breed(
         self, fitting: Bools, checking: Bools, values: Values, progress: Progress
@@ -153,7 +156,7 @@ class _Search:
                 break
             designs = [(designs[u[k]], designs[v[k]]) for k in kept[ranked]] + axes.tolist()
             best, offered, fresh = designs[0], np.vstack((outputs[ranked], inputs)), len(ranked)
-            if errors[-1] < _EXACT:
+            if errors[-1] < self.enough:
                 break
         return best, errors
 
@@ -180,7 +183,7 @@ class _Search:
                 u, v = pair = number_of(design[0]), number_of(design[1])
                 if pair not in numbers:
                     numbers[pair] = len(columns)
-                    moments = Moments.of(np.array([columns[u], columns[v]]), self.target, [0], [1])
+                    moments = Moments.of_pair(columns[u], columns[v], self.target)
                     used = np.array([[curved[u]], [curved[v]], [u != v]])
                     coefficients.append(solve(moments, *used)[0])
                     values = quadratic(coefficients[-1], columns[u], columns[v])

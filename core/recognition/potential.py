@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from .neighbours import Finder
 
 MOST_ROWS = 12_000  # every one of them is visited for every feature that is classified
 _SURVEY_ROWS = 1000
+_FLAWLESS = 0.5  # a loss with no error and hardly any doubt in it; the search may stop
 _STEP = 2.5  # between the values of alpha that are tried
 
 
@@ -95,16 +97,19 @@ def tune(examples: Examples, values: Values, progress: Progress) -> tuple[float,
             trials[step] = _trial(rows, values, widest * _STEP**step, progress)
         return trials[step][0]
 
-    coarse = range(0, steps + 1, 2)
-    best = min(coarse, key=lambda s: tried(survey, s, progress.part(0, 0.2).step(s, steps + 1)))
+    for step in range(0, steps + 1, 2):
+        if tried(survey, step, progress.part(0, 0.2).step(step, steps + 1)) < _FLAWLESS:
+            break
+    best = min(trials, key=lambda step: trials[step][0])
     if len(survey) < len(examples):
         trials.clear()
-    stages = (progress.part(1 - 0.8 * 0.7**n, 1 - 0.8 * 0.7 ** (n + 1)) for n in range(999))
+    stages = (progress.part(1 - 0.8 * 0.7**n, 1 - 0.8 * 0.7 ** (n + 1)) for n in count())
     start = best
     for direction in (1, -1):
-        while 0 <= best + direction <= steps and tried(examples, best, next(stages)) > tried(
-            examples, best + direction, next(stages)
-        ):
+        while 0 <= best + direction <= steps:
+            here = tried(examples, best, next(stages))
+            if here < _FLAWLESS or here <= tried(examples, best + direction, next(stages)):
+                break
             best += direction
         if best != start:
             break
@@ -118,8 +123,8 @@ def _range_of_alpha(examples: Examples) -> tuple[float, int]:
         return 1.0, 1
     probes = points[:: 1 + len(points) // 200]
     gaps = squared_lengths(probes - points[Finder(points).nearest(probes, 2)[:, 1]])
-    spread = np.quantile(squared_lengths(points - np.median(points, axis=0)), 0.75)
-    spread = max(float(spread), 1e-200)
+    squares = squared_lengths(points - np.median(points, axis=0))
+    spread = max(float(np.quantile(squares, 0.75)), 1e-200)
     gap = max(float(np.quantile(gaps, 0.25)), spread * 1e-10)
     return 0.1 / spread, max(math.ceil(math.log(20 * spread / gap, _STEP)), 1)
 
@@ -129,7 +134,7 @@ def _trial(
 ) -> tuple[float, int]:
     """The least loss on held-out rows at this alpha, and the number of passes that gives it."""
     most, learning = values["PASSES"], values["LEARNING"]
-    folds = list(examples.folds(5, enough=450))
+    folds = list(examples.folds(5 if len(examples) > 100 else 3, enough=450))
     by_fold = []
     for number, held in enumerate(folds):
         rest, losses = examples.take(~held), []
@@ -138,7 +143,7 @@ def _trial(
         across, targets = potentials.at(probes, 0, len(rest)), examples.targets[held][:1500]
         for charges in _passes(potentials, rest, values, most, progress.step(number, len(folds))):
             losses.append(float(loss(_scores(across @ charges, learning), targets)))
-            if len(losses) > 1 and losses[-1] > losses[-2] * (1 - 0.002):
+            if len(losses) > 1 and losses[-1] > losses[-2] * (1 - 0.002) - 0.01:
                 break
         by_fold.append(losses)
     if not by_fold:
@@ -159,7 +164,7 @@ def _passes(
 
 def _faint(learning: str) -> float:
     # Trained charges have both signs, so their far field says nothing about the classes.
-    return 1e-30 if learning == "sum" else 1e-3
+    return 1e-25 if learning == "sum" else 1e-3
 
 
 def _scores(sums: Floats, learning: str) -> Floats:

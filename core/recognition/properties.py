@@ -59,29 +59,75 @@ def best_property(
     if not plain and not shaped:
         return None
     table = np.vstack([points.T[:plain], *(offer.measure(points) for offer in shaped)])
-    order = np.argsort(table, axis=1)  # ties fall on one side of any bound, so in any order
-    table.sort(axis=1)
-    own_below, below, total = np.cumsum(own[order], axis=1)[:, :-1], np.arange(1, size), own.sum()
-    entropy = scipy.special.xlogy(np.arange(size + 1), np.arange(size + 1))
-    gains = entropy[own_below] + entropy[below - own_below] + entropy[total - own_below]
-    gains += entropy[(size - total - below) + own_below] - (entropy[below] + entropy[size - below])
-    gains[~apart(table)] = -np.inf
+    gains, own_below = _gains(table, own)
     numbers = np.array([1] * plain + [test.size + (test.centre is not None) for test in shaped])
     prices = lenience * (1 + math.log(width) + 0.4 * math.log(size) * numbers)
-    prices += entropy[total] + entropy[size - total] - entropy[size]
     worths = gains.max(axis=1) - prices
-    if worths.max() <= 0:
+    blind = worths.max() <= 0
+    if blind:
         gains[:, : size // 6] = gains[:, size - 1 - size // 6 :] = -np.inf
         worths = gains.max(axis=1) - prices
     best = int(worths.round(7).argmax())
     if np.isinf(worths[best]):
         return None
-    cut = int(gains[best].round(7).argmax())
-    above = bool(own_below[best, cut] * size < total * (cut + 1))
-    bound = float(table[best, cut] + table[best, cut + 1]) / 2
-    if best < plain:
-        return Property(np.array([best]), np.ones(1), None, bound, above), float(worths[best])
-    return replace(shaped[best - plain], bound=bound, above=above), float(worths[best])
+    test = Property(np.array([best]), np.ones(1), None, 0.0, True)
+    found = table[best], gains[best], own_below[best]
+    if best >= plain:
+        test = shaped[best - plain]
+        turned = None if blind else _turned(test, points, own)
+        if turned is not None:
+            table = turned.measure(points)[None]
+            gains, own_below = _gains(table, own)
+            if gains.max() > found[1].max() + 1e-6:
+                test, found = turned, (table[0], gains[0], own_below[0])
+    measures, gains, own_below = found
+    cut = int(gains.round(7).argmax())
+    above = bool(own_below[cut] * size < own.sum() * (cut + 1))
+    bound = float(measures[cut] + measures[cut + 1]) / 2
+    return replace(test, bound=bound, above=above), float(gains[cut] - prices[best])
+
+
+def _gains(table: Floats, own: Bools) -> tuple[Floats, Ints]:
+    """Sorts each line of measures. For each cut in it: its information, and the own rows below."""
+    size, total = len(own), own.sum()
+    order = np.argsort(table, axis=1)  # ties fall on one side of any bound, so in any order
+    table.sort(axis=1)
+    own_below, below = np.cumsum(own[order], axis=1)[:, :-1], np.arange(1, size)
+    entropy = scipy.special.xlogy(np.arange(size + 1), np.arange(size + 1))
+    before = entropy[total] + entropy[size - total] - entropy[size]
+    gains = entropy[own_below] + entropy[below - own_below] + entropy[total - own_below]
+    gains += entropy[(size - total - below) + own_below]
+    gains -= entropy[below] + entropy[size - below] + before
+    gains[~apart(table)] = -np.inf
+    return gains, own_below
+
+
+def _turned(test: Property, points: Floats, own: Bools) -> Property | None:
+    """The sum turned, or the ball moved, by logistic regression.
+
+    Means place a border only roughly, and each sliver that it misses would cost a clause.
+    """
+    terms = points[:, test.axes] - (0 if test.centre is None else test.centre)
+    if test.centre is not None:
+        terms = np.column_stack((terms, (terms**2).sum(axis=1)))
+    spreads = terms.std(axis=0)
+    if not np.all((spreads > 0) & (spreads < 1e100)):
+        return None
+    terms = np.column_stack(((terms - terms.mean(axis=0)) / spreads, np.ones(len(own))))
+    weights, ridge = np.zeros(terms.shape[1]), 0.002 * test.size**2
+    for _ in range(8):
+        chances = scipy.special.expit(terms @ weights)
+        curvature = (terms.T * (chances * (1 - chances))) @ terms + ridge * np.eye(len(weights))
+        step = np.linalg.solve(curvature, (own - chances) @ terms - ridge * weights)
+        weights += step
+        if np.abs(step).max() < 0.05:
+            break
+    weights = weights[:-1].round(6) / spreads
+    if weights[-1] == 0:
+        return None
+    if test.centre is None:
+        return replace(test, weights=weights / np.abs(weights).max())
+    return replace(test, centre=test.centre - weights[:-1] / (2 * weights[-1]))
 
 
 def apart(ordered: Floats) -> Bools:

@@ -42,6 +42,12 @@ class Moments:
         size = len(target)
         return Moments(terms / size, np.column_stack(columns) / size, float((target**2).mean()))
 
+    @staticmethod
+    def of_pair(u: Floats, v: Floats, target: Floats) -> Moments:
+        terms, size = np.array([np.ones(len(u)), u, v, u * v, u * u, v * v]), len(u)
+        products = (terms @ terms.T)[None] / size, (terms @ target)[None] / size
+        return Moments(*products, float((target**2).mean()))
+
 
 def solve(moments: Moments, u_squared: Bools, v_squared: Bools, has_v: Bools) -> Floats:
     """pairs x 6 coefficients; zero for the terms that the three masks leave out."""

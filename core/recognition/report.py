@@ -93,7 +93,7 @@ def _accuracy(run: Recognition, scoring: Scoring) -> Html:
         note(
             tr(
                 "Recall is the share of a class's held-out features that were recognised. "
-                "Precision is the share of the held-out features given that class that have it."
+                "Precision is the share of the predictions of that class that were right."
             )
         ),
         tag("h3", tr("Confusion matrix")),

@@ -99,7 +99,8 @@ def _collective(run: Recognition, rule: CollectiveRule) -> Html:
 
 
 def _simplification(run: Recognition, rule: SimplificationRule, wording: Wording) -> Html:
-    lines, legend, errors = [], run.legend, 0
+    lines: list[list[str]] = []
+    legend, errors = run.legend, 0
     for clause, tally in zip(rule.clauses, rule.tallies.tolist(), strict=True):
         tests = [
             tag("div", tag("b", tr("and") if at else tr("if")), " ", wording.test(test))

@@ -57,9 +57,8 @@ def recognise_layer(
     rows = usable_rows(dataset.table.size, faults, progress)
 
     def scale(rows: Ints) -> Placer:
-        quiet = progress.part(0.15, 0.15).muted()
-        quiet = replace(quiet, on_fraction=lambda fraction: None)
-        return _placer(Embedding.fit(readings.take(rows), training.ground, values, quiet), readings)
+        fitted = Embedding.fit(readings.take(rows), training.ground, values, Progress())
+        return _placer(fitted, readings)
 
     whole = classes is None and training.table.columns[target].kind == "integer"
     count = 0 if classes is None else len(classes.texts)
@@ -149,7 +148,7 @@ def _known(
     rows = _without_faults(given, training.faults(*needs(values)), progress)
     if classes is None:
         return rows, targets[rows], None
-    used, targets = np.unique(targets[rows], return_inverse=True)
+    used, targets = np.unique(classes.codes[rows], return_inverse=True)
     lost = [classes.texts[code] for code in np.setdiff1d(np.arange(len(classes.texts)), used)]
     if lost:
         message = tr("These classes have no usable example, and are never predicted: {classes}.")
@@ -185,8 +184,9 @@ def _read_input(
 def _keys(readings: Readings, embedding: Embedding) -> list[Array]:
     """What is compared, as it was read: the folds must not depend on any scaling."""
     keys = [np.nan_to_num(readings.variables[c.name].values, nan=np.inf) for c in embedding.codings]
-    located = embedding.ground is not None and readings.places is not None
-    return [*keys, *readings.places.T] if located and readings.places is not None else keys
+    if embedding.ground is None or readings.places is None:
+        return keys
+    return [*keys, *readings.places.T]
 
 
 def _placer(embedding: Embedding, readings: Readings) -> Placer:

@@ -128,7 +128,8 @@ class _Search:
         key = (label, rows.tobytes())
         if key not in self.grown:
             self.grown[key] = self._grow(rows, label)
-        tests, best, offer = self.grown[key], -math.inf, (-1.0, None)
+        tests, best = self.grown[key], -math.inf
+        offer: tuple[float, Clause | None] = (-1.0, None)
         for length, test in enumerate(tests, start=1):
             rows = rows[test.holds(self.points[rows])]
             sizes = np.bincount(self.targets[rows], minlength=self.count)
@@ -186,11 +187,11 @@ class _Search:
             test = _best_bound(tests[position], points[others], gains[others])
             tests[position], holds[position] = test, test.holds(points)
             shed = gains[others & ~holds[position]]
-            if -shed.sum() <= self.price(test, label, 4 * np.count_nonzero(shed > 0)):
+            if -shed.sum() <= self.price(test, label, 4 * int((shed > 0).sum())):
                 del tests[position], holds[position]
         clause = Clause(label, tests)
         taken = gains[clause.holds(points)]
-        errors = 4 * np.count_nonzero(taken < 0)
+        errors = 4 * int((taken < 0).sum())
         pays = taken.sum() > sum(self.price(test, label, errors) for test in tests)
         return clause if pays else None
 
