@@ -9,6 +9,7 @@ import scipy
 
 from ..arraytypes import Floats, Ints
 from ..progress import Progress
+from .dendrogram import chain_ends
 from .neighbours import Neighbours
 from .spanning_tree import graph_of
 
@@ -78,10 +79,9 @@ class RootedTree:
         self.edges = np.zeros(size, dtype=np.int64)
         self.edges[np.maximum(self.nodes[pairs[:, 0]], self.nodes[pairs[:, 1]])] = own[:-1]
         # A branch ends with the last child of its last child, and so on.
-        last = own.copy()
+        last: Ints = own.copy()
         np.maximum.at(last, self.parents, own)
-        while not np.array_equal(last, further := last[last]):
-            last = further
+        last = chain_ends(last)
         before = np.append(0, weights[objects].cumsum())
         self.branches = Branches(last + 1, (before[last + 1] - before[:-1]) / before[-1])
 
