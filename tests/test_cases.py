@@ -15,7 +15,7 @@ from every_tool import (
     square,
     tools_with,
 )
-from qgis.core import QgsProcessingException
+from qgis.core import QgsApplication, QgsProcessingException, QgsSettings
 from support import column, coordinates, layer, opened, run, same_partition, save
 
 UTM = "EPSG:32633"
@@ -257,3 +257,9 @@ def test_a_point_heavier_than_the_limit_is_named():
     source = layer([(0, 0), (1, 0), (2, 0)], name=["Ash", "Box", "Cork"], load=[1, 50, 1])
     with pytest.raises(QgsProcessingException, match="Box"):
         run("balanced", source, CLUSTERS=0, MAX_SIZE=10, SIZE_FIELD="load", ID_FIELD="name")
+
+
+def test_the_plugin_loads_in_a_profile_without_a_locale():
+    assert not QgsSettings().contains("locale/userLocale")  # the tests run in a fresh profile
+    provider = QgsApplication.processingRegistry().providerById("taxonomy")
+    assert {algorithm.name() for algorithm in provider.algorithms()} == set(TOOLS)

@@ -79,6 +79,13 @@ def test_a_row_that_happens_to_be_the_sum_is_classified():
     assert run("kmeans", source, CLUSTERS=2, FIELDS=["value"]).classes == [1, 1, 1, 1, 2]
 
 
+def test_an_unlabelled_sum_and_a_lost_letter_are_warned_of():
+    source = layer(kind_of=["for\ufffdt"] * 4 + ["pré"] * 4, value=[1, 2, 3, 4, 5, 6, 7, 28])
+    warnings = run("kmeans", source, CLUSTERS=2, FIELDS=["kind_of", "value"]).warnings
+    assert "feature 8 is the sum" in warnings
+    assert "wrong encoding" in warnings
+
+
 def delimited(path, options):
     source = QgsVectorLayer(f"{path.as_uri()}?type=csv&{options}", path.stem, "delimitedtext")
     assert source.isValid()

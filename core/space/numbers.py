@@ -127,13 +127,13 @@ def _refuse_doubtful_marks(column: Spellings, forms: list[_Form | None], numbers
     if not points.any():
         return
     # 1.200 is a decimal unless the column speaks against it: whatever pads it with zeros would
-    # pad 950 too, 950 is out of scale with 1.234, and round sums of money have two decimals.
+    # pad 950 too, 950 is out of scale with 1.234, and money seldom has three decimals.
     whole = np.abs(numbers[having("^[^.]*1[^.]*$")])
     padded = having(r"\..*0$")
     money = any(form is not None and re.search(_MONEY, form.unit) for form in forms)
-    if padded.any() and (len(whole) or money):
+    if padded.any() and len(whole):
         raise AmbiguousNumber(int(padded.argmax()))
-    if len(whole) and whole.max() > 3 * np.median(np.abs(numbers[points])):
+    if money or (len(whole) and whole.max() > 3 * np.median(np.abs(numbers[points]))):
         raise AmbiguousNumber(int(points.argmax()))
 
 

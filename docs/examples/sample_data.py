@@ -55,7 +55,7 @@ def write(path="sample.gpkg"):
     layers = {
         "towns": towns(),
         "districts": districts(1, 1.0),
-        "districts_later": districts(2, 1.15),
+        "districts_later": districts(2, 1.25),
         "plots": plots(),
     }
     for name, frame in layers.items():
