@@ -55,6 +55,13 @@ def test_sampled_silhouette_is_close_and_ignores_row_order(count):
     assert shuffled.mean == pytest.approx(sampled.mean, abs=1e-12)
 
 
+def test_sampled_silhouette_is_not_biased_by_many_overlapping_classes():
+    points = np.random.default_rng(0).random((8000, 8))
+    space, labels = Space.of(points), np.arange(8000) % 80
+    sampled = criteria.silhouette(space, labels, exact_rows=1000)
+    assert sampled.mean == pytest.approx(criteria.silhouette(space, labels).mean, abs=0.005)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_pseudo_f_and_adjusted_rand_count_weights_as_copies(seed):
     points, labels, copies = classes(seed)

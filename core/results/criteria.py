@@ -52,31 +52,69 @@ def silhouette(
         return None
     exact = len(space) <= exact_rows
     order = np.argsort(labels, kind="stable") if exact else class_order(space, labels)
-    scored, stands_for = others, other_weights = order, weights[order]
+    scored, stands_for = order, weights[order]
+    coarse = fine = _Panel(space, labels, order, stands_for)
     if not exact:
-        others, other_weights = class_sample(order, labels, weights, 2 * exact_rows, 24, seed)
-        size = max(min(exact_rows**2 // len(others), exact_rows // 3), 200)
+        coarse, fine = (
+            _Panel(
+                space, labels, *class_sample(order, labels, weights, 2 * exact_rows, least, seed)
+            )
+            for least in (24, 400)
+        )
+        size = max(min(exact_rows**2 // len(coarse), exact_rows // 3), 200)
         scored, stands_for = class_sample(
             order, labels, weights, size, size // count // 4, seed + 1
         )
-    masses = np.bincount(labels, weights, count)
-    starts = np.searchsorted(labels[others], np.arange(count))
-    widths, step = np.zeros(len(scored)), max(2**19 // len(others), 1)
-    targets = space.points[others]
+    masses = np.asarray(np.bincount(labels, weights, count), dtype=float)
+    widths, step = np.zeros(len(scored)), max(2**19 // len(coarse), 1)
     for start in range(0, len(scored), step):
         if progress is not None:
             progress(start / len(scored))
         block = scored[start : start + step]
-        distances = space.outward(
-            space.cross(space.points[block], targets)
-            if space.matrix is None
-            else space.matrix[np.ix_(block, others)]
-        )
-        sums = np.add.reduceat(distances * other_weights, starts, axis=1)
+        sums = coarse.sums(block)
+        if len(fine) > 1.5 * len(coarse):
+            # The least of many rough means is too low, so the likeliest are measured again.
+            for row, one in zip(sums, block, strict=True):
+                near = np.union1d(np.argsort(row / masses, kind="stable")[:12], labels[one])
+                row[:] = np.inf
+                row[near] = fine.sums_to(one, near)
         widths[start : start + step] = _widths(sums, masses, labels[block], weights[block])
     by_class = class_means(widths[:, None], stands_for, labels[scored], count)[:, 0]
     mean = float(np.average(widths, weights=stands_for))
     return Silhouette(mean, by_class, None if exact else len(scored))
+
+
+class _Panel:
+    """Objects that stand for the classes, class by class, to which distances are summed."""
+
+    def __init__(self, space: Space, labels: Ints, objects: Ints, weights: Floats) -> None:
+        self._space, self._objects, self._weights = space, objects, weights
+        self._points = space.points[objects]
+        self._starts = np.searchsorted(labels[objects], np.arange(labels.max() + 2))
+
+    def __len__(self) -> int:
+        return len(self._objects)
+
+    def sums(self, objects: Ints) -> Floats:
+        """From each of `objects` to every class."""
+        return np.add.reduceat(self._weighted(objects, slice(None)), self._starts[:-1], axis=1)
+
+    def sums_to(self, one: int, classes: Ints) -> Floats:
+        """From one object to some classes."""
+        sizes = self._starts[classes + 1] - self._starts[classes]
+        starts = np.cumsum(sizes) - sizes
+        places = np.arange(sizes.sum()) + np.repeat(self._starts[classes] - starts, sizes)
+        return np.add.reduceat(self._weighted(np.array([one]), places)[0], starts)
+
+    def _weighted(self, objects: Ints, places: Ints | slice) -> Floats:
+        space = self._space
+        if space.matrix is None:
+            distances = space.cross(space.points[objects], self._points[places])
+        else:
+            distances = space.matrix[np.ix_(objects, self._objects[places])]
+        distances = space.outward(distances)
+        distances *= self._weights[places]  # in place, to spare a second large array
+        return distances
 
 
 def _widths(sums: Floats, masses: Floats, own: Ints, weights: Floats) -> Floats:
