@@ -21,7 +21,8 @@ from .packing import EXACT_CELLS, Packing, exact_packing, largest_first
 from .partition import Partition, Task
 from .transport import Problem
 
-NEIGHBOURHOOD = 100  # classes that are improved together; reassign takes up to 255
+AT_ONCE = 250  # classes that are improved all together; reassign takes up to 255
+NEIGHBOURHOOD = 100  # classes that are improved together, where there are more
 PASSES = 4  # over all neighbourhoods
 BUDGET, BUDGET_AN_OBJECT = 200_000, 40  # for further starts
 
@@ -82,12 +83,12 @@ def _compact(search: Search, share: float) -> Classes:
     found = Classes.of(problem, labels, count)
     if count in (1, size):
         return found
-    passes = 1 if count <= NEIGHBOURHOOD else PASSES
+    passes, most = (1, count) if count <= AT_ONCE else (PASSES, NEIGHBOURHOOD)
     budget = share * (BUDGET + BUDGET_AN_OBJECT * min(size, 15_000))
     for index in range(passes):
         stage = search.progress.part(0.1, 1).step(index, passes)
         of_class, done = members(labels, count), 0
-        for classes in neighbourhoods(found.centres, NEIGHBOURHOOD, random):
+        for classes in neighbourhoods(found.centres, most, random):
             objects = np.concatenate([of_class[label] for label in classes])
             own = np.repeat(np.arange(len(classes)), [len(of_class[label]) for label in classes])
             part = stage.part(done / size, (done + len(objects)) / size)

@@ -57,7 +57,7 @@ class Search:
         counted = self.problem.limits.counted
         trial = replace(self.during(0, 0.6), problem=self._sample())
         # An iteration costs its objects, its classes and a fixed part; rounding sums triples it.
-        cost = (len(trial.problem.sizes) + 300 * self.count + 5000) * (1 if counted else 3)
+        cost = (len(trial.problem.sizes) + 200 * self.count + 5000) * (1 if counted else 3)
         starts = trial._from_many_starts(max(int(budget / cost), 2 * whole, afresh))
         tolerance = FINE if whole and counted else MIDDLING
         finalists = starts[: max(min(int(budget / (10 * len(labels) + 5 * cost)), 3), 1)]
@@ -99,7 +99,10 @@ class Search:
     def _from_many_starts(self, trials: int) -> list[Classes]:
         """Rough results, best first: from k-means, from bisections, and from the best so far."""
         found: list[Classes] = []
+        trials = min(trials, 12 + len(self.problem.sizes) // 8)
         for index in range(trials):
+            if index == 4 and np.ptp([each.error for each in found]) <= 1e-9 * found[0].error:
+                break  # every start ends in the same classes
             step = self.during(index / trials, (index + 1) / trials)
             quiet = step.progress.part(0, 0)
             if index == 0:
@@ -137,7 +140,8 @@ class Search:
         return self._lloyd(labels, tolerance)
 
     def _lloyd(self, labels: Ints, tolerance: float) -> Classes:
-        problem, prices = self.problem, np.zeros(self.count)
+        problem = self.problem
+        prices: Floats = np.zeros(self.count)
         now = Classes.of(problem, labels, self.count)
         least_error, least_breach, calm = now.error, now.breach, 0
         for index in range(200):

@@ -81,7 +81,8 @@ def _spread(points: Floats, weights: Floats) -> float:
 
 def neighbourhoods(centres: Floats, most: int, random: np.random.Generator) -> list[Ints]:
     """Sets of at most `most` neighbouring classes, with other borders at each call."""
-    waiting, found = [np.arange(len(centres))], []
+    waiting: list[Ints] = [np.arange(len(centres))]
+    found = []
     while waiting:
         classes = waiting.pop()
         if len(classes) <= most:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import SupportsFloat
 
 import numpy as np
 
@@ -32,9 +33,9 @@ class Limits:
         return not self.breach(np.bincount(labels, sizes)).any()
 
 
-def amount(value: float) -> str:
+def amount(value: SupportsFloat) -> str:
     """A size as messages show it."""
-    return f"{value:,.10g}" if value < 1e10 else f"{value:,.0f}"
+    return f"{value:,.10g}" if float(value) < 1e10 else f"{value:,.0f}"
 
 
 def sizes_of(task: Task) -> Floats:

@@ -75,10 +75,11 @@ class Packing:
 
     def _exchanges(self, chosen: int, width: int, random: np.random.Generator) -> _Exchanges:
         space, sizes, labels = self.problem.space, self.problem.sizes, self.labels
-        inside, outside = np.flatnonzero(labels == chosen), np.flatnonzero(labels != chosen)
+        inside = np.flatnonzero(labels == chosen)
         alone = len(inside) == 1
         to_join = squared_lengths(space.points - self.centres[chosen]) * space.weights - self.errors
-        outside = _cheapest(outside, to_join[outside], width, random)
+        beyond = labels != chosen
+        outside = _cheapest(np.flatnonzero(beyond), to_join[beyond], width, random)
         roomy = np.argsort(self.totals, kind="stable")[:NEAR]
         others = np.setdiff1d(np.append(labels[outside], roomy), chosen)
         to_leave = space.cross(space.points[inside], self.centres[others]) ** 2

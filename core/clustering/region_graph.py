@@ -78,8 +78,8 @@ def ward_levels(
     Gives ever coarser graphs, each with the block that its nodes have in the next. The blocks
     of the last one are the regions.
     """
-    levels, kept, blocks, cells = [], graph, np.arange(len(graph)), recipe.cells
-    size = len(graph)
+    levels, kept, cells, size = [], graph, recipe.cells, len(graph)
+    blocks: Ints = np.arange(size)
     while len(graph) > count:
         progress(1 - len(graph) / size)
         pairs = graph.pairs

@@ -21,6 +21,7 @@ from .spanning_tree import components
 KEPT = 8  # different results from which later runs start
 FRESH = 0.35  # the share of the runs that start from nothing
 RESCUES = 12  # more runs, while no result has all its regions large enough
+AGREEING = 7  # first runs that settle the matter, if they all give the same regions
 SWEEPS = 25  # of annealing over single objects; blocks get a third as many
 # Heat, in typical costs of a move. A small graph gains from melting, and a large one would take
 # too long to set again.
@@ -45,11 +46,13 @@ def best_regions(
     """The graph may have no more pieces than `count`, and no fewer nodes."""
     random = np.random.default_rng(seed)
     pieces = int(components(len(graph), graph.pairs).max()) + 1
-    runs = 1 if count in (pieces, len(graph)) else min(runs, len(graph) * 2)
+    runs = 1 if count in (pieces, len(graph)) else min(runs, 15 + len(graph) ** 2 // 90)
     found: list[Regions] = []
     for run in range(runs + RESCUES):
         lacking = bool(found) and found[0].shortage > 0
         if run >= (2 * RESCUES if lacking else runs):
+            break
+        if run == AGREEING and len(found) == 1 and not lacking:
             break
         part = progress.step(min(run, runs - 1), runs)
         if run == 0:

@@ -52,9 +52,10 @@ class _Layer:
             self.pairs = natural_neighbours(self.places)
         else:
             self.polygons = Polygons(task.shapes, self.places)
+            self.places = self.polygons.places
             rook, snap = task.values["CONTIGUITY"] == "rook", task.values["SNAP"] / 100
             self.pairs, snapped = self.polygons.neighbours(rook, snap, progress)
-            if snapped:
+            if snapped and task.share == 1:
                 message = tr("Pairs of neighbours that have a hairline gap between them: {count}.")
                 progress.info(message.format(count=snapped))
         self.pieces = components(len(self.sizes), self.pairs)
@@ -112,7 +113,7 @@ class _Layer:
 
     def _require_room(self, count: int, pieces: Ints) -> None:
         totals, held = np.bincount(pieces, self.sizes), np.bincount(pieces)
-        room = list(map(most_classes, totals, [self.least] * len(held), held))
+        room = list(map(most_classes, totals.tolist(), [self.least] * len(held), held.tolist()))
         if count <= sum(room):
             return
         if len(room) == 1:

@@ -103,6 +103,11 @@ def _offers(
     squares, dearer = (np.take_along_axis(table, rivals, 1) for table in (squares, dearer))
     slopes = [2 * (axis[:, None] - axis[rivals]) for axis in centres.T]
 
+    # Were all the objects of a crowded class to name the same rival, it would take many rounds to
+    # reach the others. So each object overlooks some, and most of them while far from the limits.
+    far = problem.breach(labels, count) > 0.02 * problem.sizes.sum()
+    hidden = np.where(random.random((256, width)) < (0.8 if far else 0.1), np.inf, 0)
+
     targets, costs = np.empty_like(labels), np.empty(len(labels))
     step = max(CELLS // width, 1)
     for start in range(0, len(labels), step):
@@ -111,7 +116,9 @@ def _offers(
         added = squares.take(own, axis=0)
         for slope, offsets in zip(slopes, (points[rows] - centres.take(own, 0)).T, strict=True):
             added += slope.take(own, axis=0) * offsets[:, None]
-        best = (added + dearer.take(own, axis=0) * bulk[rows, None]).argmin(axis=1)
+        priced = added + dearer.take(own, axis=0) * bulk[rows, None]
+        priced += hidden.take(random.integers(len(hidden), size=len(own)), axis=0)
+        best = priced.argmin(axis=1)
         targets[rows] = rivals.take(own * width + best)
         costs[rows] = added.take(np.arange(len(own)) * width + best)
     return targets, costs * weights

@@ -13,7 +13,9 @@ from ..progress import Progress
 from .natural_neighbours import natural_neighbours, on_globe, unique_pairs
 
 DEGREES, MERCATOR = 360.0, 2 * math.pi * 6_378_137  # the widths of maps that wrap around
-BORDER = 8  # tolerances: a shorter contact is a corner, unless it is an exactly shared line
+# A contact shorter than this many tolerances is a corner, unless it is an exactly shared line.
+# A wide tolerance gets the second figure, or no side of a polygon would be long enough.
+BORDER = (8, 2)
 BLOCK = 50_000  # vertices whose polygons are compared between two progress reports
 
 
@@ -27,6 +29,8 @@ class Polygons:
             self.period = DEGREES if in_degrees else MERCATOR
             shapes = _unwrapped(shapes, self.period)
         self.shapes = _repaired(shapes)
+        if not self.period:
+            self.places = shapely.get_coordinates(shapely.centroid(self.shapes))
         self.owners: Ints = np.arange(self.size)
         if self.period:
             west, _, east, _ = shapely.bounds(self.shapes).T
@@ -51,8 +55,8 @@ class Polygons:
             pairs = np.where(vertices[:, :1] < vertices[:, 1:], pairs[:, ::-1], pairs)
             reach = reaches[pairs].min(axis=1)
             shared = bounds[pairs, 2:].min(axis=1) - bounds[pairs, :2].max(axis=1)
-            long = np.hypot(*shared.T) > BORDER * reach
-            kept, touching = self._contacts(*self.shapes[pairs].T, reach, long, rook)
+            border = np.interp(snap, (0.002, 0.02), BORDER) * reach
+            kept, touching = self._contacts(pairs, reach, border, np.hypot(*shared.T), rook)
             found.append(self.owners[pairs[kept]])
             snapped += int(np.count_nonzero(kept & ~touching))
         return unique_pairs(np.vstack(found), self.size), snapped
@@ -64,12 +68,13 @@ class Polygons:
             yield block
 
     def _contacts(
-        self, first: Array, second: Array, reach: Floats, long: Bools, rook: bool
+        self, pairs: Ints, reach: Floats, border: Floats, room: Floats, rook: bool
     ) -> tuple[Bools, Bools]:
         """Whether each pair are neighbours, and whether they touch.
 
-        `long` is false where the pair's boxes leave no room for a border that is not exact.
+        A contact is a `border` from that length on, and the pair's boxes leave `room` for it.
         """
+        first, second = self.shapes[pairs].T
         fresh = first[~shapely.is_prepared(first)]
         shapely.prepare(fresh)
         touching = shapely.intersects(first, second)
@@ -85,10 +90,10 @@ class Polygons:
             middles = shapely.centroid(shapely.shortest_line(first[apart], second[apart]))
             filled = self.tree.query(middles, predicate="intersects")[0]
             kept[apart] = np.bincount(filled, minlength=len(middles)) == 0
-        open_ = near & ~kept & long
+        open_ = near & ~kept & (room > border)
         widened = shapely.buffer(second[open_], reach[open_], quad_segs=2)
         strips = shapely.intersection(first[open_], widened)
-        kept[open_] = shapely.length(strips) / 2 > BORDER * reach[open_]
+        kept[open_] = shapely.length(strips) / 2 > border[open_]
         return kept, touching
 
     def crossings(self, pieces: Ints, progress: Progress) -> tuple[Ints, Floats]:

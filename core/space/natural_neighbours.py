@@ -29,7 +29,7 @@ def unique_pairs(pairs: Ints, size: int) -> Ints:
 def natural_neighbours(places: Floats) -> Ints:
     """Pairs that connect all the places. Copies of a place are neighbours, one after another."""
     sites = distinct(list(places.T))
-    pairs = _of_sites(places[sites.rows])
+    pairs = np.vstack([_in_plane(flat) for flat in _flattened(places[sites.rows])])
     if len(sites.rows) == len(places):
         return unique_pairs(sites.rows[pairs], len(places))
     order, starts = np.argsort(sites.of_row, kind="stable"), np.flatnonzero(sites.first)
@@ -43,8 +43,7 @@ def natural_neighbours(places: Floats) -> Ints:
     return unique_pairs(np.vstack((chains, across)), len(places))
 
 
-def _of_sites(sites: Floats) -> Ints:
-    flat = _flattened(sites)
+def _in_plane(flat: Floats) -> Ints:
     flat = flat - flat.mean(axis=0)
     flat /= np.abs(flat).max() or 1.0
     far = flat[np.abs(flat).max(axis=1).argmax()]
@@ -88,10 +87,10 @@ def _cross(first: Floats, second: Floats) -> Floats:
     return np.asarray(first[..., 0] * second[..., 1] - first[..., 1] * second[..., 0])
 
 
-def _flattened(sites: Floats) -> Floats:
+def _flattened(sites: Floats) -> list[Floats]:
     """Plane coordinates. The stereographic projection keeps circles, and so keeps neighbours."""
     if sites.shape[1] <= 2:
-        return np.pad(sites, ((0, 0), (0, 2 - sites.shape[1])))
+        return [np.pad(sites, ((0, 0), (0, 2 - sites.shape[1])))]
     if not on_globe(sites):
         message = tr(
             "Neighbours need a location for each row. Give places= as x and y, or shapes= as "
@@ -99,11 +98,17 @@ def _flattened(sites: Floats) -> Floats:
         )
         raise TaxonomyError(message)
     units = sites / np.linalg.norm(sites, axis=1)[:, None]
-    # The projection fails opposite its centre, so that spot must be clear of points.
-    options = np.vstack((units.mean(axis=0), np.random.default_rng(0).normal(size=(8, 3))))
-    options /= np.maximum(np.linalg.norm(options, axis=1), 1e-300)[:, None]
-    options = options[np.abs(options).max(axis=1) > 0.5]
-    centre = max(options, key=lambda option: np.einsum("ij,j->i", units, option).min())
+    middle = units.mean(axis=0)
+    if np.einsum("ij,j->i", units, middle).min() > 1e-3:
+        return [_stereographic(units, middle)]
+    # A projection loses the neighbours around the spot opposite its centre, so points all over
+    # the globe need two. The centres are arbitrary, so that no point is exactly at such a spot.
+    centre = np.sqrt([2.0, 3.0, 5.0])
+    return [_stereographic(units, centre), _stereographic(units, -centre)]
+
+
+def _stereographic(units: Floats, centre: Floats) -> Floats:
+    centre = centre / np.linalg.norm(centre)
     east = np.cross(centre, np.eye(3)[np.abs(centre).argmin()])
     axes = np.array([east, np.cross(centre, east)])
     heights = 1 + np.einsum("ij,j->i", units, centre)
