@@ -16,8 +16,8 @@ from .no_groups import warn_if_no_groups
 from .partition import Candidates, Family, Partition, Task
 
 _EVERY_COUNT = 60  # beyond it, counts are tried in growing steps and then around the best
-_SAMPLE = 3000  # objects for trials that do not reuse a tree
-_TRIAL_EFFORT = 0.2  # of a full run's restarts
+_SAMPLE = 2500  # objects for trials that do not reuse a tree
+_TRIAL_EFFORT = 0.1  # of a full run's restarts
 
 
 def choose_count(method: Method, family: Family, task: Task) -> Partition:
@@ -60,7 +60,7 @@ class _Trials:
         elif family.judge == "gaps" and family.heights is not None:
             self._criterion = TreeGaps(task.space, family.heights)
         else:
-            self._criterion = CriterionFall()
+            self._criterion = CriterionFall(task.space, task.values.get("FUNCTIONAL") == "robust")
 
     def run(self, counts: list[int], progress: Progress) -> None:
         last = min(self.most + LOOKAHEAD, self._size)
@@ -91,12 +91,16 @@ def _for_trials(method: Method, family: Family, task: Task, most: int) -> tuple[
         return family, task
     size = max(_SAMPLE, 20 * most)
     # A sample would lose adjacency and sizes, and has no cells without means.
-    if len(space) > 2 * size and space.has_means and task.sizes is None and task.places is None:
+    if len(space) > 1.5 * size and space.has_means and task.sizes is None and task.places is None:
         random = np.random.default_rng(task.values.get("SEED", 0))
         space = Sampler(space, most, random, progress).sample(size)
-    task = replace(
-        task, space=space, progress=progress, share=task.share * _TRIAL_EFFORT, reported=False
-    )
+    values = dict(task.values)
+    if values.get("RESTARTS"):
+        values["RESTARTS"] = max(
+            round(values["RESTARTS"] * _TRIAL_EFFORT), min(values["RESTARTS"], 5)
+        )
+    share = task.share * _TRIAL_EFFORT
+    task = replace(task, space=space, values=values, progress=progress, share=share, reported=False)
     lighter = method.cluster(task)
     if not isinstance(lighter, Family):
         raise TypeError("a method must give a family for any objects, or for none")

@@ -66,7 +66,7 @@ class Compactness:
             self._seen[partition.count] = (
                 count,
                 gain,
-                _gain_of_cloud(variances, count, self._rows),
+                _gain_of_cloud(variances, count, self._rows * weights.sum() / self._weights.sum()),
             )
 
     def scores(self) -> tuple[Ints, Floats]:
@@ -76,7 +76,9 @@ class Compactness:
         real, first, of_count = np.unique(reals, return_index=True, return_inverse=True)
         elbows = np.zeros(len(real))
         several = real > 1
-        elbows[several] = _elbows(real[several], gains[first][several], self._rows)
+        elbows[several] = _elbows(
+            real[several], gains[first][several], clouds[first][several], self._rows
+        )
         merits = np.log(np.maximum(gains / clouds, 0.05))[first] - _COST_OF_TWO * (real == 2)
         many = np.maximum(np.log(counts / _HANDFUL), 0) * (1 - elbows[of_count])
         crowding = np.minimum(counts / self._rows, 1)
@@ -98,14 +100,17 @@ def _gain_of_cloud(variances: Floats, count: int, rows: float) -> float:
     return float(by_chance - math.log(left))
 
 
-def _elbows(counts: Floats, gains: Floats, rows: float) -> Floats:
+def _elbows(counts: Floats, gains: Floats, clouds: Floats, rows: float) -> Floats:
     """From 0 to 1: how clearly the gain stops growing at each count."""
-    slopes = np.maximum(np.diff(gains, prepend=0) / np.diff(np.log(counts), prepend=0), 1e-3)
+    # A poor trial must not make an elbow: it counts as the best before it, and what follows an
+    # elbow is taken to gain at least half of what a cloud would.
+    steps = np.diff(np.log(counts), prepend=0)
+    slopes = np.maximum(np.diff(np.maximum.accumulate(gains), prepend=0) / steps, 1e-3)
+    least = clouds / np.log(counts) / 2
     bends = np.zeros(len(counts))
     for at in range(len(counts) - 1):
-        # The step before counts too: after a poor trial, the next looks better than it is.
         before = min(slopes[at], slopes[max(at - 1, 0) : at + 1].mean())
-        bends[at] = math.log(before / slopes[at + 1 : at + 1 + LOOKAHEAD].mean())
+        bends[at] = math.log(before / max(slopes[at + 1 : at + 1 + LOOKAHEAD].mean(), least[at]))
     # With few rows a class, bends come by chance.
     return np.clip((bends - 2 * np.sqrt(counts / rows)) / 0.4, 0, 1)
 
@@ -134,10 +139,11 @@ class TreeGaps:
 
 
 class CriterionFall:
-    """How far the method's own criterion, which it maximises, falls with one more class."""
+    """How far KRAB's F falls with one more class."""
 
-    def __init__(self) -> None:
-        self.name = tr("fall in the method's criterion with one more class")
+    def __init__(self, space: Space, mean_of_cuts: bool) -> None:
+        self.name = tr("fall in F with one more class")
+        self._rows, self._mean_of_cuts = int(space.counts.sum()), mean_of_cuts
         self._values: dict[int, float] = {}
 
     def add(self, partition: Partition) -> None:
@@ -146,7 +152,15 @@ class CriterionFall:
 
     def scores(self) -> tuple[Ints, Floats]:
         counts = np.array(sorted(self._values), dtype=np.int64)
-        return counts[:-1], -np.diff([self._values[count] for count in counts])
+        values = np.array([self._values[count] for count in counts])
+        if not self._mean_of_cuts:
+            return counts[:-1], -np.diff(values) / np.diff(counts)
+        # One bad cut hardly moves the mean of many, so it is measured by what it adds to the sum.
+        added = np.diff(values * (counts - 1), prepend=0) / np.diff(counts, prepend=1)
+        falls, counts = (values + added)[:-1] / 2 - added[1:], counts[:-1]
+        # Among many cuts, and in classes of a few rows, falls come by chance.
+        trust = counts**-0.25 * np.maximum(1 - 2 * counts / self._rows, 0.2) ** 2
+        return counts, np.where(falls > 0, falls * trust, falls)
 
 
 def _real_classes(space: Space, partition: Partition, least_share: float) -> Bools:

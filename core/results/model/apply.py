@@ -14,7 +14,7 @@ from ...space.dataset import Dataset, read_like, usable_rows
 from ...space.space import Space, members
 from ...table import Column, Legend, Result, Source
 from ...text import tr
-from ...tools.spec import Tool, Values
+from ...tools.spec import Tool, Values, deferred
 from .envelope import Assignment, Model, Rule, read_model
 
 
@@ -44,9 +44,16 @@ def apply_model(tool: Tool, values: Values, wanted: Collection[str], progress: P
         message = tr("{count} features are unlike anything the model has seen; see UNUSUAL.")
         progress.warn(message.format(count=np.count_nonzero(unusual)))
     name = free_names([values["FIELD_NAME"] or model.field], source.field_names)[0]
-    classes, legend = model.classes, None
+    classes = model.classes
     if classes is None:
-        predicted = Column.of("real", found.predicted)
+        predicted = Column.of(
+            "real" if found.predicted.dtype.kind == "f" else "integer", found.predicted
+        )
+        legend = (
+            deferred("recognition.outcome.number_legend")(name, found.predicted)
+            if len(at)
+            else None
+        )
     else:
         predicted = classes.values.take(found.predicted)
         legend = Legend(name, classes.values.tolist(), classes.labels, classes.colours)
