@@ -33,7 +33,7 @@ class Dendrogram:
         pairs = np.empty((len(edges), 2), dtype=np.int64)
         for start in range(0, len(edges), 2**16):
             progress(start / len(edges))
-            heads = []
+            heads: list[int] = []
             for first, second in zip(*edges[order[start : start + 2**16]].T.tolist(), strict=True):
                 while above[first] != first:
                     above[first] = first = above[above[first]]
@@ -52,7 +52,7 @@ class Dendrogram:
         kept, absorbed = self.pairs[: size - clusters].T
         head = np.arange(size)
         head[absorbed] = kept
-        return (np.cumsum(head == np.arange(size)) - 1)[chain_ends(head)]
+        return np.take(np.cumsum(head == np.arange(size)) - 1, chain_ends(head))
 
     def count_within(self, height: float) -> int:
         """How many classes there are when the closest pair is first further apart than this."""

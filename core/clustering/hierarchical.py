@@ -12,6 +12,7 @@ from ..tools.hierarchical import PAIRWISE_LIMIT
 from .dendrogram import Dendrogram
 from .lance_williams import ON_SQUARES, Centres, Classes, LanceWilliams
 from .partition import Family, Partition
+from .spanning_tree import spanning_tree
 from .ward import ward
 
 
@@ -20,6 +21,7 @@ def hierarchical(
 ) -> Partition | Family:
     """The classes at `max_distance`, a height as users read it, or without one, every cut."""
     tree = agglomerate(space, linkage, beta, progress.part(0, 0.95))
+    progress(0.95)
     merges = tree.linkage_matrix(space.counts)
 
     def cut(clusters: int, progress: Progress) -> Partition:
@@ -27,15 +29,13 @@ def hierarchical(
 
     if max_distance is not None:
         return cut(tree.count_within(max_distance), progress)
-    judge = "gaps" if linkage == "single" else "compactness"
-    return Family(cut, judge, tree.heights[::-1], cheap=True)
+    heights = tree.heights[::-1]
+    return Family(cut, "gaps" if linkage == "single" else "compactness", heights, cheap=True)
 
 
 def agglomerate(space: Space, linkage: str, beta: float, progress: Progress) -> Dendrogram:
     """The whole tree, with heights as users read them."""
     if linkage == "single":
-        from .spanning_tree import spanning_tree
-
         edges, lengths = spanning_tree(space, progress.part(0, 0.75))
         return Dendrogram.of_edges(edges, space.outward(lengths), progress.part(0.75, 1))
     if linkage == "ward" and space.matrix is None:

@@ -71,12 +71,12 @@ def _by_trees(choices: Choices, whole: Any) -> None:
     best so far. Light classes get trees of their own, in which few neighbours reach far.
     """
     centres, lightness = choices.centres, choices.lightness
-    own, lightest = lightness[choices.rows], lightness.max()
+    own, lightest = lightness[choices.rows], float(lightness.max())
     reach = np.zeros(len(own))  # the squared distance within which nothing is left to see
 
     def open_to(rival: float, at: Ints) -> Ints:
         """Those for which an unseen class as light as `rival` could be cheaper."""
-        return at[reach[at] * SURE <= choices.cost[at] * (own[at] + rival)]
+        return at.compress(reach[at] * SURE <= choices.cost[at] * (own[at] + rival))
 
     def look(at: Ints, tree: Any, pool: Ints, count: int) -> None:
         def work(block: Ints) -> None:
@@ -88,7 +88,8 @@ def _by_trees(choices: Choices, whole: Any) -> None:
 
         choices.in_blocks(work, at, max(_BLOCK // count // centres.shape[1], 1))
 
-    at, pool, count = np.arange(len(own)), np.arange(len(centres)), _FIRST_LOOK
+    at: Ints = np.arange(len(own))
+    pool, count = np.arange(len(centres)), _FIRST_LOOK
     look(at, whole, pool, count)
     at, count = open_to(lightest, at), 3 * count
     nearly_sure = at[2 * reach[at] > choices.cost[at] * (own[at] + lightest)]
@@ -97,7 +98,7 @@ def _by_trees(choices: Choices, whole: Any) -> None:
     while 0 < len(at := open_to(lightest, at)) * (count := 3 * count) < len(pool):
         look(at, whole, pool, count)
     while len(pool) and len(at := open_to(lightest, at)):
-        band = min(4 * lightness[pool].min(), lightest)
+        band = min(4 * float(lightness[pool].min()), lightest)
         unsure = open_to(band, at)
         tree, count = (whole, 4 * _FIRST_LOOK) if len(pool) == whole.n else (None, 3)
         while len(unsure) and (count < 32 or 100 * count < len(pool)):
