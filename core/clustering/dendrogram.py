@@ -57,7 +57,7 @@ class Dendrogram:
     def count_within(self, height: float) -> int:
         """How many classes there are when the closest pair is first further apart than this."""
         # The slack keeps in a merge that is at the limit but for rounding.
-        made = np.maximum.accumulate(self.heights) <= height * (1 + 1e-12)
+        made = np.maximum.accumulate(self.heights) <= height * (1 + 1e-9)
         return len(self.heights) + 1 - int(np.count_nonzero(made))
 
     def linkage_matrix(self, counts: Ints) -> Floats:
