@@ -6,16 +6,23 @@ import numpy as np
 import openpyxl
 import pytest
 from every_tool import assert_finds, classify, tools_with
-from qgis.core import QgsField, QgsProcessingException, QgsVectorLayer
+from qgis.core import QgsField, QgsProcessingException, QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import QMetaType
 from support import INPUTS, column, layer, opened, run, save
 
 TRUTH = [0, 0, 0, 1, 1, 1]
 
 
+@pytest.fixture(autouse=True)
+def _close_layers():
+    """QGIS keeps a failed run's traceback for good, and a file layer in it crashes the exit."""
+    yield
+    QgsProject.instance().clear()
+
+
 def labelled(name):
     """A file of tests/inputs, with the right classes in a virtual field."""
-    source = opened(INPUTS / name)
+    source = QgsProject.instance().addMapLayer(opened(INPUTS / name))
     source.addExpressionField(
         "if($id <= 3, 'low', 'high')", QgsField("truth", QMetaType.Type.QString)
     )
@@ -89,7 +96,7 @@ def test_an_unlabelled_sum_and_a_lost_letter_are_warned_of():
 def delimited(path, options):
     source = QgsVectorLayer(f"{path.as_uri()}?type=csv&{options}", path.stem, "delimitedtext")
     assert source.isValid()
-    return source
+    return QgsProject.instance().addMapLayer(source)
 
 
 def test_a_wrong_delimiter_is_named():
