@@ -7,6 +7,7 @@ from typing import Any
 from qgis.core import (
     NULL,
     Qgis,
+    QgsExpression,
     QgsProcessing,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
@@ -129,9 +130,10 @@ def read_value(
     context: QgsProcessingContext,
 ) -> Any:
     """The value of any parameter but a layer, as the core wants it; None if it is unset."""
-    value, kind, asked = given.get(parameter.name), parameter.kind, (given, parameter.name, context)
+    value, kind = given.get(parameter.name), parameter.kind
     if isinstance(value, QgsProperty):
-        value = value.value(context.expressionContext())[0]
+        value = _evaluated(parameter, value, context)
+    asked = ({parameter.name: value}, parameter.name, context)
     if is_unset(value):
         return None
     if kind in _NUMBERS:
@@ -147,6 +149,17 @@ def read_value(
     if kind == "flag":
         return algorithm.parameterAsBoolean(*asked)
     return algorithm.parameterAsString(*asked)
+
+
+def _evaluated(parameter: Parameter, source: QgsProperty, context: QgsProcessingContext) -> Any:
+    """QGIS would take a broken expression for an unset value, and so for the default."""
+    expression = QgsExpression(source.asExpression())
+    value = expression.evaluate(context.expressionContext())
+    if expression.hasParserError() or expression.hasEvalError():
+        message = tr("The expression for “{label}” fails: {reason}")
+        reason = expression.parserErrorString() or expression.evalErrorString()
+        raise TaxonomyError(message.format(label=parameter.label, reason=reason.strip()))
+    return value
 
 
 def _weights(matrix: list[Any]) -> dict[str, Any]:

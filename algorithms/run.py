@@ -56,6 +56,7 @@ def run_job(
 ) -> tuple[dict[str, Any], Styles]:
     values, destinations = job.values, job.destinations
     source: LayerSource = values["INPUT"]
+    source.offers_key = "OUTPUT" in destinations and destinations["OUTPUT"].is_geopackage
     if values.get("FIELD_NAME") and "OUTPUT" in destinations:
         # Settled before the run, so that every output calls the class field the same.
         limit = destinations["OUTPUT"].name_limit

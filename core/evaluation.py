@@ -83,8 +83,7 @@ def evaluate_layer(
         "WILKS_LAMBDA": quality.wilks and quality.wilks.value,
         "ADJUSTED_RAND": agreement and agreement.adjusted_rand,
     }
-    # QGIS matches a date to its category by its text.
-    classes = key.names if keys.levels.kind == "date" else outcome.class_ids.tolist()
+    classes = outcome.class_ids.tolist()
     return Result({}, outputs, figures, Legend(field, classes, labelled, key.colours))
 
 

@@ -15,9 +15,10 @@ from .names import free_names
 from .progress import Progress
 from .results.colours import class_colours
 from .results.outcome import Outcome, Part, summarise
-from .space.dataset import Dataset, needs, read_dataset, read_like, require_geometry, usable_rows
+from .space.dataset import Dataset, needs, read_dataset, require_geometry, usable_rows
 from .space.embedding import Embedding
 from .space.space import Space, members
+from .starts import Starts
 from .table import Column, Legend, Result, Source, Table
 from .text import tr
 from .tools.spec import Tool, Values
@@ -69,6 +70,9 @@ def cluster_layer(
         "CRITERION": float(sum(criteria)) if criteria else None,
     }
     progress.info(tr("{count} classes.").format(count=outcome.count))
+    if not outcome.weights.all():
+        message = tr("Some classes hold only features of weight 0. Filter those out to avoid that.")
+        progress.warn(message)
     ids = list(range(1, outcome.count + 1))
     labelled = [f"{id}: {label}" for id, label in zip(ids, outcome.descriptions, strict=True)]
     legend = Legend(outcome.class_field, ids, labelled, class_colours(outcome.count))
@@ -119,7 +123,15 @@ def _classify_groups(
     if dataset.groups is not None:
         in_groups = members(dataset.groups.codes[placed.rows], len(dataset.groups.texts))
         groups = {group: at for group, at in enumerate(in_groups) if len(at)}
-    start = _starting_centres(values, placed, progress.part(0, 0))
+    names = [""] if dataset.groups is None else dataset.groups.texts
+    starts = None
+    if values.get("START") is not None and placed.embedding is not None:
+        starts = Starts(
+            values["START"], placed.embedding, values["GROUP_FIELD"], progress.part(0, 0)
+        )
+    keys = placed.keys
+    if tool.method is not None and not tool.method.merges_duplicates:
+        keys = keys + dataset.tie_breakers(placed.rows)
     located = tool.method is not None and tool.method.needs_location
     places, shapes = dataset.readings.places, dataset.table.shapes
     partitions, done = [], 0
@@ -131,7 +143,7 @@ def _classify_groups(
             progress.part(done / size, (done + len(at)) / size),
             share=len(at) / size,
             reported=reported,
-            start=start,
+            start=None if starts is None else starts.of_group(names[group]),
             sizes=None if dataset.sizes is None else dataset.sizes[rows],
             places=places[rows] if located and places is not None else None,
             shapes=shapes[rows]
@@ -140,11 +152,11 @@ def _classify_groups(
             name=lambda row, rows=rows: dataset.feature_names(int(rows[row])),  # type: ignore[misc]
         )
         try:
-            partitions.append(classify(tool, task, [k if whole else k[at] for k in placed.keys]))
+            partitions.append(classify(tool, task, [k if whole else k[at] for k in keys]))
         except TaxonomyError as error:
             if dataset.groups is None:
                 raise
-            where = tr("In group “{group}”:").format(group=dataset.groups.texts[group])
+            where = tr("In group “{group}”:").format(group=names[group])
             raise TaxonomyError(f"{where} {error}") from None
         done += len(at)
     sizes = [np.bincount(partition.labels) for partition in partitions]
@@ -155,18 +167,6 @@ def _classify_groups(
     for part in parts:
         labels[part.positions] = part.classes[part.partition.labels]
     return parts, labels
-
-
-def _starting_centres(values: Values, placed: Placed, progress: Progress) -> Floats | None:
-    if values.get("START") is None or placed.embedding is None:
-        return None
-    start = read_like(values["START"], placed.embedding, progress)
-    for cause, faulty in start.faults(location=True, fields=True).items():
-        if faulty.any():
-            message = tr("Among the starting centres, {feature} has {cause}. Correct or remove it.")
-            feature = start.feature_names(int(faulty.argmax()))
-            raise TaxonomyError(message.format(feature=feature, cause=cause))
-    return placed.embedding.points(start.readings)
 
 
 def _added_columns(outcome: Outcome) -> dict[str, Column]:

@@ -1,8 +1,10 @@
 """No file is harmed."""
 
+from pathlib import Path
+
 import pytest
 from osgeo import gdal
-from qgis.core import QgsProcessingException
+from qgis.core import QgsGeometry, QgsProcessingException, QgsVectorLayer, QgsVectorLayerUtils
 from support import NINE_POINTS, Log, column, layer, opened, run, save
 
 
@@ -96,3 +98,69 @@ def test_a_cancelled_run_raises_and_leaves_the_earlier_file(nine, tmp_path, at):
         run("kmeans", nine, OUTPUT=path, CENTROIDS=tmp_path / "c.shp", log=log)
     assert list(tmp_path.iterdir()) == [path]
     assert path.read_bytes() == before
+
+
+def through_virtual_layer(path):
+    return QgsVectorLayer(f"?layer=ogr:{path}:t&query=select * from t", "virtual", "virtual")
+
+
+def through_vrt(path):
+    body = (
+        f'<OGRVRTLayer name="{Path(path).stem}"><SrcDataSource>{path}</SrcDataSource></OGRVRTLayer>'
+    )
+    Path(path).with_suffix(".vrt").write_text(f"<OGRVRTDataSource>{body}</OGRVRTDataSource>")
+    return str(Path(path).with_suffix(".vrt"))
+
+
+def through_folder(path):
+    return opened(f"{Path(path).parent}|layername={Path(path).stem}")
+
+
+@pytest.mark.parametrize("indirectly", [through_virtual_layer, through_vrt, through_folder])
+def test_an_output_never_replaces_an_indirect_input(nine, tmp_path, indirectly):
+    path = save(nine, tmp_path / "towns.shp")
+    with pytest.raises(QgsProcessingException, match="would replace an input"):
+        run("kmeans", indirectly(path), CENTROIDS=path)
+    assert opened(path).featureCount() == 9
+
+
+def test_a_raster_or_a_workbook_of_several_sheets_is_not_replaced(nine, tmp_path):
+    raster = gdal.GetDriverByName("GPKG").Create(str(tmp_path / "dem.gpkg"), 4, 4)
+    raster.SetGeoTransform((0, 1, 0, 0, 0, -1))
+    raster.Close()
+    with pytest.raises(QgsProcessingException, match="would replace a raster"):
+        run("kmeans", nine, OUTPUT=tmp_path / "dem.gpkg")
+    for sheet in ("first", "second"):
+        save(nine, tmp_path / "book.xlsx", sheet)
+    with pytest.raises(QgsProcessingException, match="has other tables"):
+        run("kmeans", nine, OUTPUT=tmp_path / "book.xlsx")
+
+
+@pytest.mark.parametrize("name", ["out.gpkg", "out.fgb"])
+def test_typical_id_is_a_row_of_the_output_in_its_own_class(tmp_path, name):
+    source = layer(NINE_POINTS, fid=[4, 9, 2, 1, 8, 3, 7, 6, 5])
+    result = run("kmeans", source, CLUSTERS=4, OUTPUT=tmp_path / name)
+    typical = column(result["CENTROIDS"], "TYPICAL_ID")
+    assert [result.classes[row - 1] for row in typical] == [1, 2, 3, 4]
+
+
+def test_an_unsaved_feature_of_a_geopackage_carries_through(nine, tmp_path):
+    source = opened(save(nine, tmp_path / "in.gpkg"))
+    source.startEditing()
+    place = QgsGeometry.fromWkt("Point(50 50)")
+    source.addFeature(QgsVectorLayerUtils.createFeature(source, place, {1: "new"}))
+    output = run("kmeans", source, ID_FIELD="fid", OUTPUT=tmp_path / "out.gpkg")["OUTPUT"]
+    source.rollBack()
+    assert sorted(column(output, "name")) == [*"abcdefghi", "new"]
+
+
+@pytest.mark.parametrize("name", ["a.SHP", "a.dbf", "a.mif", "a.json", "a.gml", "a.gdb"])
+def test_formats_that_choose_their_own_names(nine, tmp_path, name):
+    result = run("kmeans", nine, CLUSTERS=2, FIELD_NAME="my class", OUTPUT=tmp_path / name)
+    assert result["CLASS_FIELD"] in opened(result["OUTPUT"]).fields().names()
+    assert result.classes == [1, 1, 1, 2, 2, 1, 1, 1, 2]
+
+
+def test_a_plain_table_goes_to_a_shapefile_as_its_dbf(tmp_path):
+    result = run("kmeans", layer(a=[1, 2, 9]), FIELDS="a", CLUSTERS=2, OUTPUT=tmp_path / "a.shp")
+    assert result.classes == [1, 1, 2]

@@ -77,3 +77,10 @@ def test_starting_centres_are_matched_by_field_name():
     assert sorted(column(result["CENTROIDS"], "a")) == [0.5, 10.5, 20.5]
     with pytest.raises(QgsProcessingException, match="no field “b”"):
         run("kmeans", table, FIELDS=["a", "b"], START=layer(a=[0, 10]))
+
+
+def test_centroids_serve_as_starting_centres_with_groups_and_clashing_names():
+    table = layer(SIZE=[1, 2, 10, 11, 50, 51, 70, 72], zone=list("aaaabbbb"))
+    settings = {"FIELDS": ["SIZE"], "GROUP_FIELD": "zone"}
+    first = run("kmeans", table, CLUSTERS=2, **settings)
+    assert run("kmeans", table, START=first["CENTROIDS"], **settings).classes == first.classes

@@ -12,6 +12,7 @@ from qgis.core import (
     QgsProcessingException,
     QgsProcessingOutputLayerDefinition,
     QgsProject,
+    QgsProperty,
     QgsRenderContext,
 )
 from qgis.PyQt.QtSvg import QSvgRenderer
@@ -141,3 +142,11 @@ def test_every_feature_is_drawn_whether_it_has_a_class_or_not(monkeypatch):
         renderer.stopRender(context)
     QgsProject.instance().clear()
     assert (colours["Classified"], colours["Class centroids"], len(colours)) == (6, 5, 4)
+
+
+def test_parameters_may_be_expressions_and_a_broken_one_is_an_error():
+    source = layer(NINE_POINTS, v=[0, 0, 0, 0, 0, 0, 0, 0, 1])
+    fields, count = map(QgsProperty.fromExpression, ("array('v')", "1 + 1"))
+    assert run("kmeans", source, FIELDS=fields, CLUSTERS=count).classes == [1] * 8 + [2]
+    with pytest.raises(QgsProcessingException, match="The expression for"):
+        run("kmeans", source, CLUSTERS=QgsProperty.fromExpression("1 +"))

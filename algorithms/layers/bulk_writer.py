@@ -111,7 +111,7 @@ def _array(column: Column, rows: slice) -> Any:
         raise NotPlain
     values, null = column.values[rows], column.null[rows]
     if column.kind == "text":
-        return pyarrow.array(np.where(null, None, values), pyarrow.string())
+        return pyarrow.array(values, pyarrow.string(), mask=null)
     if column.kind == "integer" and np.abs(values).max(initial=0) < 2**31:
         values = values.astype(np.int32)
     return pyarrow.array(values, mask=null)

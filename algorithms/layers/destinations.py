@@ -25,6 +25,8 @@ from ...core.names import free_names
 from ...core.text import tr
 from ...core.tools.spec import Output, Tool
 from ..parameters import is_unset
+from .geopackage import is_raster
+from .origins import Origin, table_names
 
 _SHAPEFILE = (".shp", ".dbf")
 
@@ -84,7 +86,7 @@ def resolve_destinations(
     tool: Tool,
     parameters: dict[str, Any],
     context: QgsProcessingContext,
-    inputs: Sequence[tuple[str, str | None]],
+    inputs: Sequence[Origin],
 ) -> dict[str, Destination]:
     """The outputs that are wanted, by name. `inputs` has the path and table of each input."""
     destinations: dict[str, Destination] = {}
@@ -124,6 +126,8 @@ def _layer_destination(output: Output, given: Any, text: str) -> Destination:
     elif match := re.fullmatch(r"(?i)(.*\.gpkg)\|layername=([^|]+)", text):
         text, table = match.groups()
     path = Path(text).absolute()
+    if path.suffix.lower() in _SHAPEFILE:
+        path = path.with_suffix(".shp")  # as the driver will name it
     if not QgsVectorFileWriter.driverForExtension(path.suffix):
         path = path.with_name(path.name + ".gpkg")
     if path.suffix.lower() == ".gpkg":
@@ -149,7 +153,7 @@ def _beside_others(destination: Destination, others: list[Destination]) -> Desti
     )
 
 
-def _check(destination: Destination, inputs: Sequence[tuple[str, str | None]]) -> None:
+def _check(destination: Destination, inputs: Sequence[Origin]) -> None:
     path = destination.path
     if path is None:
         return
@@ -159,11 +163,28 @@ def _check(destination: Destination, inputs: Sequence[tuple[str, str | None]]) -
         problem = tr("The folder of {path} does not exist. Create it, or choose another.")
     elif path.is_dir() and path.suffix.lower() != ".gdb":
         problem = tr("{path} is a folder. Give “{output}” a file name.")
+    elif destination.is_geopackage and is_raster(path, str(destination.table)):
+        problem = tr("“{output}” would replace a raster in {path}. Choose another file or table.")
+    elif destination.table is None and _holds_other_tables(path):
+        problem = tr(
+            "“{output}” would replace {path}, which has other tables. Choose another file."
+        )
     elif not os.access(path.parent, os.W_OK) or (path.exists() and not _writable(path)):
         problem = tr("{path} is read-only. Choose another place for “{output}”.")
     else:
         return
     raise TaxonomyError(problem.format(output=destination.output.label, path=path))
+
+
+def _holds_other_tables(path: Path) -> bool:
+    """For the formats with many tables that are written whole."""
+    suffix = path.suffix.lower()
+    if suffix not in (".sqlite", ".gdb", ".xlsx", ".ods") or not path.exists():
+        return False
+    names = [name.casefold() for name in table_names(path)]
+    return len(names) > 1 or (
+        suffix in (".sqlite", ".gdb") and names not in ([], [path.stem.casefold()])
+    )
 
 
 def _writable(path: Path) -> bool:

@@ -30,6 +30,16 @@ def must_be_kept(path: Path, replaced: Collection[str]) -> bool:
     return bool(tables - {name.casefold() for name in replaced})
 
 
+def is_raster(path: Path, table: str) -> bool:
+    query = "SELECT data_type FROM gpkg_contents WHERE lower(table_name) = lower(?)"
+    try:
+        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
+            found = database.execute(query, (table,)).fetchone()
+    except sqlite3.Error:  # no such file, or a fault that writing will report
+        return False
+    return found is not None and found[0] not in ("features", "attributes", "aspatial")
+
+
 def clear_geometries(path: Path, keys: Collection[int]) -> None:
     """Sets the geometry of some rows of the file's one table to NULL."""
     with gdal.ExceptionMgr(useExceptions=True), ogr.ExceptionMgr(useExceptions=True):

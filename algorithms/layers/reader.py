@@ -13,13 +13,13 @@ from qgis.core import (
     QgsFeature,
     QgsFeatureRequest,
     QgsGeometry,
+    QgsPolyhedralSurface,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeatureSource,
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingUtils,
-    QgsProviderRegistry,
     QgsVectorLayer,
     QgsWkbTypes,
 )
@@ -31,6 +31,7 @@ from ...core.table import Column, GeometryKind, Table
 from ..parameters import is_unset
 from .bulk import NotPlain, plain_file
 from .crs import describe_crs
+from .origins import origins
 from .values import column_from_qgis, shapes_from_wkb
 
 _GEOMETRY_KINDS: dict[Any, GeometryKind] = {
@@ -80,20 +81,31 @@ class LayerSource:
         self.geometry = _GEOMETRY_KINDS.get(QgsWkbTypes.geometryType(source.wkbType()))
         self.qgis_crs = source.sourceCrs()
         self.crs = describe_crs(self.qgis_crs, context.transformContext())
-        self.files = [] if layer is None else _files(layer)
+        self.files = origins(layer, context.project())
+        self.edited = layer is not None and layer.isModified()
+        self.fid_field = next((name for name in self.field_names if name.lower() == "fid"), None)
+        self.offers_key = False  # set when the features are bound for a GeoPackage
+        self.has_key = False  # then: whether the `fid` values last read can be its key
         self.plain = plain_file(layer, definition, context)
         self.feature_ids: Ints = np.empty(0, dtype=np.int64)  # of the rows last read
 
     def read(self, fields: Sequence[str], shapes: bool, progress: Progress) -> Table:
-        self.feature_ids, columns, array = self._read(fields, shapes, progress, check=True)
-        return Table(len(self.feature_ids), columns, array, self.geometry if shapes else None)
-
-    def column(self, name: str, progress: Progress) -> Column:
-        """One more field, of all the features, leaving `feature_ids` as it is."""
-        return self._read([name], False, progress, check=False)[1][name]
+        fid = self.fid_field if self.offers_key else None
+        ids, columns, array = self._read(
+            list(dict.fromkeys([*fields, *filter(None, [fid])])), shapes, progress
+        )
+        order = None if fid is None else _key_order(columns[fid])
+        self.has_key = order is not None
+        # A GeoPackage keeps its rows in the order of their key, and row numbers must match it.
+        if order is not None and (np.diff(order) < 0).any():
+            ids, array = ids[order], None if array is None else array[order]
+            columns = {name: column.take(order) for name, column in columns.items()}
+        self.feature_ids = ids
+        asked = {name: columns[name] for name in fields}
+        return Table(len(ids), asked, array, self.geometry if shapes else None)
 
     def _read(
-        self, fields: Sequence[str], shapes: bool, progress: Progress, check: bool
+        self, fields: Sequence[str], shapes: bool, progress: Progress
     ) -> tuple[Ints, dict[str, Column], Array | None]:
         points = QgsWkbTypes.flatType(self.source.wkbType()) == Qgis.WkbType.Point
         if self.plain is not None:
@@ -106,7 +118,7 @@ class LayerSource:
         ids: list[int] = []
         geometries: list[Any] = []
         cells: list[tuple[int, list[Any]]] = [(index, []) for index in indices]
-        for feature in self.features(request, progress.part(0, 0.8), check):
+        for feature in self.features(request, progress.part(0, 0.8)):
             ids.append(feature.id())
             if indices:
                 attributes = feature.attributes()
@@ -151,6 +163,14 @@ class LayerSource:
             iterator.close()
 
 
+def _key_order(column: Column) -> Ints | None:
+    """The rows by rising value, if the values could be a GeoPackage's key."""
+    if column.kind != "integer" or column.null.any() or (column.values < 0).any():
+        return None
+    order = np.argsort(column.values, kind="stable")
+    return order if np.diff(column.values[order]).all() else None
+
+
 def _point(geometry: QgsGeometry) -> tuple[float, float]:
     point = geometry.constGet()  # asPoint() would read POINT EMPTY as (0, 0)
     try:
@@ -168,6 +188,8 @@ def _straight_wkb(geometry: QgsGeometry) -> bytes | None:
     kind = geometry.wkbType()
     if kind not in _PLAIN_TYPES:
         shape = geometry.constGet().segmentize()
+        if isinstance(shape, QgsPolyhedralSurface):
+            shape = shape.toMultiPolygon()
         shape.dropZValue()
         shape.dropMValue()
         geometry = QgsGeometry(shape)
@@ -179,24 +201,3 @@ _PLAIN_TYPES = frozenset(
     for multi in ("", "Multi")
     for kind in ("Point", "LineString", "Polygon")
 )
-
-
-def _files(layer: QgsVectorLayer) -> list[tuple[str, str | None]]:
-    """The path and table of the layer and of those joined to it. No table means the whole file."""
-    files = []
-    for member in [layer, *(join.joinLayer() for join in layer.vectorJoins())]:
-        if member is None:
-            continue
-        parts = QgsProviderRegistry.instance().decodeUri(member.providerType(), member.source())
-        if parts.get("path"):
-            table = parts.get("layerName")
-            if is_unset(table) and parts["path"].lower().endswith(".gpkg"):
-                table = _default_table(parts["path"], parts.get("layerId"))
-            files.append((parts["path"], None if is_unset(table) else table))
-    return files
-
-
-def _default_table(path: str, index: Any) -> str | None:
-    tables = QgsProviderRegistry.instance().providerMetadata("ogr").querySublayers(path)
-    number = 0 if is_unset(index) else int(index)
-    return next((table.name() for table in tables if table.layerNumber() == number), None)

@@ -65,6 +65,7 @@ class Staging:
                 packages.setdefault(_final(destination), {})[destination.table] = staged
             else:
                 moves.append((staged, _final(destination)))
+        addresses = {d.output.name: _address(d, staged) for d, staged in self._staged}
         shared = set()
         # Copying tables can fail, where a rename hardly does, so it goes first.
         for final, tables in packages.items():
@@ -81,7 +82,9 @@ class Staging:
         for staged, final in moves:
             _move(staged, final)
         return {
-            d.output.name: f"{d.path}|layername={d.table}" if _final(d) in shared else str(d.path)
+            d.output.name: f"{d.path}|layername={d.table}"
+            if _final(d) in shared
+            else addresses[d.output.name]
             for d, _ in self._staged
         }
 
@@ -104,6 +107,15 @@ def failures_at(place: object) -> Iterator[None]:
         raise write_failure(place, error) from None
 
 
+def main_file(staged: Path) -> Path:
+    """The file to open. A format may choose its own suffix, as a shapefile without shapes does."""
+    if staged.exists():
+        return staged
+    preferred = (".shp", ".tab", ".mif", ".geojson", ".dbf")
+    parts = {part.suffix: part for part in staged.parent.iterdir()}
+    return next((parts[suffix] for suffix in preferred if suffix in parts), staged)
+
+
 def require_room(staged: Path) -> None:
     """Raises OSError if a file cannot grow, since some formats then lose their end in silence."""
     for part in filter(Path.is_file, staged.parent.iterdir()):
@@ -111,6 +123,13 @@ def require_room(staged: Path) -> None:
             size = file.seek(0, os.SEEK_END)
             file.write(bytes(8192))
             file.truncate(size)
+
+
+def _address(destination: Destination, staged: Path) -> str:
+    written = main_file(staged)
+    return str(
+        destination.path if written == staged else _final(destination).with_name(written.name)
+    )
 
 
 def _final(destination: Destination) -> Path:

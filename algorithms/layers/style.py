@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from datetime import date, datetime
 from itertools import pairwise
 from typing import Any
 
@@ -22,6 +23,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 from qgis.PyQt import sip
+from qgis.PyQt.QtCore import QDate, QDateTime
 from qgis.PyQt.QtGui import QColor
 
 from ...core.results.colours import UNCLASSIFIED_COLOUR
@@ -66,7 +68,7 @@ def style_layer(layer: QgsVectorLayer, legend: Legend, output: str) -> None:
 
 
 def _by_class(legend: Legend, base: QgsSymbol, output: str) -> QgsCategorizedSymbolRenderer:
-    entries = list(zip(legend.values, legend.colours, legend.labels, strict=True))
+    entries = list(zip(map(_for_qt, legend.values), legend.colours, legend.labels, strict=True))
     if output == "OUTPUT":
         entries.append((_NO_CLASS, UNCLASSIFIED_COLOUR, tr("Unclassified")))
     categories = [QgsRendererCategory(v, _coloured(base, c), label) for v, c, label in entries]
@@ -80,6 +82,12 @@ def _by_range(legend: Legend, base: QgsSymbol) -> QgsGraduatedSymbolRenderer:
     steps = zip(pairwise(legend.breaks or []), legend.colours, legend.labels, strict=True)
     ranges = [QgsRendererRange(*ends, _coloured(base, c), label) for ends, c, label in steps]
     return QgsGraduatedSymbolRenderer(legend.field, ranges)
+
+
+def _for_qt(value: Any) -> Any:
+    if isinstance(value, datetime):
+        return QDateTime(value)
+    return QDate(value) if isinstance(value, date) else value
 
 
 def _coloured(base: QgsSymbol, colour: str) -> QgsSymbol:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import shapely
-from qgis.core import NULL, QgsField
+from qgis.core import NULL, QgsField, QgsUnsetAttributeValue
 from qgis.PyQt.QtCore import QDate, QDateTime, QMetaType, Qt, QTime
 
 from ...core.arraytypes import Array
@@ -35,13 +35,25 @@ def kind_of(field: QgsField) -> Kind:
 
 def column_from_qgis(field: QgsField, cells: list[Any]) -> Column:
     kind = kind_of(field)
-    nulls = (type(None), type(NULL))
+    nulls = {type(None), type(NULL), QgsUnsetAttributeValue}
+    if kind != "text":
+        nulls.add(str)  # the key of an unsaved feature reads "Autogenerate"
     if kind in ("date", "datetime", "time"):
         cells = [None if type(cell) in nulls else _ticks(cell, kind) for cell in cells]
     null = np.fromiter((type(cell) in nulls for cell in cells), dtype=bool, count=len(cells))
     for row in np.flatnonzero(null).tolist():
         cells[row] = "" if kind == "text" else 0
     return Column.of(kind, list(map(str, cells)) if kind == "text" else cells, null)
+
+
+def without_placeholders(fields: list[QgsField], cells: list[Any]) -> list[Any]:
+    """An unsaved feature's attributes, with NULL where the provider has yet to put a value."""
+    return [
+        None
+        if isinstance(cell, QgsUnsetAttributeValue) or (isinstance(cell, str) and field.isNumeric())
+        else cell
+        for field, cell in zip(fields, cells, strict=True)
+    ]
 
 
 def _ticks(cell: Any, kind: Kind) -> int | None:

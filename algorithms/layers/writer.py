@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import shapely
 from osgeo import gdal
 from qgis.core import (
@@ -36,8 +35,8 @@ from . import bulk, geopackage
 from .bulk_writer import Batch, extended_batches, fill_geopackage, table_batches, table_wkb
 from .destinations import Destination
 from .reader import BATCH, LayerSource
-from .staging import Staging, failures_at, require_room, write_failure
-from .values import cells_for_qgis, field_for
+from .staging import Staging, failures_at, main_file, require_room, write_failure
+from .values import cells_for_qgis, field_for, without_placeholders
 
 _WKB_TYPES = {
     None: Qgis.WkbType.NoGeometry,
@@ -68,6 +67,7 @@ class Writer:
         self._algorithm, self._context, self._destination = algorithm, context, destination
         self._staged = staging.path_for(destination) if destination.staged else None
         self._place = destination.path or destination.output.label
+        self._written_names: list[str] = []
         self.layer_id = ""  # of an output that is not staged
 
     def write_text(self, text: str) -> None:
@@ -78,8 +78,7 @@ class Writer:
     ) -> dict[str, str]:
         """Every feature that `source` last read, with the `added` columns."""
         fields, names = self._fields(source.fields.toList(), added, progress)
-        keep_fid = self._destination.is_geopackage and _has_sound_fid(source, progress.part(0, 0))
-        layout = _Layout(fields, source.source.wkbType(), source.qgis_crs, keep_fid)
+        layout = _Layout(fields, source.source.wkbType(), source.qgis_crs, source.has_key)
         if source.plain is not None and self._destination.is_geopackage:
             carried, located = source.field_names, source.geometry is not None
             with suppress(bulk.NotPlain), source.plain.batches(carried, located, progress) as read:
@@ -87,7 +86,7 @@ class Writer:
                 self._write_in_bulk(batches, layout, len(source.feature_ids))
                 return names
         self._write(_extended(source, added, progress), layout)
-        return names
+        return self._as_written(names)
 
     def write_table(
         self, table: Table, crs: QgsCoordinateReferenceSystem, progress: Progress
@@ -100,7 +99,14 @@ class Writer:
                 self._write_in_bulk(table_batches(table, progress), layout, table.size)
                 return names
         self._write(_features(table, layout, progress), layout)
-        return names
+        return self._as_written(names)
+
+    def _as_written(self, names: dict[str, str]) -> dict[str, str]:
+        """Some formats change names on their own. Ours are the last fields of the file."""
+        written = self._written_names
+        if len(written) < len(names) or set(names.values()) <= set(written):
+            return names
+        return dict(zip(names, written[-len(names) :], strict=True))
 
     def _fields(
         self, carried: list[QgsField], columns: Mapping[str, Column], progress: Progress
@@ -171,6 +177,8 @@ class Writer:
         if destination.is_geopackage:
             options.layerName = destination.table
             options.layerOptions = _geopackage_options(fields.names(), layout.keep_fid)
+        if driver == "FlatGeobuf":  # its index would reorder the rows, and refuses NULL geometry
+            options.layerOptions = ["SPATIAL_INDEX=NO"]
         transforms = self._context.transformContext()
         path = str(self._staged)
         return QgsVectorFileWriter.create(path, fields, wkb_type, crs, transforms, options)
@@ -182,7 +190,9 @@ class Writer:
         require_room(Path(str(self._staged)))
         options = QgsVectorLayer.LayerOptions(loadDefaultStyle=False)
         options.skipCrsValidation = True
-        if QgsVectorLayer(str(self._staged), "", "ogr", options).featureCount() < count:
+        written = QgsVectorLayer(str(main_file(Path(str(self._staged)))), "", "ogr", options)
+        self._written_names = written.fields().names()
+        if written.featureCount() < count:
             raise write_failure(self._place, tr("not all features reached the file"))
 
 
@@ -213,21 +223,11 @@ def _with_fid_first(
     return map(moved, features), replace(layout, fields=fields)
 
 
-def _has_sound_fid(source: LayerSource, progress: Progress) -> bool:
-    name = next((name for name in source.field_names if name.lower() == "fid"), None)
-    if name is None:
-        return False
-    fids = source.column(name, progress)
-    if fids.kind != "integer" or fids.null.any() or fids.values.min() < 0:
-        return False
-    return bool(np.diff(np.sort(fids.values)).all())
-
-
 def _extended(
     source: LayerSource, added: Mapping[str, Column], progress: Progress
 ) -> Iterator[QgsFeature]:
     ids = source.feature_ids.tolist()
-    size, width = len(ids), len(added)
+    size, width, fields = len(ids), len(added), source.fields.toList()
     cells = list(enumerate(map(cells_for_qgis, added.values()), start=len(source.field_names)))
     rows: dict[int, int] = {}
     done = 0
@@ -238,6 +238,8 @@ def _extended(
             row = rows.get(feature.id(), -1)
             if row < 0:  # skipped for its invalid geometry
                 continue
+        if source.edited:
+            feature.setAttributes(without_placeholders(fields, feature.attributes()))
         feature.padAttributes(width)
         for index, column in cells:
             feature.setAttribute(index, column[row])

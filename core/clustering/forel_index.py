@@ -48,7 +48,7 @@ class Pool:
     def near(self, centre: Floats, reach: float) -> tuple[Ints, Floats]:
         """The free objects within reach: their coordinates, and under those their weights."""
         if self._left <= _CROWD // 2 and len(self.free) < 20 * _CROWD:
-            objects = self.free.nonzero()[0]
+            objects: Ints = self.free.nonzero()[0]
         else:
             if self._wasted > 6 * self._left + 20_000:  # the tree mostly finds taken objects
                 self._indexed, self._wasted = np.flatnonzero(self.free), 0

@@ -38,7 +38,7 @@ def seed_centres(
             drawn = np.unique(_draw(gaps * weights, batch, random))
             chosen += drawn.tolist()
             gaps = np.minimum(gaps, two_nearest(points, points[drawn])[1])
-    return points[chosen]
+    return points.take(chosen, axis=0)
 
 
 class Sampler:
@@ -87,4 +87,4 @@ def _bands(offsets: Floats, cells: Ints, reach: Floats) -> Ints:
 def _draw(masses: Floats, count: int, random: np.random.Generator) -> Ints:
     cumulative = np.cumsum(masses)
     drawn = np.searchsorted(cumulative, random.random(count) * cumulative[-1], side="right")
-    return np.minimum(drawn, len(masses) - 1)
+    return np.asarray(np.minimum(drawn, len(masses) - 1))

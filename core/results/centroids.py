@@ -10,6 +10,8 @@ from ..space.fields import Variable
 from ..table import Column, Table
 from .outcome import Outcome
 
+SUMMARY_FIELDS = ("LABEL", "SIZE", "WEIGHT", "RADIUS", "MEAN_DIST", "VARIANCE", "TYPICAL_ID")
+
 
 def centroid_table(outcome: Outcome) -> Table:
     dataset, columns = outcome.dataset, class_columns(outcome)
@@ -21,15 +23,13 @@ def centroid_table(outcome: Outcome) -> Table:
 
 def class_columns(outcome: Outcome) -> dict[str, Column]:
     dataset = outcome.dataset
-    own = {
-        "LABEL": Column.of("text", outcome.descriptions),
-        "SIZE": Column.of("integer", outcome.sizes),
-        "WEIGHT": Column.of("real", outcome.weights),
-        "RADIUS": Column.of("real", outcome.radii),
-        "MEAN_DIST": Column.of("real", outcome.mean_distances),
-        "VARIANCE": Column.of("real", outcome.variances),
-        "TYPICAL_ID": dataset.ids.take(outcome.typical_rows),
-    }
+    spreads = (outcome.weights, outcome.radii, outcome.mean_distances, outcome.variances)
+    summary = [
+        Column.of("text", outcome.descriptions),
+        Column.of("integer", outcome.sizes),
+        *(Column.of("real", values) for values in spreads),
+        dataset.ids.take(outcome.typical_rows),
+    ]
     users = {
         name: mean_column(outcome.readings.variables[name], means)
         for name, means in outcome.field_means.items()
@@ -38,8 +38,8 @@ def class_columns(outcome: Outcome) -> dict[str, Column]:
         groups = dataset.groups.levels.take(dataset.groups.codes[outcome.typical_rows])
         name = outcome.values["GROUP_FIELD"]
         users = {name: groups} | users | {name: groups}
-    names = free_names([outcome.class_field, *own, *users])
-    return dict(zip(names, [outcome.class_ids, *own.values(), *users.values()], strict=True))
+    names = free_names([outcome.class_field, *SUMMARY_FIELDS, *users])
+    return dict(zip(names, [outcome.class_ids, *summary, *users.values()], strict=True))
 
 
 def mean_column(variable: Variable, means: Floats) -> Column:

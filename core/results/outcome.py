@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arraytypes import Floats, Ints
+from ..arraytypes import Array, Floats, Ints
 from ..clustering.partition import Partition
 from ..progress import Progress
 from ..space.dataset import Dataset
@@ -87,7 +87,11 @@ class Outcome:
     @cached_property
     def typical_rows(self) -> Ints:
         """For each class, the layer's row that is nearest its centre."""
-        return self.rows[class_argmin(self.gaps, self.labels, self.count, self.space.ranks())]
+
+        def keys(tied: Ints) -> list[Array]:
+            return [self.space.ranks(tied), *self.dataset.tie_breakers(self.rows[tied])]
+
+        return self.rows[class_argmin(self.gaps, self.labels, self.count, keys)]
 
     @cached_property
     def euclidean_points(self) -> Floats | None:

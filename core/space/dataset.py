@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arraytypes import Bools, Floats, Ints
+from ..arraytypes import Array, Bools, Floats, Ints
 from ..errors import TaxonomyError
 from ..progress import Progress
 from ..table import Column, Source, Table
@@ -40,6 +40,13 @@ class Dataset:
     sizes: Floats | None
     groups: Keys | None
     feature_names: FeatureNames
+
+    def tie_breakers(self, rows: Ints) -> list[Array]:
+        """Keys that order rows of equal values whatever their order in the layer."""
+        keys: list[Array] = [] if self.xy is None else list(np.nan_to_num(self.xy[rows]).T)
+        if self.feature_names.field is not None:
+            keys.append(read_keys(self.ids.take(rows)).codes)
+        return keys
 
     def faults(self, location: bool, fields: bool) -> dict[str, Bools]:
         """The rows that cannot be used, by cause, when location or the fields are needed."""

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import scipy
 
-from ..arraytypes import Floats, Ints
+from ..arraytypes import Array, Floats, Ints
 from ..errors import TaxonomyError
 from ..text import tr
 from .ellipsoid import Ellipsoid
@@ -117,14 +118,14 @@ class Space:
             cells = np.unique(codes * count + labels, return_inverse=True)[1]
             agreeing = np.bincount(cells, self.weights)[cells]
             totals -= agreeing * (1 if self.axis_weights is None else self.axis_weights[axis])
-        return class_argmin(totals, labels, count, self.ranks())
+        return class_argmin(totals, labels, count, lambda tied: [self.ranks(tied)])
 
-    def ranks(self) -> Floats:
+    def ranks(self, objects: Ints | slice = slice(None)) -> Floats:
         """A key for each object that breaks ties whatever the order of the rows."""
         if self.matrix is not None:
-            return np.sort(self.matrix, axis=1).sum(axis=1)
+            return np.sort(self.matrix[objects], axis=1).sum(axis=1)
         irrational = 1 / np.sqrt(np.arange(self.points.shape[1]) + np.pi)
-        return np.asarray(np.einsum("ij,j->i", self.points, irrational))
+        return np.asarray(np.einsum("ij,j->i", self.points[objects], irrational))
 
     def inward(self, distance: float) -> float:
         """A distance as users give it, in the space's own measure."""
@@ -167,12 +168,18 @@ def members(labels: Ints, count: int) -> list[Ints]:
     return list(np.split(order, np.cumsum(np.bincount(labels, minlength=count))[:-1]))
 
 
-def class_argmin(values: Floats, labels: Ints, count: int, ranks: Floats) -> Ints:
-    """Each class's position of least value. Values equal but for rounding go by `ranks`."""
+def class_argmin(
+    values: Floats, labels: Ints, count: int, ranks: Floats | Callable[[Ints], list[Array]]
+) -> Ints:
+    """Each class's position of least value.
+
+    Values equal but for rounding go by `ranks`, or by the keys that it gives for some positions.
+    """
     least = np.full(count, np.inf)
     np.minimum.at(least, labels, values)
     tied = np.flatnonzero(values <= (least + 1e-9 * np.abs(least))[labels])
-    tied = tied[np.lexsort((ranks[tied], labels[tied]))]
+    keys = ranks(tied) if callable(ranks) else [ranks[tied]]
+    tied = tied[np.lexsort((*reversed(keys), labels[tied]))]
     return tied[np.unique(labels[tied], return_index=True)[1]]
 
 
