@@ -16,16 +16,14 @@ def public_set(name):
 
 
 def patchwork(size, seed=0):
-    """Three regions along the first axis, whose classes have borders of three kinds."""
+    """Two regions: in one the border is a plane in twelve fields, in the other a wavy chessboard."""
     random = np.random.default_rng(seed)
-    points, region = random.uniform(-1, 1, (size, 7)), random.integers(3, size=size)
-    boxes = (points[:, 1] > 0.3) ^ (points[:, 2] > -0.4)
-    slope = points[:, 1:].sum(axis=1) > 0
-    # Here the other fields barely vary, so distance is distance in the plane of the waves.
-    points[region == 2, 3:] *= 0.02
-    waves = np.sin(6 * points[:, 1]) * np.sin(6 * points[:, 2]) > 0
-    points[:, 0] = region + 0.05 * points[:, 0]
-    return points, np.choose(region, (boxes, slope, waves)).astype(int)
+    points, wavy = random.uniform(-1, 1, (size, 13)), random.random(size) < 0.5
+    plane = points[:, 1:].sum(axis=1) > 0
+    waves = np.sin(8 * points[:, 1]) * np.sin(8 * points[:, 2]) > 0
+    points[wavy, 3:] *= 0.02  # so that near means near on the chessboard
+    points[:, 0] = wavy + 0.02 * points[:, 0]
+    return points, np.where(wavy, waves, plane).astype(int)
 
 
 def overlapping(size, dimensions=8, count=4, seed=1):

@@ -127,7 +127,11 @@ def _competence(points: Floats, turns: Ints, hits: Bools, progress: Progress) ->
     the best single member, the differences between places are chance: the size is then 0, and
     there is one row of overall accuracies.
     """
-    overall = hits.mean(axis=0) - 1e-6 * np.arange(hits.shape[1])
+    overall = hits.mean(axis=0)
+    # The members stand in the order in which they usually do, which a lead by luck must not upset.
+    top = hits[:, overall.argmax()]
+    champion = next(n for n, hit in enumerate(hits.T) if _clear_lead(top, hit) <= 0)
+    overall[champion] = overall.max() + 1e-6
     sizes = [size for size in _NEIGHBOURHOODS if 3 * size <= len(points)]
     best: tuple[int, Floats] = (0, overall[None])
     if not sizes or hits.shape[1] == 1:
@@ -143,11 +147,16 @@ def _competence(points: Floats, turns: Ints, hits: Bools, progress: Progress) ->
         for number, size in enumerate(sizes):
             right[number, block] = votes[:, : size + 1].sum(axis=1)
             counted[number, block, 0] = others[:, : size + 1].sum(axis=1)
-    alone, most = hits[:, overall.argmax()], 0.0
+    most = 0.0
     for size, around_right, count in zip(sizes, right, counted, strict=True):
         chosen = hits[rows, winners(around_right + _PRIOR * overall)]
-        lead = int(chosen.sum()) - int(alone.sum()) - 1.5 * np.sqrt((chosen != alone).sum())
+        lead = _clear_lead(chosen, hits[:, champion])
         if lead > most:
             local = (around_right + hits + _PRIOR * overall) / (count + 1 + _PRIOR)
             best, most = (size, local), lead
     return best
+
+
+def _clear_lead(first: Bools, second: Bools) -> float:
+    """How many more rows `first` has right, less what chance alone could well give."""
+    return int(first.sum()) - int(second.sum()) - 1.5 * float(np.sqrt((first != second).sum()))

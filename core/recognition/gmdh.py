@@ -90,8 +90,8 @@ def fit(examples: Examples, values: Values, progress: Progress) -> GmdhRule:
     wanted = examples.count if examples.count > 2 else 1
     for number in range(wanted):
         target = examples.targets == number if examples.count else examples.targets
-        target, enough = (target - rule.shift) / rule.scale, _SURE if examples.count else _EXACT
-        search = _Search(inputs, curved, target, rule.low, rule.high, enough)
+        target = (target - rule.shift) / rule.scale
+        search = _Search(inputs, curved, target, rule.low, rule.high, examples.count > 0)
         part = progress.step(number, wanted)
         bred = [search.breed(*s, values, part.step(n, len(splits))) for n, s in enumerate(splits)]
         errors = [rule.scale * np.array(errors) for _, errors in bred]
@@ -121,7 +121,7 @@ class _Search:
     target: Floats
     low: float
     high: float
-    enough: float  # an error at which to stop
+    of_class: bool
 
     def breed(
         self, fitting: Bools, checking: Bools, values: Values, progress: Progress
@@ -137,6 +137,8 @@ class _Search:
         offered, designs, fresh = inputs, axes.tolist(), len(axes)
         errors: list[float] = []
         best: Design = 0
+        # On few rows a small fall is chance. A class's bounded score takes no harm from it.
+        least_fall = _LEAST_FALL + (0 if self.of_class else 0.7 / checking.sum())
         for layer in range(values["MAX_LAYERS"]):
             progress(layer / values["MAX_LAYERS"])
             u, v = _pairs(fresh, len(offered))
@@ -152,11 +154,11 @@ class _Search:
             scores = np.sqrt(((outputs[:, checked] - target[checked]) ** 2).mean(axis=1)).round(8)
             ranked = np.argsort(scores, kind="stable")[:survivors]
             errors.append(float(scores[ranked[0]]))
-            if layer and errors[-1] > errors[-2] * (1 - _LEAST_FALL):
+            if layer and errors[-1] > errors[-2] * (1 - least_fall):
                 break
             designs = [(designs[u[k]], designs[v[k]]) for k in kept[ranked]] + axes.tolist()
             best, offered, fresh = designs[0], np.vstack((outputs[ranked], inputs)), len(ranked)
-            if errors[-1] < self.enough:
+            if errors[-1] < (_SURE if self.of_class else _EXACT):
                 break
         return best, errors
 

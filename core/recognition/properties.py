@@ -34,7 +34,7 @@ class Property:
     def measure(self, points: Floats) -> Floats:
         values = points[:, self.axes]
         if self.centre is not None:
-            values = np.clip(values - self.centre, -1e100, 1e100) ** 2
+            values = np.clip(values - self.centre, -1e150, 1e150) ** 2
         return np.asarray(np.einsum("ij,j->i", values, self.weights))
 
     def holds(self, points: Floats) -> Bools:
@@ -132,7 +132,9 @@ def _turned(test: Property, points: Floats, own: Bools) -> Property | None:
 
 def apart(ordered: Floats) -> Bools:
     """Between which sorted values a bound can stand: those that differ by more than rounding."""
-    return np.asarray(np.diff(ordered) > 1e-9 * np.abs(ordered[..., 1:]) + 1e-13)
+    quarter = ordered.shape[-1] // 4
+    spread = ordered[..., -1 - quarter, None] - ordered[..., quarter, None]
+    return np.asarray(np.diff(ordered) > 1e-12 * (np.abs(ordered[..., 1:]) + spread))
 
 
 def _sums(points: Floats, own: Bools, singles: bool) -> list[Property]:

@@ -34,16 +34,17 @@ def recognise_layer(
     teacher = values["TRAINING"] if apart else source
     if location:
         require_geometry(teacher)
+    read = 0.05 if apart else 0.15  # of the work, once the known features are read
     training = read_dataset(
         teacher,
         {**values, "ID_FIELD": None} if apart else values,
-        progress.part(0, 0.05 if apart else 0.15),
+        progress.part(0, read),
         more_fields=[target],
         shapes=location or not apart,
     )
     known, targets, classes = _known(training, values, progress)
     readings = training.readings.take(known)
-    embedding = Embedding.fit(readings, training.ground, values, progress.part(0.05, 0.05))
+    embedding = Embedding.fit(readings, training.ground, values, progress.part(read, read))
     if not embedding.codings and embedding.ground is None:
         raise TaxonomyError(
             tr("The known features do not differ in any field to compare. Choose other fields.")
@@ -51,7 +52,7 @@ def recognise_layer(
     progress.info(tr("Distances are in {units}.").format(units=embedding.units))
     dataset = training
     if apart:
-        dataset = _read_input(values, embedding, wanted, progress.part(0.05, 0.15))
+        dataset = _read_input(values, embedding, wanted, progress.part(read, 0.15))
     placed = placed_readings(dataset, embedding)
     faults = replace(dataset, readings=placed).faults(location, fields)
     rows = usable_rows(dataset.table.size, faults, progress)

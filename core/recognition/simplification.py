@@ -22,7 +22,7 @@ _SEARCH_ROWS = 3000  # of each side, when a property is looked for
 _LONGEST = 8  # properties in a clause
 # How many of its own rows a clause gives up to shed a stranger. The first suits classes that
 # overlap, and the second clean classes of awkward shape.
-_STRICTNESS = (1.0, 5.0)
+_LAX, _STRICT = 1.0, 5.0
 
 
 @dataclass(frozen=True)
@@ -52,10 +52,15 @@ class SimplificationRule:
 
 def fit(examples: Examples, values: Values, progress: Progress) -> SimplificationRule:
     examples = examples.sample(MOST_ROWS)
-    search = _Search(examples, values["PROPERTIES"], values["MAX_CLAUSES"] or math.inf)
+    kinds, most = list(values["PROPERTIES"]), values["MAX_CLAUSES"] or math.inf
+    search = _Search(examples, kinds, most)
+    attempts = [(search, _LAX), (search, _STRICT)]
+    if "threshold" in kinds and len(kinds) > 1:
+        # A slanted cut is often the best first step towards a box, and a poor last one.
+        attempts.append((_Search(examples, ["threshold"], most), _STRICT))
     rules = []
-    for number, strictness in enumerate(_STRICTNESS):
-        part = progress.step(number, len(_STRICTNESS))
+    for number, (search, strictness) in enumerate(attempts):
+        part = progress.step(number, len(attempts))
         clauses = search.cover(strictness, part.part(0, 0.8))
         for sweep in range(2):
             clauses = search.simplify(clauses, part.part(0.8, 1).step(sweep, 2))
@@ -198,6 +203,8 @@ class _Search:
 
 def _best_bound(test: Property, points: Floats, gains: Ints) -> Property:
     """The property with the bound at which the rows that it admits gain most."""
+    if len(gains) < 2:
+        return test
     measures = test.measure(points)
     order = np.argsort(measures)
     ordered, below = measures[order], np.cumsum(gains[order])[:-1]
