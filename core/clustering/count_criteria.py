@@ -58,16 +58,13 @@ class Compactness:
         if kept.any() and not kept.all():
             points, weights, labels = points[kept], weights[kept], labels[kept]
             variances = principal_variances(points, weights)
-        count = np.count_nonzero(np.bincount(labels))
+        count = int(np.count_nonzero(np.bincount(labels)))
         between, within = sums_of_squares(points, labels, weights)
         self._seen[partition.count] = (1, 0.0, 1.0)
         if count > 1 and between > 0 and len(variances):
             gain = -math.log(within / (between + within) + _NOTHING_LEFT)
-            self._seen[partition.count] = (
-                count,
-                gain,
-                _gain_of_cloud(variances, count, self._rows * weights.sum() / self._weights.sum()),
-            )
+            rows = self._rows * float(weights.sum() / self._weights.sum())
+            self._seen[partition.count] = (count, gain, _gain_of_cloud(variances, count, rows))
 
     def scores(self) -> tuple[Ints, Floats]:
         counts = np.array(sorted(self._seen), dtype=np.int64)
@@ -112,7 +109,7 @@ def _elbows(counts: Floats, gains: Floats, clouds: Floats, rows: float) -> Float
         before = min(slopes[at], slopes[max(at - 1, 0) : at + 1].mean())
         bends[at] = math.log(before / max(slopes[at + 1 : at + 1 + LOOKAHEAD].mean(), least[at]))
     # With few rows a class, bends come by chance.
-    return np.clip((bends - 2 * np.sqrt(counts / rows)) / 0.4, 0, 1)
+    return np.asarray(np.clip((bends - 2 * np.sqrt(counts / rows)) / 0.4, 0, 1))
 
 
 class TreeGaps:
