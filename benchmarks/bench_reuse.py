@@ -111,18 +111,18 @@ def apply_members():
 
 def mixtures(number):
     """Gaussian groups of uneven size and spread, about 5 to 9 deviations apart."""
-    random = np.random.default_rng(2027)
+    generator = np.random.default_rng(2027)
     for _ in range(number):
-        axes, count = random.choice([2, 3, 5, 10]), int(random.integers(2, 21))
-        apart, centres = random.uniform(5, 9), []
+        axes, count = generator.choice([2, 3, 5, 10]), int(generator.integers(2, 21))
+        apart, centres = generator.uniform(5, 9), []
         box = apart * count ** (1 / axes) / 2
         while len(centres) < count:
-            centre, box = random.uniform(0, box, axes), box * 1.002
+            centre, box = generator.uniform(0, box, axes), box * 1.002
             if all(np.linalg.norm(centre - other) > apart for other in centres):
                 centres.append(centre)
-        labels = np.repeat(np.arange(count), random.integers(20, 60, count))
-        spreads = random.uniform(0.7, 1.2, (count, axes))[labels]
-        yield np.array(centres)[labels] + random.normal(0, spreads), count
+        labels = np.repeat(np.arange(count), generator.integers(20, 60, count))
+        spreads = generator.uniform(0.7, 1.2, (count, axes))[labels]
+        yield np.array(centres)[labels] + generator.normal(0, spreads), count
 
 
 def quality():
@@ -147,11 +147,11 @@ def quality():
 
     print("No-groups warnings on public sets:", [n for n, (p, _) in public.items() if warned(p)])
     print(f"  on mixtures: {sum(warned(points) for points, _ in made)} of {len(made)}")
-    random = np.random.default_rng(2027)
+    generator = np.random.default_rng(2027)
     sizes = [(size, axes) for size in (30, 100, 300, 2000) for axes in (1, 2, 3, 8, 30)]
     for shape, repeats in (("normal", 5), ("uniform", 2), ("lognormal", 2)):
-        draw = getattr(random, shape)
-        hits = [warned(draw(size=s) * random.lognormal(size=s[1])) for s in sizes * repeats]
+        draw = getattr(generator, shape)
+        hits = [warned(draw(size=s) * generator.lognormal(size=s[1])) for s in sizes * repeats]
         print(f"  on {shape} clouds: {sum(hits)} of {len(hits)}", flush=True)
 
 

@@ -50,8 +50,8 @@ def has_groups(space: Space, progress: Progress) -> bool | None:
 
     None if they are too few to tell.
     """
-    random = np.random.default_rng(0)
-    points, weights = _sample(space, random)
+    generator = np.random.default_rng(0)
+    points, weights = _sample(space, generator)
     objects = distinct(list(points.T))
     if len(objects.rows) < _FEWEST:
         return None
@@ -59,16 +59,16 @@ def has_groups(space: Space, progress: Progress) -> bool | None:
     axes, lengths = _principal_axes(points, min(_MOST_AXES, len(objects.rows) // 3))
     counts = [count for count in _COUNTS if 4 * count <= len(objects.rows)]
     # Repeats would make any rounded field look like so many tight groups to the tree.
-    ours = _signs(axes * lengths, weights, objects.rows, counts, random, progress.part(0, 0.1))
+    ours = _signs(axes * lengths, weights, objects.rows, counts, generator, progress.part(0, 0.1))
     shapes, beaten = _shapes(points, lengths), np.ones(len(ours), dtype=bool)
     spread_out = np.arange(len(objects.rows))
     for number, shape in enumerate(shapes):
         theirs, stage = [], progress.part(0.1, 1).step(number, len(shapes))
         for at in range(_MOST_CLOUDS):
             # With the data's very covariance, so that nothing differs but the shape.
-            drawn = _principal_axes(shape(random), len(lengths))[0]
+            drawn = _principal_axes(shape(generator), len(lengths))[0]
             cloud, part = drawn * lengths[: drawn.shape[1]], stage.step(at, _MOST_CLOUDS)
-            theirs.append(_signs(cloud, weights, spread_out, counts, random, part))
+            theirs.append(_signs(cloud, weights, spread_out, counts, generator, part))
             if len(theirs) >= _FEWEST_CLOUDS:
                 leads = _leads(ours, np.array(theirs), len(counts), len(points))
                 if not 0.6 < leads[beaten].max() < 2.5:  # only a close call needs more clouds
@@ -79,11 +79,11 @@ def has_groups(space: Space, progress: Progress) -> bool | None:
     return True
 
 
-def _sample(space: Space, random: np.random.Generator) -> tuple[Floats, Floats]:
+def _sample(space: Space, generator: np.random.Generator) -> tuple[Floats, Floats]:
     """The points and weights of up to _SAMPLE rows."""
     objects, points = flat_view(space)
     ends = np.cumsum(space.counts[objects])
-    rows = np.sort(random.choice(ends[-1], min(ends[-1], _SAMPLE), replace=False))
+    rows = np.sort(generator.choice(ends[-1], min(ends[-1], _SAMPLE), replace=False))
     at = np.searchsorted(ends, rows, side="right")
     weights = space.weights[objects[at]] / space.counts[objects[at]]
     return points[at], weights / weights.mean()
@@ -100,8 +100,8 @@ def _shapes(points: Floats, lengths: Floats) -> list[Shape]:
     """Ways to draw a cloud without groups: bell-shaped, even, and as skewed as the data."""
     size = (len(points), len(lengths))
     shapes: list[Shape] = [
-        lambda random: random.normal(size=size) * lengths,
-        lambda random: random.random(size) * lengths,
+        lambda generator: generator.normal(size=size) * lengths,
+        lambda generator: generator.random(size) * lengths,
     ]
     points = points[:, points.std(axis=0) > 1e-9]
     spread = points.std(axis=0)
@@ -113,8 +113,8 @@ def _shapes(points: Floats, lengths: Floats) -> list[Shape]:
         values, vectors = np.linalg.eigh(standard.T @ standard / len(points))
         mixing = vectors * np.sqrt(np.maximum(values, 0)) @ vectors.T
 
-        def skewed(random: np.random.Generator) -> Floats:
-            drawn = np.expm1(random.normal(size=points.shape) @ mixing * tails) / tails
+        def skewed(generator: np.random.Generator) -> Floats:
+            drawn = np.expm1(generator.normal(size=points.shape) @ mixing * tails) / tails
             return np.asarray(drawn / drawn.std(axis=0) * spread)
 
         shapes.append(skewed)
@@ -126,7 +126,7 @@ def _signs(
     weights: Floats,
     different: Ints,
     counts: list[int],
-    random: np.random.Generator,
+    generator: np.random.Generator,
     progress: Progress,
 ) -> Floats:
     """Logarithms that are high with groups: k-means' gain at each count, then the tree's two."""
@@ -136,7 +136,8 @@ def _signs(
     for at, count in enumerate(counts):
         part = progress.step(at, len(counts))
         error = min(
-            lloyd.run(seed_centres(space, count, random, part), 1e-3, part).error for _ in range(2)
+            lloyd.run(seed_centres(space, count, generator, part), 1e-3, part).error
+            for _ in range(2)
         )
         signs.append(-math.log(error / total + 1e-12))
     return np.array([*signs, *_tree_signs(points[different])])
