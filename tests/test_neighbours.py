@@ -29,7 +29,7 @@ def on_sphere(degrees):
 
 def polygons(shapes, globe=False):
     places = shapely.get_coordinates(shapely.centroid(shapes))
-    return Polygons(np.array(shapes), on_sphere(places) if globe else places)
+    return Polygons(np.array(shapes), on_sphere(places) if globe else places, Progress())
 
 
 def neighbours(shapes, rook=False, snap=0.002, globe=False):

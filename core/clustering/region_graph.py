@@ -86,7 +86,7 @@ def ward_levels(
         if cells is not None:
             within = pairs[cells[pairs[:, 0]] == cells[pairs[:, 1]]]
             pairs, cells = (within, cells) if len(within) else (pairs, None)
-        if len(graph) <= 0.4 * len(kept) and len(graph) > 2 * count:
+        if len(graph) <= 0.5 * len(kept) and len(graph) > 1.4 * count:
             levels.append((kept, blocks))
             kept, blocks = graph, np.arange(len(graph))
         costs = _costs(graph, pairs, count, least, recipe, random)

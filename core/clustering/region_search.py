@@ -19,7 +19,7 @@ from .region_moves import Borders
 from .spanning_tree import components
 
 KEPT = 8  # different results from which later runs start
-FRESH = 0.35  # the share of the runs that start from nothing
+FRESH = 0.4  # the share of the runs that start from nothing
 RESCUES = 12  # more runs, while no result has all its regions large enough
 AGREEING = 7  # first runs that settle the matter, if they all give the same regions
 SWEEPS = 25  # of annealing over single objects; blocks get a third as many
@@ -46,7 +46,7 @@ def best_regions(
     """The graph may have no more pieces than `count`, and no fewer nodes."""
     random = np.random.default_rng(seed)
     pieces = int(components(len(graph), graph.pairs).max()) + 1
-    runs = 1 if count in (pieces, len(graph)) else min(runs, 15 + len(graph) ** 2 // 90)
+    runs = 1 if count in (pieces, len(graph)) else min(runs, 15 + len(graph) ** 2 // 40)
     found: list[Regions] = []
     for run in range(runs + RESCUES):
         lacking = bool(found) and found[0].shortage > 0
@@ -86,10 +86,12 @@ def _run(
 ) -> Regions:
     levels = ward_levels(graph, count, least, recipe, random, progress.part(0, 0.3))
     labels: Ints = np.arange(count)
+    # Some layers need heat to leave Ward's borders; on others it melts small regions of outliers.
+    hot = recipe.noise > 0 and random.random() < 0.5
     for level, blocks in reversed(levels):
         share = len(level) / len(graph)
         melting = MELTING * min(MELTS_UP_TO / len(level), 1) * min(5 / count, 1) ** 0.5
-        heat = MILD + melting * random.random() * (recipe.noise > 0)
+        heat = MILD + melting * random.random() * hot
         sweeps, patience = (SWEEPS, 150) if level is graph else (SWEEPS // 3, 10)
         borders = Borders(level, labels[blocks], least, random)
         labels = borders.anneal(

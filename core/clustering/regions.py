@@ -30,7 +30,7 @@ from .region_links import links_for, report_links
 from .region_search import best_regions
 from .spanning_tree import components
 
-BUDGET, RUN_COST = 17_000, 100  # in objects: for all runs, and what one costs besides its own
+BUDGET, RUN_COST = 18_000, 80  # in objects: for all runs, and what one costs besides its own
 
 
 def regions(task: Task) -> Family:
@@ -51,10 +51,10 @@ class _Layer:
         if task.shapes is None:
             self.pairs = natural_neighbours(self.places)
         else:
-            self.polygons = Polygons(task.shapes, self.places)
+            self.polygons = Polygons(task.shapes, self.places, progress.part(0, 0.2))
             self.places = self.polygons.places
             rook, snap = task.values["CONTIGUITY"] == "rook", task.values["SNAP"] / 100
-            self.pairs, snapped = self.polygons.neighbours(rook, snap, progress)
+            self.pairs, snapped = self.polygons.neighbours(rook, snap, progress.part(0.2, 1))
             if snapped and task.share == 1:
                 message = tr("Pairs of neighbours that have a hairline gap between them: {count}.")
                 progress.info(message.format(count=snapped))

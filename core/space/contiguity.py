@@ -22,15 +22,16 @@ BLOCK = 50_000  # vertices whose polygons are compared between two progress repo
 class Polygons:
     """A layer's polygons, repaired, and with a copy of those that face the antimeridian."""
 
-    def __init__(self, shapes: Array, places: Floats) -> None:
+    def __init__(self, shapes: Array, places: Floats, progress: Progress) -> None:
         self.places, self.size, self.period = places, len(shapes), 0.0
         if on_globe(places):
             in_degrees = np.abs(shapely.bounds(shapes)).max() <= DEGREES + 1
             self.period = DEGREES if in_degrees else MERCATOR
             shapes = _unwrapped(shapes, self.period)
-        self.shapes = _repaired(shapes)
+        self.shapes = _repaired(shapes, progress)
         if not self.period:
             self.places = shapely.get_coordinates(shapely.centroid(self.shapes))
+        progress(1)
         self.owners: Ints = np.arange(self.size)
         if self.period:
             west, _, east, _ = shapely.bounds(self.shapes).T
@@ -38,6 +39,7 @@ class Polygons:
             self.shapes = np.append(self.shapes, self._shifted(self.shapes[facing]))
             self.owners = np.append(self.owners, facing)
         self.tree = shapely.STRtree(self.shapes)
+        progress(1)
 
     def neighbours(self, rook: bool, snap: float, progress: Progress) -> tuple[Ints, int]:
         """The pairs, and how many of them do not touch. `snap` is a share of a polygon's width."""
@@ -46,7 +48,7 @@ class Polygons:
         reaches = snap * np.maximum(widths, np.median(widths[: self.size]))
         bounds += reaches[:, None] * [-1, -1, 1, 1]
         found, snapped = [], 0
-        for block in self._blocks(progress):
+        for block in _blocks(self.shapes[: self.size], progress):
             first, second = self.tree.query(shapely.box(*bounds[block].T))
             pairs = np.column_stack((block[first], second))
             pairs = pairs[pairs[:, 0] < pairs[:, 1]]
@@ -60,12 +62,6 @@ class Polygons:
             found.append(self.owners[pairs[kept]])
             snapped += int(np.count_nonzero(kept & ~touching))
         return unique_pairs(np.vstack(found), self.size), snapped
-
-    def _blocks(self, progress: Progress) -> Iterator[Ints]:
-        loads = np.cumsum(shapely.get_num_coordinates(self.shapes[: self.size]) + 10) // BLOCK
-        for block in np.split(np.arange(self.size), np.flatnonzero(np.diff(loads)) + 1):
-            progress(block[0] / self.size)
-            yield block
 
     def _contacts(
         self, pairs: Ints, reach: Floats, border: Floats, room: Floats, rook: bool
@@ -107,7 +103,7 @@ class Polygons:
             distances = shapely.length(self._bridges(part))
             np.minimum.at(reaches, pieces[part].ravel(), np.repeat(distances, 2))
         found, largest = [pairs], np.bincount(pieces).argmax()
-        for block in self._blocks(progress.part(0.3, 0.6)):
+        for block in _blocks(self.shapes[: self.size], progress.part(0.3, 0.6)):
             block = block[pieces[block] != largest]
             first, second = self.tree.query(self.shapes[block], "dwithin", reaches[pieces[block]])
             near = np.column_stack((block[first], self.owners[second]))
@@ -152,10 +148,19 @@ def _unwrapped(shapes: Array, period: float) -> Array:
     return shapes
 
 
-def _repaired(shapes: Array) -> Array:
-    shapes, broken = shapes.copy(), ~shapely.is_valid(shapes)
-    valid = shapely.make_valid(shapes[broken])
-    # Repairs can leave spikes as loose lines, which not every version of GEOS can compare.
-    areas = shapely.buffer(valid, 0)
-    shapes[broken] = np.where(shapely.is_empty(areas), shapely.convex_hull(valid), areas)
+def _repaired(shapes: Array, progress: Progress) -> Array:
+    shapes = shapes.copy()
+    for block in _blocks(shapes, progress):
+        broken = block[~shapely.is_valid(shapes[block])]
+        valid = shapely.make_valid(shapes[broken])
+        # Repairs can leave spikes as loose lines, which not every version of GEOS can compare.
+        areas = shapely.buffer(valid, 0)
+        shapes[broken] = np.where(shapely.is_empty(areas), shapely.convex_hull(valid), areas)
     return shapes
+
+
+def _blocks(shapes: Array, progress: Progress) -> Iterator[Ints]:
+    loads = np.cumsum(shapely.get_num_coordinates(shapes) + 10) // BLOCK
+    for block in np.split(np.arange(len(shapes)), np.flatnonzero(np.diff(loads)) + 1):
+        progress(block[0] / len(shapes))
+        yield block
