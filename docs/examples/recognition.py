@@ -3,7 +3,7 @@
 import processing
 
 habitats = processing.runAndLoadResults(
-    "taxonomy:collective",
+    "taxonomy:potential",
     {
         "INPUT": "plots",
         "TARGET_FIELD": "habitat",
