@@ -38,7 +38,10 @@ class Space:
         """A space with one object a row. `weights` may hold zeros."""
         power = more.get("power", 2)
         limit = 10 ** (280 / power) if 2 < power < np.inf else 1e140  # their powers must fit
-        if points.size and max(points.max(), -points.min()) > limit:
+        peak = max(points.max(initial=0), -points.min(initial=0))
+        if 0 < peak < 1 / limit:
+            raise TaxonomyError(tr("The values are too small to compare as they are. Scale them."))
+        if peak > limit:
             raise TaxonomyError(tr("The values are too large to compare as they are. Scale them."))
         ones = np.ones(len(points), dtype=np.int64)
         return Space(
