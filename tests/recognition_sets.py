@@ -16,7 +16,7 @@ def public_set(name):
 
 
 def patchwork(size, seed=0):
-    """Two regions: in one the border is a plane in twelve fields, in the other a wavy chessboard."""
+    """Two regions: the border is a plane in 12 fields in one, and a chessboard in the other."""
     random = np.random.default_rng(seed)
     points, wavy = random.uniform(-1, 1, (size, 13)), random.random(size) < 0.5
     plane = points[:, 1:].sum(axis=1) > 0

@@ -78,9 +78,7 @@ def _collective(run: Recognition, rule: CollectiveRule) -> Html:
     ]
     how = tr("No member is clearly better in one region than in another, so there are no regions.")
     if rule.neighbourhood:
-        how = tr(
-            "A member's competence at a place is its accuracy on the {count} nearest known features."
-        )
+        how = tr("A member's competence is its accuracy on the {count} nearest known features.")
     header = [tr("Member"), "DECIDED_BY", tr("Share of the input decided"), tr("Accuracy alone")]
     caption = tr("The member that decided each feature.")
     return join(
