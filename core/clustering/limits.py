@@ -68,20 +68,20 @@ def require_total(total: float, least: float) -> None:
 
 def too_many_classes(clusters: int, least: float, total: float, most: int) -> TaxonomyError:
     message = tr(
-        "{clusters} classes of at least {least} need {clusters} × {least} = {needed}, but the "
-        "total size is {total}. Set CLUSTERS to {most} or fewer (0 chooses it), or lower MIN_SIZE "
+        "{clusters} classes of at least {limit} need {clusters} × {limit} = {product}, but the "
+        "total size is {total}. Set CLUSTERS to {count} or fewer (0 chooses it), or lower MIN_SIZE "
         "to {mean} or less."
     )
-    return TaxonomyError(
-        message.format(
-            clusters=clusters,
-            least=amount(least),
-            needed=amount(clusters * least),
-            total=amount(total),
-            most=most,
-            mean=amount(_rounded(total / clusters, least, up=False)),
-        )
-    )
+    return _wrong_count(message, clusters, least, total, most)
+
+
+def _wrong_count(
+    message: str, clusters: int, limit: float, total: float, count: int
+) -> TaxonomyError:
+    mean = _rounded(total / clusters, limit, up=count > clusters)
+    sizes = {"limit": limit, "product": clusters * limit, "total": total, "mean": mean}
+    shown = {name: amount(size) for name, size in sizes.items()}
+    return TaxonomyError(message.format(clusters=clusters, count=count, **shown))
 
 
 def plan(task: Task) -> tuple[Limits, list[int]]:
@@ -176,20 +176,11 @@ def _counts(task: Task, sizes: Floats, limits: Limits, possible: range) -> list[
 
 def _too_few_classes(clusters: int, most: float, total: float, fewest: int) -> TaxonomyError:
     message = tr(
-        "{clusters} classes of at most {most} hold {clusters} × {most} = {held}, but the total "
-        "size is {total}. Set CLUSTERS to {fewest} or more (0 chooses it), or raise MAX_SIZE to "
-        "{mean} or more."
+        "{clusters} classes of at most {limit} hold {clusters} × {limit} = {product}, but the "
+        "total size is {total}. Set CLUSTERS to {count} or more (0 chooses it), or raise MAX_SIZE "
+        "to {mean} or more."
     )
-    return TaxonomyError(
-        message.format(
-            clusters=clusters,
-            most=amount(most),
-            held=amount(clusters * most),
-            total=amount(total),
-            fewest=fewest,
-            mean=amount(_rounded(total / clusters, most, up=True)),
-        )
-    )
+    return _wrong_count(message, clusters, most, total, fewest)
 
 
 def _no_count(total: float, least: float, most: float, fewest: int) -> TaxonomyError:

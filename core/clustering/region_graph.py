@@ -58,27 +58,24 @@ class Graph:
 
 @dataclass(frozen=True)
 class Recipe:
-    """How one run of merging departs from plain Ward."""
+    """What one run aims at, and how its merging departs from plain Ward."""
 
+    count: int
+    least: float
     noise: float = 0.0  # the spread of the logarithm of a random factor on each cost
     evenness: float = 0.0  # from 0 to 1: how much small size counts in place of likeness
     cells: Ints | None = None  # a label for each node; merges keep within them while they can
 
 
 def ward_levels(
-    graph: Graph,
-    count: int,
-    least: float,
-    recipe: Recipe,
-    random: np.random.Generator,
-    progress: Progress,
+    graph: Graph, recipe: Recipe, random: np.random.Generator, progress: Progress
 ) -> list[tuple[Graph, Ints]]:
-    """Merges neighbours until `count` blocks are left.
+    """Merges neighbours until the recipe's count of blocks is left.
 
     Gives ever coarser graphs, each with the block that its nodes have in the next. The blocks
     of the last one are the regions.
     """
-    levels, kept, cells, size = [], graph, recipe.cells, len(graph)
+    levels, kept, cells, size, count = [], graph, recipe.cells, len(graph), recipe.count
     blocks: Ints = np.arange(size)
     while len(graph) > count:
         progress(1 - len(graph) / size)
@@ -89,7 +86,7 @@ def ward_levels(
         if len(graph) <= 0.5 * len(kept) and len(graph) > 1.4 * count:
             levels.append((kept, blocks))
             kept, blocks = graph, np.arange(len(graph))
-        costs = _costs(graph, pairs, count, least, recipe, random)
+        costs = _costs(graph, pairs, recipe, random)
         merges = _cheapest_merges(pairs, costs, len(graph), count)
         joined = components(len(graph), merges)
         graph, blocks = graph.merged(joined), joined[blocks]
@@ -98,9 +95,7 @@ def ward_levels(
     return [*levels, (kept, blocks)]
 
 
-def _costs(
-    graph: Graph, pairs: Ints, count: int, least: float, recipe: Recipe, random: np.random.Generator
-) -> Floats:
+def _costs(graph: Graph, pairs: Ints, recipe: Recipe, random: np.random.Generator) -> Floats:
     """The logarithm of what each merge adds to the error, as the recipe bends it."""
     one, other = pairs.T
     weights = 1 / (1 / graph.weights[one] + 1 / graph.weights[other])
@@ -108,11 +103,11 @@ def _costs(
     # The floor makes equal neighbours merge lightest first, whatever rounding does to their means.
     costs = np.log(weights) + np.log(squares + 1e-18)
     costs += max(recipe.noise, 1e-6) * random.standard_normal(len(pairs))
-    if least:
+    if least := recipe.least:
         totals = graph.sizes[one] + graph.sizes[other]
         costs += recipe.evenness * (4 * np.log(totals / least + 1e-9) - costs)
         full = graph.sizes >= least
-        if np.count_nonzero(full) <= count:  # none of them can be spared
+        if np.count_nonzero(full) <= recipe.count:  # none of them can be spared
             costs += 1e4 * (full[one] & full[other])
     return np.asarray(costs)
 

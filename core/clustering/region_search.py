@@ -56,35 +56,30 @@ def best_regions(
             break
         part = progress.step(min(run, runs - 1), runs)
         if run == 0:
-            recipe = Recipe()
+            recipe = Recipe(count, least)
         elif lacking:
-            recipe = Recipe(noise=0.2, evenness=run / 3 if run <= 3 else random.uniform(0.3, 1))
+            evenness = run / 3 if run <= 3 else random.uniform(0.3, 1)
+            recipe = Recipe(count, least, 0.2, evenness)
         elif run < FRESH * runs:
-            recipe = Recipe(noise=random.uniform(0.3, 1.2), evenness=random.random() * (run % 2))
+            recipe = Recipe(count, least, random.uniform(0.3, 1.2), random.random() * (run % 2))
         else:
             one, other = (found[int(len(found) * random.random() ** 2)].labels for _ in range(2))
-            recipe = Recipe(noise=0.2, cells=one * count + other)
+            recipe = Recipe(count, least, noise=0.2, cells=one * count + other)
             if one is other or random.random() < 0.5:
                 # A detour through another count lets one region dissolve and one form elsewhere.
                 detour = min(max(count + int(random.choice([-2, -1, 1, 2])), pieces), len(graph))
-                recipe = Recipe(noise=1.0, cells=one)
-                between = _run(graph, detour, 0, recipe, random, part.part(0, 0.5))
-                recipe, part = replace(recipe, cells=between.labels), part.part(0.5, 1)
-        result = _run(graph, count, least, recipe, random, part)
+                aside = Recipe(detour, 0, noise=1.0, cells=one)
+                between = _run(graph, aside, random, part.part(0, 0.5))
+                recipe, part = replace(recipe, noise=1.0, cells=between.labels), part.part(0.5, 1)
+        result = _run(graph, recipe, random, part)
         if all(map(result.adds_to, found)):
             found = sorted([*found, result])[:KEPT]
     return found[0]
 
 
-def _run(
-    graph: Graph,
-    count: int,
-    least: float,
-    recipe: Recipe,
-    random: np.random.Generator,
-    progress: Progress,
-) -> Regions:
-    levels = ward_levels(graph, count, least, recipe, random, progress.part(0, 0.3))
+def _run(graph: Graph, recipe: Recipe, random: np.random.Generator, progress: Progress) -> Regions:
+    count, least = recipe.count, recipe.least
+    levels = ward_levels(graph, recipe, random, progress.part(0, 0.3))
     labels: Ints = np.arange(count)
     # Some layers need heat to leave Ward's borders; on others it melts small regions of outliers.
     hot = recipe.noise > 0 and random.random() < 0.5

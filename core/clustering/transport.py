@@ -155,6 +155,7 @@ def _cheapest_flow(
     columns = np.append(2 * np.arange(lots), 2 * lots + np.arange(3 * count + 1))
     lower = np.append(np.zeros(lots), np.repeat([limits.least, 0, 0], count))
     upper = np.append(capacities, np.repeat([limits.most, np.inf, np.inf], count))
+    rows, columns = rows.astype(np.int32), columns.astype(np.int32)  # as older scipy needs
     solution = scipy.optimize.linprog(
         np.append(rates, np.repeat([0, fine, fine], count)),
         A_eq=scipy.sparse.csc_array((signs, rows, columns), shape=(count, lots + 3 * count)),
