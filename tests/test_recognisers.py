@@ -196,6 +196,15 @@ def test_confidence_is_the_chance_of_being_right(tool):
     assert right[sure >= np.median(sure)].mean() > right[sure <= np.median(sure)].mean()
 
 
+def test_other_members_temper_the_confidence_of_the_one_that_decides():
+    points = np.random.default_rng(0).random((2200, 2))
+    labels, border = points[:, 0] > 0.5, np.abs(points[200:, 0] - 0.5)
+    fitted = core.collective(points[:200], labels[:200], members=["simplification", "neighbours"])
+    answers = fitted.recogniser.answer(2000, points[200:].__getitem__, Progress())
+    assert not answers.deciders.any()
+    assert answers.confidence[border < 0.01].mean() < answers.confidence[border > 0.2].min() - 0.01
+
+
 def test_a_sample_of_many_known_rows_keeps_the_rare_class():
     points = np.random.default_rng(0).random((60_000, 2))
     labels = (points[:, 0] > 0.5).astype(int)

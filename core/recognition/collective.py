@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import scipy
 
 from ..arraytypes import Bools, Floats, Ints
 from ..progress import Progress
@@ -20,6 +21,7 @@ _MOST_JUDGED = 12_000  # rows on which competence is measured
 _NEIGHBOURHOODS = (12, 30, 75, 180)
 _PRIOR = 3  # rows' worth of a member's overall accuracy in its local accuracy
 _SHARPNESS = 25  # a vote weighs e times less for each 4 points of accuracy below the best
+_TRUST = 10  # likewise for a member's say in the confidence, at 10 points
 
 Member = (
     potential.PotentialRule
@@ -59,14 +61,14 @@ class CollectiveRule:
     def decide(self, points: Floats) -> tuple[Floats, Ints]:
         """The scores, and the member that did most for the winning class."""
         weights = self.weights[self._finder.nearest(points, 1)[:, 0]]
-        votes = np.zeros((len(points), len(self.members), self.count))
-        for number, member in enumerate(self.members):
-            rows = np.flatnonzero(weights[:, number])
-            if len(rows):
-                votes[rows, number] = weights[rows, number, None] * member.predict(points[rows])
-        scores = votes.sum(axis=1)
-        backing = votes[np.arange(len(points)), :, winners(scores)]
-        return scores, np.where(weights > 0, backing, -np.inf).round(9).argmax(axis=1)
+        opinions = np.stack([member.predict(points) for member in self.members], axis=1)
+        scores = np.einsum("imc,im->ic", opinions, weights)
+        support = opinions[np.arange(len(points)), :, winners(scores)]
+        deciders = np.where(weights > 0, weights * support, -np.inf).round(9).argmax(axis=1)
+        # The others' doubt changes no class, but flattens the scores and so the confidence.
+        trust = scipy.special.softmax(_TRUST * self.accuracies)
+        agreement = np.einsum("im,m->i", np.clip(support, 0.05, 1), trust)
+        return scores * agreement[:, None], deciders
 
 
 def fit(examples: Examples, values: Values, progress: Progress) -> CollectiveRule:

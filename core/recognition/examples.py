@@ -71,12 +71,12 @@ def deal(keys: Sequence[Array], targets: Array, count: int, seed: int) -> tuple[
     if size < 30 or all(2 * len(np.unique(key)) < size for key in keys):
         objects = distinct([*keys, targets], merge=False)
         size = len(objects.rows)
-    random = np.random.default_rng(seed)
+    generator = np.random.default_rng(seed)
     classes = targets[objects.rows] if count else np.zeros(size, dtype=np.int64)
     turns = np.empty(size, dtype=np.int64)
-    turns[np.lexsort((random.random(size), classes))] = np.arange(size)
+    turns[np.lexsort((generator.random(size), classes))] = np.arange(size)
     sizes = np.bincount(classes)
-    places = (turns - (np.cumsum(sizes) - sizes)[classes] + random.random(size)) / sizes[classes]
+    places = (turns - (np.cumsum(sizes) - sizes)[classes] + generator.random(size)) / sizes[classes]
     order = objects.order[np.argsort(places[objects.of_row[objects.order]], kind="stable")]
     return order, turns[objects.of_row[order]]
 
