@@ -178,6 +178,18 @@ def test_a_failed_packing_takes_another_class_when_the_count_is_free(quick):
     assert np.bincount(found.labels).tolist() == [2] * 5
 
 
+@pytest.mark.filterwarnings("ignore:The sizes only just fit")
+def test_a_free_count_gives_way_rather_than_scatter_the_classes(quick):
+    random = np.random.default_rng(0)
+    points, sizes = random.random((400, 2)), random.uniform(20, 60, 400)
+    most = sizes.sum() / 80 * 1.003
+    tight = core.balanced(points, sizes=sizes, max_size=most, clusters=80)
+    free = core.balanced(points, sizes=sizes, max_size=most)
+    assert 80 < free.count <= 84
+    assert np.bincount(free.labels, sizes).max() <= most
+    assert free.criterion < tight.criterion / 1.4
+
+
 def test_decimal_sizes_may_meet_a_limit_exactly(quick):
     found = core.balanced([[0], [1], [8], [9]], sizes=[0.1, 0.2] * 2, min_size=0.3, max_size=0.3)
     assert same_partition(found.labels, "aabb")

@@ -12,6 +12,7 @@ import numpy as np
 from ..arraytypes import Ints
 from ..errors import TaxonomyError
 from ..space.distinct import distinct
+from ..space.nearest import nearest_centres
 from ..space.space import members
 from ..text import tr
 from .balanced_lloyd import Classes, Search
@@ -24,6 +25,8 @@ from .transport import Problem
 AT_ONCE = 250  # classes that are improved all together; reassign takes up to 255
 NEIGHBOURHOOD = 100  # classes that are improved together, where there are more
 PASSES = 4  # over all neighbourhoods
+STRAINED = 1.4  # times the error: beyond it, a tight packing has scattered the classes
+LEEWAY = 0.05  # the share by which a free count may give way to avoid that
 BUDGET, BUDGET_AN_OBJECT = 200_000, 40  # for further starts
 
 
@@ -33,17 +36,12 @@ def balanced(task: Task) -> Partition:
     sites = distinct(list(task.space.points.T)).of_row
     if sites.max() < counts[0] and limits.hold(problem.sizes, sites):
         return _reported(task, problem, sites)
-    for count in counts:
-        search = Search(problem, count, np.random.default_rng(task.values["SEED"]), task.progress)
-        found = _compact(search.during(0, 0.95), task.share)
-        # Another count is better than classes scattered over the map.
-        if found.breach and (count == counts[-1] or count * len(sites) <= EXACT_CELLS):
-            found = _scattered(search.during(0.95, 1)) or found
-        if not found.breach:
-            if count != counts[0]:
-                message = tr("No compact way was found to pack the sizes into {count} classes.")
-                task.progress.info(message.format(count=counts[0]))
-            return _reported(task, problem, _reunited(problem, found.labels, sites))
+    found = _first_compact(task, problem, counts)
+    if found is not None:
+        if len(found.centres) != counts[0]:
+            message = tr("No compact way was found to pack the sizes into {count} classes.")
+            task.progress.info(message.format(count=counts[0]))
+        return _reported(task, problem, _reunited(problem, found.labels, sites))
     message = tr(
         "The search found no way to pack these sizes into {count} classes of {least} to {most}, "
         "though the total, {total}, would allow it. The largest feature has {largest}. Widen the "
@@ -59,6 +57,32 @@ def balanced(task: Task) -> Partition:
             largest=amount(problem.sizes.max()),
         )
     )
+
+
+def _first_compact(task: Task, problem: Problem, counts: list[int]) -> Classes | None:
+    """The first count that fits, unless the next gives classes that are far more compact."""
+    best, counted = None, problem.limits.counted
+    for count in counts:
+        if best is not None and abs(count - counts[0]) > LEEWAY * counts[0]:
+            break
+        search = Search(problem, count, np.random.default_rng(task.values["SEED"]), task.progress)
+        # Where even a packing blind to distance fails, the long search would be in vain.
+        screened = count > AT_ONCE and count != counts[-1] and not counted
+        if screened and _mended(search.during(0, 0), largest_first(problem.sizes, count)).breach:
+            continue
+        found = _compact(search.during(0, 0.95), task.share)
+        last_resort = count == counts[-1] or count * len(problem.sizes) <= EXACT_CELLS
+        if found.breach:
+            if best is None and last_resort and (best := _scattered(search.during(0.95, 1))):
+                break
+            continue
+        if best is not None and found.error * STRAINED > best.error:
+            break
+        best = found
+        nearest = nearest_centres(problem.space.points, best.centres)
+        if counted or best.error <= STRAINED * problem.errors(nearest, best.centres).sum():
+            break
+    return best
 
 
 def _reported(task: Task, problem: Problem, labels: Ints) -> Partition:
@@ -96,6 +120,8 @@ def _compact(search: Search, share: float) -> Classes:
             # Bisection is blind to clear groups, so one pass always tries k-means too.
             spare = budget * len(objects) / size / passes
             improved = local.improved(own, spare, whole=passes == 1, afresh=index == 1)
+            if index == passes - 1 and not (problem.limits.counted or improved.breach):
+                improved = local.during(1, 1).polished(improved)
             labels[objects] = classes[improved.labels]
             done += len(objects)
         found = Classes.of(problem, labels, count)

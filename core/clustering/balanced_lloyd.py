@@ -73,7 +73,7 @@ class Search:
                 found.append(final._lloyd(start.labels, tolerance))
             else:
                 found.append(final._from_centres(start.centres, tolerance))
-        return min(found) if counted else self.during(1, 1).polished(min(found))
+        return min(found)
 
     def polished(self, classes: Classes) -> Classes:
         """Swaps whole objects of unequal size, which a flow cannot do."""
@@ -187,5 +187,5 @@ class Search:
             if not best.breach:
                 return best
         packing = Packing(problem, best.labels, best.centres)
-        packing.mend(20 + 3 * self.count, self.random, quiet)
+        packing.mend(20 + 2 * self.count, self.random, quiet)
         return min(best, Classes.of(problem, packing.labels, self.count))
