@@ -67,8 +67,9 @@ def both_ways(tmp_path, monkeypatch):
     def compare(source, context=desktop_context, **parameters):
         used, written = set(), []
         for module, name in ((bulk.PlainFile, "read"), (writer, "fill_geopackage")):
+            original = getattr(module, name)
 
-            def spy(*arguments, original=getattr(module, name), name=name):
+            def spy(*arguments, original=original, name=name):
                 result = original(*arguments)
                 used.add(name if name == "read" else arguments[0].stem)
                 return result

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any
@@ -23,6 +23,7 @@ from ...core.arraytypes import Array, Floats, Ints
 from ...core.progress import Progress
 from ...core.table import Column
 from ..parameters import is_unset
+from .datasets import dataset_at
 from .values import shapes_from_wkb
 
 FEWEST_FEATURES = 5000  # with fewer, importing pyarrow takes longer than it saves
@@ -115,18 +116,14 @@ class PlainFile:
 
         Date-times come as text, which serves for copying but not if `typed` values are needed.
         """
-        with gdal.ExceptionMgr(useExceptions=True), ogr.ExceptionMgr(useExceptions=True):
+        with ExitStack() as stack:
             try:
-                dataset = gdal.OpenEx(self.path, gdal.OF_VECTOR)
-                layer = dataset.GetLayer(self.table)
+                layer = stack.enter_context(dataset_at(self.path, "read")).GetLayer(self.table)
             except RuntimeError:
                 raise NotPlain from None
-            batches = self._batches(layer, fields, geometry, typed, progress)
-            try:
-                yield batches
-            finally:
-                batches.close()
-                dataset.Close()
+            yield stack.enter_context(
+                closing(self._batches(layer, fields, geometry, typed, progress))
+            )
 
     def _batches(
         self, layer: Any, fields: Sequence[str], geometry: bool, typed: bool, progress: Progress

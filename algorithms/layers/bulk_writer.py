@@ -15,6 +15,7 @@ from ...core.arraytypes import Ints
 from ...core.progress import Progress
 from ...core.table import Column, Table
 from .bulk import FID, WKB, NotPlain, wkb_types
+from .datasets import dataset_at
 
 Batch = tuple[list[Any], Any]  # an Arrow array for each field, and one of WKB or None
 
@@ -29,18 +30,13 @@ def fill_geopackage(path: Path, names: Sequence[str], batches: Iterable[Batch]) 
 
     # A table made afresh gets its spatial index built on another thread, as the rows arrive.
     template = path.replace(path.with_name(f"template-{path.name}"))
-    with (
-        gdal.ExceptionMgr(useExceptions=True),
-        ogr.ExceptionMgr(useExceptions=True),
-        gdal.config_options(_UNGUARDED),
-    ):
-        package = gdal.GetDriverByName("GPKG").Create(str(path), 0, 0, 0, gdal.GDT_Unknown)
-        try:
+    try:
+        with gdal.config_options(_UNGUARDED), dataset_at(path, "create") as package:
             layer = _table_like(template, package)
             key, geometry = layer.GetFIDColumn(), layer.GetGeometryColumn()
-            options = [f"FID={key}"] * (key in names) + [f"GEOMETRY_NAME={geometry}"] * bool(
-                geometry
-            )
+            options = [f"FID={key}"] if key in names else []
+            if geometry:
+                options.append(f"GEOMETRY_NAME={geometry}")
             package.StartTransaction()
             for arrays, wkb in batches:
                 columns = dict(zip(names, arrays, strict=True))
@@ -48,9 +44,8 @@ def fill_geopackage(path: Path, names: Sequence[str], batches: Iterable[Batch]) 
                     columns[geometry] = _of_type(wkb, layer.GetGeomType())
                 layer.WritePyArrow(pyarrow.record_batch(columns), options=options)
             package.CommitTransaction()
-        finally:
-            template.unlink()
-            package.Close()
+    finally:
+        template.unlink()
 
 
 def extended_batches(
@@ -89,8 +84,7 @@ def table_wkb(table: Table, rows: slice) -> Any:
 
 
 def _table_like(template: Path, package: Any) -> Any:
-    source = gdal.OpenEx(str(template), gdal.OF_VECTOR)
-    try:
+    with dataset_at(template, "read") as source:
         model = source.GetLayer(0)
         options = [f"FID={model.GetFIDColumn()}"]
         if model.GetGeometryColumn():
@@ -100,8 +94,6 @@ def _table_like(template: Path, package: Any) -> Any:
         )
         layer.CreateFields(model.schema)
         return layer
-    finally:
-        source.Close()
 
 
 def _array(column: Column, rows: slice) -> Any:

@@ -7,7 +7,9 @@ from collections.abc import Collection, Mapping
 from contextlib import closing
 from pathlib import Path
 
-from osgeo import gdal, ogr
+from osgeo import gdal
+
+from .datasets import dataset_at
 
 _HOUSEKEEPING = ("gpkg_", "rtree_", "sqlite_")
 
@@ -42,33 +44,25 @@ def is_raster(path: Path, table: str) -> bool:
 
 def clear_geometries(path: Path, keys: Collection[int]) -> None:
     """Sets the geometry of some rows of the file's one table to NULL."""
-    with gdal.ExceptionMgr(useExceptions=True), ogr.ExceptionMgr(useExceptions=True):
-        package = gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_UPDATE)
-        try:
-            table = package.GetLayer(0)
-            package.StartTransaction()
-            for key in keys:
-                row = table.GetFeature(key)
-                row.SetGeometry(None)
-                table.SetFeature(row)
-            package.CommitTransaction()
-        finally:
-            package.Close()
+    with dataset_at(path, "update") as package:
+        table = package.GetLayer(0)
+        package.StartTransaction()
+        for key in keys:
+            row = table.GetFeature(key)
+            row.SetGeometry(None)
+            table.SetFeature(row)
+        package.CommitTransaction()
 
 
 def copy_tables(tables: Mapping[str, Path], target: Path) -> None:
     """Copies each table from its file into `target`: all of them, or none."""
-    with gdal.ExceptionMgr(useExceptions=True):
-        package = gdal.OpenEx(str(target), gdal.OF_VECTOR | gdal.OF_UPDATE)
-        try:
-            if package.StartTransaction() != 0:
+    with dataset_at(target, "update") as package:
+        if package.StartTransaction() != 0:
+            raise RuntimeError(gdal.GetLastErrorMsg())
+        for table, path in tables.items():
+            # "-gt 0" keeps GDAL from committing part of the way through.
+            options = ["-overwrite", "-gt", "0", "-preserve_fid", "-nln", table]
+            if not gdal.VectorTranslate(package, str(path), options=options):
                 raise RuntimeError(gdal.GetLastErrorMsg())
-            for table, path in tables.items():
-                # "-gt 0" keeps GDAL from committing part of the way through.
-                options = ["-overwrite", "-gt", "0", "-preserve_fid", "-nln", table]
-                if not gdal.VectorTranslate(package, str(path), options=options):
-                    raise RuntimeError(gdal.GetLastErrorMsg())
-            if package.CommitTransaction() != 0:
-                raise RuntimeError(gdal.GetLastErrorMsg())
-        finally:
-            package.Close()  # rolls back what is not committed
+        if package.CommitTransaction() != 0:
+            raise RuntimeError(gdal.GetLastErrorMsg())

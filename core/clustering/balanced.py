@@ -97,13 +97,13 @@ def _reported(task: Task, problem: Problem, labels: Ints) -> Partition:
 
 
 def _compact(search: Search, share: float) -> Classes:
-    problem, count, random, size = (
+    problem, count, rng, size = (
         search.problem,
         search.count,
-        search.random,
+        search.rng,
         len(search.problem.sizes),
     )
-    labels = bisected(problem, count, random, search.progress.part(0, 0.1))
+    labels = bisected(problem, count, rng, search.progress.part(0, 0.1))
     found = Classes.of(problem, labels, count)
     if count in (1, size):
         return found
@@ -112,11 +112,11 @@ def _compact(search: Search, share: float) -> Classes:
     for index in range(passes):
         stage = search.progress.part(0.1, 1).step(index, passes)
         of_class, done = members(labels, count), 0
-        for classes in neighbourhoods(found.centres, most, random):
+        for classes in neighbourhoods(found.centres, most, rng):
             objects = np.concatenate([of_class[label] for label in classes])
             own = np.repeat(np.arange(len(classes)), [len(of_class[label]) for label in classes])
             part = stage.part(done / size, (done + len(objects)) / size)
-            local = Search(problem.take(objects), len(classes), random, part)
+            local = Search(problem.take(objects), len(classes), rng, part)
             # Bisection is blind to clear groups, so one pass always tries k-means too.
             spare = budget * len(objects) / size / passes
             improved = local.improved(own, spare, whole=passes == 1, afresh=index == 1)
@@ -132,7 +132,7 @@ def _mended(search: Search, labels: Ints) -> Classes:
     problem, count = search.problem, search.count
     packing = Packing(problem, labels, problem.space.centres(labels, count))
     steps = min(300 + 10 * count, 100 + 200_000_000 // len(labels))
-    packing.mend(steps, search.random, search.progress)
+    packing.mend(steps, search.rng, search.progress)
     return Classes.of(problem, packing.labels, count)
 
 

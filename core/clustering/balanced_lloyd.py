@@ -42,7 +42,7 @@ class Classes:
 class Search:
     problem: Problem
     count: int
-    random: np.random.Generator
+    rng: np.random.Generator
     progress: Progress
 
     def during(self, start: float, end: float) -> Search:
@@ -79,7 +79,7 @@ class Search:
         """Swaps whole objects of unequal size, which a flow cannot do."""
         for _ in range(20):
             packing = Packing(self.problem, classes.labels, classes.centres)
-            packing.polish(self.random, self.progress)
+            packing.polish(self.rng, self.progress)
             before, classes = classes, Classes.of(self.problem, packing.labels, self.count)
             if classes.error >= before.error * (1 - 2 * ROUGH):
                 break
@@ -108,7 +108,7 @@ class Search:
             if index == 0:
                 found.append(step._from_centres(self._free_centres(quiet), ROUGH))
             elif index <= 1 + trials // 4:
-                labels = bisected(self.problem, self.count, self.random, quiet)
+                labels = bisected(self.problem, self.count, self.rng, quiet)
                 found.append(step._lloyd(labels, ROUGH))
             else:
                 found.append(step._from_centres(self._relocated(min(found)), ROUGH))
@@ -119,16 +119,16 @@ class Search:
         space = self.problem.space
         sites = distinct(list(space.points.T))
         space = replace(space.take(sites.rows), weights=np.bincount(sites.of_row, space.weights))
-        seed = int(self.random.integers(2**31))
+        seed = int(self.rng.integers(2**31))
         free = kmeans(space, min(self.count, len(space)), None, seed, progress, share=0.2)
         return space.centres(free.labels, free.count)[np.arange(self.count) % free.count]
 
     def _relocated(self, classes: Classes) -> Floats:
         """The centres, with one of them moved to an object that is badly served."""
         errors = np.cumsum(self.problem.errors(classes.labels, classes.centres))
-        chosen = np.searchsorted(errors, self.random.random() * errors[-1])
+        chosen = np.searchsorted(errors, self.rng.random() * errors[-1])
         centres = classes.centres.copy()
-        centres[self.random.integers(self.count)] = self.problem.space.points[chosen]
+        centres[self.rng.integers(self.count)] = self.problem.space.points[chosen]
         return centres
 
     def _from_centres(self, centres: Floats, tolerance: float) -> Classes:
@@ -147,7 +147,7 @@ class Search:
         for index in range(200):
             self.progress(index / (index + 20))
             labels, prices, _ = reassign(
-                problem, now.labels, now.centres, prices, self.random, self._anchors(now)
+                problem, now.labels, now.centres, prices, self.rng, self._anchors(now)
             )
             now = Classes.of(problem, labels, self.count)
             # On the way to the limits the error may rise. Sums only ever come near them.
@@ -180,12 +180,12 @@ class Search:
             most = max(limits.most - step * index, (limits.most + mean) / 2)
             inner = replace(problem, limits=Limits(least, most, counted=False))
             labels, prices, split = reassign(
-                inner, labels, classes.centres, prices, self.random, pinned
+                inner, labels, classes.centres, prices, self.rng, pinned
             )
             pinned[split] = True
             best = min(best, Classes.of(problem, labels, self.count))
             if not best.breach:
                 return best
         packing = Packing(problem, best.labels, best.centres)
-        packing.mend(20 + 2 * self.count, self.random, quiet)
+        packing.mend(20 + 2 * self.count, self.rng, quiet)
         return min(best, Classes.of(problem, packing.labels, self.count))

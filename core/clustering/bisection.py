@@ -12,7 +12,7 @@ from .transport import Problem
 SAMPLE = 500  # objects that decide the direction of a cut
 
 
-def bisected(problem: Problem, count: int, random: np.random.Generator, progress: Progress) -> Ints:
+def bisected(problem: Problem, count: int, rng: np.random.Generator, progress: Progress) -> Ints:
     """Counts always end within the limits, and sums of sizes near them. No class is empty."""
     labels = np.empty(len(problem.sizes), dtype=np.int64)
     waiting, done = [(np.arange(len(labels)), count)], 0
@@ -25,7 +25,7 @@ def bisected(problem: Problem, count: int, random: np.random.Generator, progress
         progress(done / count)
         points = problem.space.points.take(objects, axis=0)
         points -= points[0].copy()
-        along = np.einsum("ij,j->i", points, _direction(points, random))
+        along = np.einsum("ij,j->i", points, _direction(points, rng))
         order = np.argsort(along)
         objects = objects[order]
         cut, first = _cut(problem, objects, points.take(order, axis=0), along[order], classes)
@@ -33,12 +33,12 @@ def bisected(problem: Problem, count: int, random: np.random.Generator, progress
     return labels
 
 
-def _direction(points: Floats, random: np.random.Generator) -> Floats:
+def _direction(points: Floats, rng: np.random.Generator) -> Floats:
     """From one centre of a rough 2-means to the other."""
     if len(points) > SAMPLE:
-        points = points[random.integers(len(points), size=SAMPLE)]
+        points = points[rng.integers(len(points), size=SAMPLE)]
     points = points - points.mean(axis=0)
-    direction = points[random.integers(len(points))]
+    direction = points[rng.integers(len(points))]
     for _ in range(3):
         ahead = np.einsum("ij,j->i", points, direction) > 0
         direction = points[ahead].sum(axis=0)
@@ -79,7 +79,7 @@ def _spread(points: Floats, weights: Floats) -> float:
     return float(np.sqrt((squared_lengths(points - mean) * weights).sum()))
 
 
-def neighbourhoods(centres: Floats, most: int, random: np.random.Generator) -> list[Ints]:
+def neighbourhoods(centres: Floats, most: int, rng: np.random.Generator) -> list[Ints]:
     """Sets of at most `most` neighbouring classes, with other borders at each call."""
     waiting: list[Ints] = [np.arange(len(centres))]
     found = []
@@ -89,7 +89,7 @@ def neighbourhoods(centres: Floats, most: int, random: np.random.Generator) -> l
             found.append(classes)
             continue
         here = centres[classes] - centres[classes].mean(axis=0)
-        direction = np.einsum("ij,i->j", here, random.normal(size=len(here)))
+        direction = np.einsum("ij,i->j", here, rng.normal(size=len(here)))
         order = np.argsort(np.einsum("ij,j->i", here, direction), kind="stable")
-        waiting += np.split(classes[order], [int(len(classes) * random.uniform(0.35, 0.65))])
+        waiting += np.split(classes[order], [int(len(classes) * rng.uniform(0.35, 0.65))])
     return found

@@ -92,8 +92,8 @@ def _for_trials(method: Method, family: Family, task: Task, most: int) -> tuple[
     size = max(_SAMPLE, 20 * most)
     # A sample would lose adjacency and sizes, and has no cells without means.
     if len(space) > 1.5 * size and space.has_means and task.sizes is None and task.places is None:
-        random = np.random.default_rng(task.values.get("SEED", 0))
-        space = Sampler(space, most, random, progress).sample(size)
+        rng = np.random.default_rng(task.values.get("SEED", 0))
+        space = Sampler(space, most, rng, progress).sample(size)
     values = dict(task.values)
     if values.get("RESTARTS"):
         values["RESTARTS"] = max(

@@ -34,12 +34,12 @@ def forel(
     share: float = 1.0,
 ) -> Partition:
     """The best of several passes: the one with the least F, or with the fewest classes."""
-    random, tree = np.random.default_rng(seed), tree_of(space.points)
-    density = _density(tree, radius, random) if fewest else None
+    rng, tree = np.random.default_rng(seed), tree_of(space.points)
+    density = _density(tree, radius, rng) if fewest else None
 
     def shuffled() -> Floats:
         """A key for each object: spheres start on the lowest first, so in dense places if asked."""
-        noise = random.lognormal(0, 0.3, len(space))
+        noise = rng.lognormal(0, 0.3, len(space))
         return noise if density is None else -density * noise
 
     def attempt(keys: Floats, part: Progress) -> Run:
@@ -55,7 +55,7 @@ def forel(
         if 3 * done > passes and best.partition.count > 10:
             # Far parts of a map hardly affect each other, so it pays to keep the best run's
             # starts outside one strip. The objects are sorted, so a strip is a range of them.
-            outside = (np.arange(len(space)) - random.integers(len(space))) % len(space)
+            outside = (np.arange(len(space)) - rng.integers(len(space))) % len(space)
             keys = np.where(outside > len(space) // 6, best_keys, keys)
         run = attempt(keys, progress.part(first, 1).step(done - 1, passes - 1))
         if _rank(run, fewest) < _rank(best, fewest):
@@ -106,13 +106,13 @@ def _rank(run: Run, fewest: bool) -> tuple[float, float]:
     return (run.partition.count if fewest else 0, run.error)
 
 
-def _density(tree: Tree, radius: float, random: np.random.Generator) -> Floats:
+def _density(tree: Tree, radius: float, rng: np.random.Generator) -> Floats:
     """How many objects lie within the radius of each. With large spheres, of a sample only."""
     points = tree.data
-    probes = points[random.integers(len(points), size=20)]
+    probes = points[rng.integers(len(points), size=20)]
     typical = float(np.mean(tree.query_ball_point(probes, radius, return_length=True)))
     step = 1 + int(typical // 100) if len(points) * typical > 1e7 else 1
-    sample = random.permutation(len(points))[::step]
+    sample = rng.permutation(len(points))[::step]
     counted = tree if step == 1 else tree_of(points[sample])
     density = np.full(len(points), 0.5)  # the others come last
     sample.sort()

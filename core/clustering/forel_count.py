@@ -29,7 +29,7 @@ class RadiusSearch:
         The count does not fall steadily as the radius grows, so once the radius is bracketed the
         trials scatter around it, each from new starts.
         """
-        space, random = self._space, np.random.default_rng(self._seed)
+        space, rng = self._space, np.random.default_rng(self._seed)
         middle = space.centres(np.zeros(len(space), dtype=np.int64), 1)
         radius = math.sqrt(squared_lengths(space.points - middle).max()) or 1.0
         too_small, large_enough = 0.0, 2.001 * radius  # the latter holds all from any start
@@ -37,7 +37,7 @@ class RadiusSearch:
         most, trials, scattered, work = 2 * clusters + 10, [], 0, 0.0
         best: Run | None = None
         for trial in range(_MOST_TRIALS + (self._restarts or 0)):
-            starts = random.permutation(len(space))
+            starts = rng.permutation(len(space))
             part = progress.part(trial / (trial + 10), (trial + 1) / (trial + 11))
             run = one_pass(space, radius, starts, part, self._tree, most)
             count, work = run.partition.count, work + run.work
@@ -60,7 +60,7 @@ class RadiusSearch:
             else:
                 scattered += 1
                 too_small = large_enough = large_enough * (count / clusters) ** 0.05
-                radius = large_enough * random.lognormal(0, 0.3 / clusters)
+                radius = large_enough * rng.lognormal(0, 0.3 / clusters)
         found = (best or run).partition
         _tell(space, found, clusters, progress)
         return replace(found, radius_trials=_outward(space, trials))

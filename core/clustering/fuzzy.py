@@ -119,9 +119,9 @@ def _starts(
     """K-means centres first, as they hold far groups apart. The fuzzy optimum may lie elsewhere."""
     crisp = kmeans(space, clusters, None, seed, progress, share / 4)
     yield space.centres(crisp.labels, crisp.count)
-    random = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     for restart in range(1, count):
-        centres = seed_centres(space, clusters, random, progress.part(1, 1))
+        centres = seed_centres(space, clusters, rng, progress.part(1, 1))
         # Off the objects, where a high fuzziness would pin them. Every other start is close to
         # the mean, from where the centres spread out by the mass of the data and not by its reach.
         mean = np.average(space.points, axis=0, weights=space.weights)

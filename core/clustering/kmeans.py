@@ -35,15 +35,15 @@ def kmeans(
         return Partition(np.arange(clusters), space.points, 0.0)
     if clusters == 1:
         return kmeans_from(space, space.points[:1], progress)
-    random = np.random.default_rng(seed)
-    stages = _stages(space, clusters, random, progress.part(0, 0.1))
+    rng = np.random.default_rng(seed)
+    stages = _stages(space, clusters, rng, progress.part(0, 0.1))
     # A run costs its distances, its objects, and a fixed part worth about 4,000 distances.
     allowance = share * (250_000 + 250 * min(len(space), 4000) + 3 * min(len(space), 10**6))
     effort = max(round(allowance / (4000 + len(stages[0]) * (clusters + 20))), 1)
     # Each of very many small groups must be quick; any other gets a few tries at least.
     patience = max(min(effort, 10), 3 if share > 0.01 else 1)
     restarts = restarts or min(effort, 60)
-    fits = _search(Lloyd(stages[0]), clusters, restarts, patience, random, progress.part(0.1, 0.5))
+    fits = _search(Lloyd(stages[0]), clusters, restarts, patience, rng, progress.part(0.1, 0.5))
     for number, stage in enumerate(stages[1:-1]):
         # A small sample ranks close finds by chance, so a few race on the next one.
         racing = fits[: max(min(8_000_000 // (len(stage) * clusters), 5), 1)]
@@ -67,13 +67,13 @@ def kmeans_from(space: Space, centres: Floats, progress: Progress) -> Partition:
 
 
 def _stages(
-    space: Space, clusters: int, random: np.random.Generator, progress: Progress
+    space: Space, clusters: int, rng: np.random.Generator, progress: Progress
 ) -> list[Space]:
     """Samples of growing size, and last the space itself."""
     size = max(4000, min(60 * clusters, 30_000), 20 * clusters)
     if 2 * size > len(space):
         return [space]
-    sampler, stages = Sampler(space, clusters, random, progress), []
+    sampler, stages = Sampler(space, clusters, rng, progress), []
     while 2 * size <= len(space):
         stages.append(sampler.sample(size))
         size *= 6
@@ -85,7 +85,7 @@ def _search(
     clusters: int,
     restarts: int,
     patience: int,
-    random: np.random.Generator,
+    rng: np.random.Generator,
     progress: Progress,
 ) -> list[Fit]:
     """Distinct local optima, the best first. It stops after `patience` vain relocations."""
@@ -95,12 +95,12 @@ def _search(
     fits = []
     for restart in range(restarts):
         part = progress.part(0, 0.5).step(restart, restarts)
-        fit = lloyd.run(seed_centres(space, clusters, random, part), _WHILE_SEARCHING, part)
+        fit = lloyd.run(seed_centres(space, clusters, rng, part), _WHILE_SEARCHING, part)
         fits.append(transfer(lloyd, fit, part) if few_members else fit)
     best, moves = _ranked(fits)[0], max(clusters // 8, 1)
     for attempt in range(30):
         part = progress.part(0.5, 1).step(attempt, 30)
-        fit = relocate(lloyd, best, moves, _WHILE_SEARCHING, random, part)
+        fit = relocate(lloyd, best, moves, _WHILE_SEARCHING, rng, part)
         fits.append(transfer(lloyd, fit, part) if few_members else fit)
         if fits[-1].error > best.error * (1 - 2e-3):
             moves, patience = max(moves // 3, 1), patience - 1

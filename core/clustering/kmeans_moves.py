@@ -16,19 +16,17 @@ def relocate(
     fit: Fit,
     moves: int,
     tolerance: float,
-    random: np.random.Generator,
+    rng: np.random.Generator,
     progress: Progress,
 ) -> Fit:
     """Splits the worst classes, lets the centres settle, and drops the least useful ones."""
     space, count = lloyd.space, len(fit.centres)
     costs = lloyd.costs(fit.centres, fit.labels)
-    errors = np.bincount(fit.labels, costs, count) * random.uniform(0.5, 1, count)
+    errors = np.bincount(fit.labels, costs, count) * rng.uniform(0.5, 1, count)
     worst = np.argsort(-errors, kind="stable")[:moves]
     # Each new centre is a member of its class, drawn by its cost.
     bids = np.flatnonzero(np.isin(fit.labels, worst) & (costs > 0))
-    bids = bids[
-        np.argsort(random.exponential(size=len(bids)) / (costs[bids] / costs.max() + 1e-99))
-    ]
+    bids = bids[np.argsort(rng.exponential(size=len(bids)) / (costs[bids] / costs.max() + 1e-99))]
     added = bids[np.unique(fit.labels[bids], return_index=True)[1]][: len(space) - count]
     if len(added) == 0:
         return fit

@@ -16,18 +16,16 @@ from ..space.space import Space, squared_lengths
 _GREEDY_LIMIT = 256  # centres chosen one at a time; any more come in batches
 
 
-def seed_centres(
-    space: Space, count: int, random: np.random.Generator, progress: Progress
-) -> Floats:
+def seed_centres(space: Space, count: int, rng: np.random.Generator, progress: Progress) -> Floats:
     """Each next centre is the best of a few objects drawn by their squared distance."""
     points, weights = space.points, space.weights
-    chosen = _draw(weights, 1, random).tolist()
+    chosen = _draw(weights, 1, rng).tolist()
     gaps = squared_lengths(points - points[chosen[0]])
     trials = 2 + int(math.log(count))
     while len(chosen) < count:
         progress(len(chosen) / count)
         if len(chosen) < _GREEDY_LIMIT:
-            drawn = _draw(gaps * weights, trials, random)
+            drawn = _draw(gaps * weights, trials, rng)
             table = scipy.spatial.distance.cdist(points[drawn], points, "sqeuclidean")
             np.minimum(table, gaps, out=table)
             best = int(np.einsum("ij,j->i", table, weights).argmin())
@@ -35,22 +33,22 @@ def seed_centres(
             gaps = table[best]
         else:
             batch = min(count - len(chosen), len(chosen) // 8)
-            drawn = np.unique(_draw(gaps * weights, batch, random))
+            drawn = np.unique(_draw(gaps * weights, batch, rng))
             chosen += drawn.tolist()
             gaps = np.minimum(gaps, two_nearest(points, points[drawn])[1])
-    return points.take(chosen, axis=0)
+    return np.asarray(points[chosen])
 
 
 class Sampler:
     """Draws weighted samples on which any centres have nearly the error that they have on all."""
 
     def __init__(
-        self, space: Space, count: int, random: np.random.Generator, progress: Progress
+        self, space: Space, count: int, rng: np.random.Generator, progress: Progress
     ) -> None:
-        self._space, self._random = space, random
+        self._space, self._rng = space, rng
         cells = min(max(count, 32), _GREEDY_LIMIT)
         pilot = space.take(np.arange(0, len(space), max(len(space) // (30 * cells), 1)))
-        centres = seed_centres(pilot, cells, random, progress)
+        centres = seed_centres(pilot, cells, rng, progress)
         labels = nearest_centres(space.points, centres)
         offsets = space.points - centres.take(labels, axis=0)
         costs = squared_lengths(offsets) * space.weights
@@ -66,7 +64,7 @@ class Sampler:
 
     def sample(self, size: int) -> Space:
         """At least a quarter of `size` distinct objects, and usually nearly all of it."""
-        marks = (np.arange(size) + self._random.random()) / size * self._cumulative[-1]
+        marks = (np.arange(size) + self._rng.random()) / size * self._cumulative[-1]
         at, draws = np.unique(np.searchsorted(self._cumulative, marks), return_counts=True)
         sample = self._space.take(self._order[at])
         return replace(sample, weights=sample.weights * draws / (size * self._importance[at]))
@@ -84,7 +82,7 @@ def _bands(offsets: Floats, cells: Ints, reach: Floats) -> Ints:
     return keys
 
 
-def _draw(masses: Floats, count: int, random: np.random.Generator) -> Ints:
+def _draw(masses: Floats, count: int, rng: np.random.Generator) -> Ints:
     cumulative = np.cumsum(masses)
-    drawn = np.searchsorted(cumulative, random.random(count) * cumulative[-1], side="right")
+    drawn = np.searchsorted(cumulative, rng.random(count) * cumulative[-1], side="right")
     return np.asarray(np.minimum(drawn, len(masses) - 1))

@@ -39,7 +39,7 @@ class Packing:
         self.totals = np.bincount(labels, problem.sizes, len(centres))
         self.errors = problem.errors(labels, centres)
 
-    def mend(self, steps: int, random: np.random.Generator, progress: Progress) -> None:
+    def mend(self, steps: int, rng: np.random.Generator, progress: Progress) -> None:
         """Relieves breaches at the least cost, and shakes a class that nothing relieves."""
         shakes = 0
         for _ in range(steps):
@@ -47,9 +47,9 @@ class Packing:
             broken = np.flatnonzero(self.problem.limits.breach(self.totals))
             if len(broken) == 0 or shakes > steps // 10:
                 return
-            chosen = int(random.choice(broken))
+            chosen = int(rng.choice(broken))
             for width in (NEAR, WIDE):
-                options = self._exchanges(chosen, width, random)
+                options = self._exchanges(chosen, width, rng)
                 helpful = np.flatnonzero(options.relief > 1e-18)
                 if len(helpful):
                     gain, cost = options.relief[helpful], options.cost[helpful]
@@ -60,31 +60,31 @@ class Packing:
                 shakes += 1
                 mildest = np.argsort(-options.relief, kind="stable")[:NEAR]
                 if len(mildest):
-                    self._make(chosen, options, int(random.choice(mildest)))
+                    self._make(chosen, options, int(rng.choice(mildest)))
 
-    def polish(self, random: np.random.Generator, progress: Progress) -> None:
+    def polish(self, rng: np.random.Generator, progress: Progress) -> None:
         """Makes a few exchanges for each class that lower the error and breach nothing more."""
         for chosen in range(len(self.centres)):
             progress(0)
             for _ in range(4):
-                options = self._exchanges(chosen, NEAR, random)
+                options = self._exchanges(chosen, NEAR, rng)
                 costs = np.where(options.relief >= 0, options.cost, 0)
                 if costs.min(initial=0) >= 0:
                     break
                 self._make(chosen, options, int(costs.argmin()))
 
-    def _exchanges(self, chosen: int, width: int, random: np.random.Generator) -> _Exchanges:
+    def _exchanges(self, chosen: int, width: int, rng: np.random.Generator) -> _Exchanges:
         space, sizes, labels = self.problem.space, self.problem.sizes, self.labels
         inside = np.flatnonzero(labels == chosen)
         alone = len(inside) == 1
         to_join = squared_lengths(space.points - self.centres[chosen]) * space.weights - self.errors
         beyond = labels != chosen
-        outside = _cheapest(np.flatnonzero(beyond), to_join[beyond], width, random)
+        outside = _cheapest(np.flatnonzero(beyond), to_join[beyond], width, rng)
         roomy = np.argsort(self.totals, kind="stable")[:NEAR]
         others = np.setdiff1d(np.append(labels[outside], roomy), chosen)
         to_leave = space.cross(space.points[inside], self.centres[others]) ** 2
         to_leave = to_leave * space.weights[inside, None] - self.errors[inside, None]
-        kept = _cheapest(np.arange(len(inside)), to_leave.min(axis=1), width, random)
+        kept = _cheapest(np.arange(len(inside)), to_leave.min(axis=1), width, rng)
         inside, to_leave = inside[kept], to_leave[kept]
 
         # A table: rows are the leaving objects and then none; columns, the joining objects and
@@ -118,13 +118,13 @@ class Packing:
         self.errors = self.problem.errors(self.labels, self.centres)
 
 
-def _cheapest(objects: Ints, costs: Floats, width: int, random: np.random.Generator) -> Ints:
+def _cheapest(objects: Ints, costs: Floats, width: int, rng: np.random.Generator) -> Ints:
     """The `width` cheapest objects. In a wide search, half of them are drawn from anywhere."""
     if len(objects) <= width:
         return objects
     order = np.argpartition(costs, width)
     if width == WIDE:
-        order[width // 2 : width] = random.choice(order[width // 2 :], width // 2, replace=False)
+        order[width // 2 : width] = rng.choice(order[width // 2 :], width // 2, replace=False)
     return objects[np.sort(order[:width])]
 
 

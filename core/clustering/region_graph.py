@@ -68,7 +68,7 @@ class Recipe:
 
 
 def ward_levels(
-    graph: Graph, recipe: Recipe, random: np.random.Generator, progress: Progress
+    graph: Graph, recipe: Recipe, rng: np.random.Generator, progress: Progress
 ) -> list[tuple[Graph, Ints]]:
     """Merges neighbours until the recipe's count of blocks is left.
 
@@ -86,7 +86,7 @@ def ward_levels(
         if len(graph) <= 0.5 * len(kept) and len(graph) > 1.4 * count:
             levels.append((kept, blocks))
             kept, blocks = graph, np.arange(len(graph))
-        costs = _costs(graph, pairs, recipe, random)
+        costs = _costs(graph, pairs, recipe, rng)
         merges = _cheapest_merges(pairs, costs, len(graph), count)
         joined = components(len(graph), merges)
         graph, blocks = graph.merged(joined), joined[blocks]
@@ -95,14 +95,14 @@ def ward_levels(
     return [*levels, (kept, blocks)]
 
 
-def _costs(graph: Graph, pairs: Ints, recipe: Recipe, random: np.random.Generator) -> Floats:
+def _costs(graph: Graph, pairs: Ints, recipe: Recipe, rng: np.random.Generator) -> Floats:
     """The logarithm of what each merge adds to the error, as the recipe bends it."""
     one, other = pairs.T
     weights = 1 / (1 / graph.weights[one] + 1 / graph.weights[other])
     squares = squared_lengths(graph.means.take(one, axis=0) - graph.means.take(other, axis=0))
     # The floor makes equal neighbours merge lightest first, whatever rounding does to their means.
     costs = np.log(weights) + np.log(squares + 1e-18)
-    costs += max(recipe.noise, 1e-6) * random.standard_normal(len(pairs))
+    costs += max(recipe.noise, 1e-6) * rng.standard_normal(len(pairs))
     if least := recipe.least:
         totals = graph.sizes[one] + graph.sizes[other]
         costs += recipe.evenness * (4 * np.log(totals / least + 1e-9) - costs)

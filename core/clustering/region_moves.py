@@ -22,8 +22,8 @@ SETTLING = 12  # sweeps without heat, at most
 class Borders:
     """Regions of a graph, each of which stays connected and keeps at least one node."""
 
-    def __init__(self, graph: Graph, labels: Ints, least: float, random: np.random.Generator):
-        self.graph, self.least, self.random = graph, least * (1 - ROUNDING), random
+    def __init__(self, graph: Graph, labels: Ints, least: float, rng: np.random.Generator):
+        self.graph, self.least, self.rng = graph, least * (1 - ROUNDING), rng
         self.labels, self.count = labels.copy(), int(labels.max()) + 1
         self.listed: list[int] = labels.tolist()  # single items of a list are read much faster
         self.bridges = np.zeros(len(graph), dtype=bool)
@@ -87,7 +87,7 @@ class Borders:
             sources, sizes = self.labels[nodes], graph.sizes[nodes]
             costs += self.fines[sources] * np.clip(least - totals[sources] + sizes, 0, sizes)
             costs -= self.fines[targets] * np.clip(least - totals[targets], 0, sizes)
-        allowances = temperature * self.random.standard_exponential(len(nodes)) - slight
+        allowances = temperature * self.rng.standard_exponential(len(nodes)) - slight
         picked = np.flatnonzero(costs < allowances)
         if len(picked) == 0:
             return 0

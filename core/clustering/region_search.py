@@ -44,7 +44,7 @@ def best_regions(
     graph: Graph, count: int, least: float, runs: int, seed: int, progress: Progress
 ) -> Regions:
     """The graph may have no more pieces than `count`, and no fewer nodes."""
-    random = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     pieces = int(components(len(graph), graph.pairs).max()) + 1
     runs = 1 if count in (pieces, len(graph)) else min(runs, 15 + len(graph) ** 2 // 40)
     found: list[Regions] = []
@@ -58,37 +58,37 @@ def best_regions(
         if run == 0:
             recipe = Recipe(count, least)
         elif lacking:
-            evenness = run / 3 if run <= 3 else random.uniform(0.3, 1)
+            evenness = run / 3 if run <= 3 else rng.uniform(0.3, 1)
             recipe = Recipe(count, least, 0.2, evenness)
         elif run < FRESH * runs:
-            recipe = Recipe(count, least, random.uniform(0.3, 1.2), random.random() * (run % 2))
+            recipe = Recipe(count, least, rng.uniform(0.3, 1.2), rng.random() * (run % 2))
         else:
-            one, other = (found[int(len(found) * random.random() ** 2)].labels for _ in range(2))
+            one, other = (found[int(len(found) * rng.random() ** 2)].labels for _ in range(2))
             recipe = Recipe(count, least, noise=0.2, cells=one * count + other)
-            if one is other or random.random() < 0.5:
+            if one is other or rng.random() < 0.5:
                 # A detour through another count lets one region dissolve and one form elsewhere.
-                detour = min(max(count + int(random.choice([-2, -1, 1, 2])), pieces), len(graph))
+                detour = min(max(count + int(rng.choice([-2, -1, 1, 2])), pieces), len(graph))
                 aside = Recipe(detour, 0, noise=1.0, cells=one)
-                between = _run(graph, aside, random, part.part(0, 0.5))
+                between = _run(graph, aside, rng, part.part(0, 0.5))
                 recipe, part = replace(recipe, noise=1.0, cells=between.labels), part.part(0.5, 1)
-        result = _run(graph, recipe, random, part)
+        result = _run(graph, recipe, rng, part)
         if all(map(result.adds_to, found)):
             found = sorted([*found, result])[:KEPT]
     return found[0]
 
 
-def _run(graph: Graph, recipe: Recipe, random: np.random.Generator, progress: Progress) -> Regions:
+def _run(graph: Graph, recipe: Recipe, rng: np.random.Generator, progress: Progress) -> Regions:
     count, least = recipe.count, recipe.least
-    levels = ward_levels(graph, recipe, random, progress.part(0, 0.3))
+    levels = ward_levels(graph, recipe, rng, progress.part(0, 0.3))
     labels: Ints = np.arange(count)
     # Some layers need heat to leave Ward's borders; on others it melts small regions of outliers.
-    hot = recipe.noise > 0 and random.random() < 0.5
+    hot = recipe.noise > 0 and rng.random() < 0.5
     for level, blocks in reversed(levels):
         share = len(level) / len(graph)
         melting = MELTING * min(MELTS_UP_TO / len(level), 1) * min(5 / count, 1) ** 0.5
-        heat = MILD + melting * random.random() * hot
+        heat = MILD + melting * rng.random() * hot
         sweeps, patience = (SWEEPS, 150) if level is graph else (SWEEPS // 3, 10)
-        borders = Borders(level, labels[blocks], least, random)
+        borders = Borders(level, labels[blocks], least, rng)
         labels = borders.anneal(
             heat, sweeps, patience, progress.part(0.3, 1).part(share / 2, share)
         )

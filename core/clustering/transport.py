@@ -44,7 +44,7 @@ def reassign(
     labels: Ints,
     centres: Floats,
     prices: Floats,
-    random: np.random.Generator,
+    rng: np.random.Generator,
     pinned: Bools,
 ) -> tuple[Ints, Floats, Ints]:
     """New labels and prices, and the objects of which the flow wanted only a part.
@@ -53,7 +53,7 @@ def reassign(
     can end outside them by those objects.
     """
     sizes, count = problem.sizes, len(centres)
-    targets, costs = _offers(problem, labels, centres, prices, random)
+    targets, costs = _offers(problem, labels, centres, prices, rng)
     weightless = sizes <= 1e-9 * sizes.mean()
     moved = np.where(~pinned & weightless & (costs < 0), targets, labels)
     offers = np.flatnonzero(~pinned & ~weightless)
@@ -85,7 +85,7 @@ def reassign(
 
 
 def _offers(
-    problem: Problem, labels: Ints, centres: Floats, prices: Floats, random: np.random.Generator
+    problem: Problem, labels: Ints, centres: Floats, prices: Floats, rng: np.random.Generator
 ) -> tuple[Ints, Floats]:
     """Each object's best other class at these prices, and what going there adds to the error."""
     points, weights, count = problem.space.points, problem.space.weights, len(centres)
@@ -96,7 +96,7 @@ def _offers(
     # the others have a turn.
     typical = problem.sizes.sum() / weights.sum()
     borders = (squares + dearer * typical) / np.sqrt(squares + 1e-12 * squares.max() + 1e-300)
-    borders *= random.uniform(1, 1.5, borders.shape)
+    borders *= rng.uniform(1, 1.5, borders.shape)
     np.fill_diagonal(borders, np.inf)
     width = min(count - 1, max(RIVALS + points.shape[1] // 2, 4 * CELLS // len(points)))
     rivals = np.argsort(borders, axis=1, kind="stable")[:, :width]
@@ -106,7 +106,7 @@ def _offers(
     # Were all the objects of a crowded class to name the same rival, it would take many rounds to
     # reach the others. So each object overlooks some, and most of them while far from the limits.
     far = problem.breach(labels, count) > 0.02 * problem.sizes.sum()
-    hidden = np.where(random.random((256, width)) < (0.8 if far else 0.1), np.inf, 0)
+    hidden = np.where(rng.random((256, width)) < (0.8 if far else 0.1), np.inf, 0)
 
     targets, costs = np.empty_like(labels), np.empty(len(labels))
     step = max(CELLS // width, 1)
@@ -117,7 +117,7 @@ def _offers(
         for slope, offsets in zip(slopes, (points[rows] - centres.take(own, 0)).T, strict=True):
             added += slope.take(own, axis=0) * offsets[:, None]
         priced = added + dearer.take(own, axis=0) * bulk[rows, None]
-        priced += hidden.take(random.integers(len(hidden), size=len(own)), axis=0)
+        priced += hidden.take(rng.integers(len(hidden), size=len(own)), axis=0)
         best = priced.argmin(axis=1)
         targets[rows] = rivals.take(own * width + best)
         costs[rows] = added.take(np.arange(len(own)) * width + best)

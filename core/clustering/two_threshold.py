@@ -48,9 +48,9 @@ def two_threshold(
         progress.info(message.format(distance=float(space.outward(join))))
     merge = join / 2 if merge is None else merge
     restarts = restarts or max(int(share * 30_000 / (space.points.size + 1500)), 1)
-    random, best = np.random.default_rng(seed), None
+    rng, best = np.random.default_rng(seed), None
     for restart in range(restarts):
-        order = random.permutation(len(space))
+        order = rng.permutation(len(space))
         run = _Pass(space, join, merge).run(order, starts, progress.step(restart, restarts))
         if best is None or (run.criterion or 0) < (best.criterion or 0) * (1 - 1e-9):
             best = run

@@ -1,0 +1,28 @@
+"""Opens GDAL datasets so that failures raise RuntimeError and the file is always closed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+from osgeo import gdal, ogr
+
+
+@contextmanager
+def dataset_at(path: str | Path, mode: Literal["read", "update", "create"]) -> Iterator[Any]:
+    """What it creates is a GeoPackage. Closing rolls back what has not been committed."""
+    with gdal.ExceptionMgr(useExceptions=True), ogr.ExceptionMgr(useExceptions=True):
+        if mode == "create":
+            dataset = gdal.GetDriverByName("GPKG").Create(str(path), 0, 0, 0, gdal.GDT_Unknown)
+        else:
+            dataset = gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_UPDATE * (mode == "update"))
+        try:
+            yield dataset
+        finally:
+            # If Close raises, GDAL 3.10 closes the file once more later, and crashes.
+            with gdal.ExceptionMgr(useExceptions=False):
+                failed = dataset.Close()
+        if failed:
+            raise RuntimeError(gdal.GetLastErrorMsg())
