@@ -15,8 +15,9 @@ from ..core.tools.spec import Tool
 from ..core.tools.validation import checked
 from .layers.destinations import Destination, resolve_destinations
 from .layers.reader import LayerSource, open_source
+from .layers.sink import Sink
 from .layers.staging import Staging
-from .layers.writer import Writer
+from .layers.writer import write_features, write_table
 from .parameters import read_value
 
 Styles = dict[str, tuple[Legend, str]]  # by layer: its legend and the output's name
@@ -81,18 +82,19 @@ def _write(
     results, legends = dict(result.values), {}
     with Staging() as staging:
         for name, destination in destinations.items():
-            writer = Writer(algorithm, context, destination, staging)
             content = result.outputs.get(name)
             if isinstance(content, str):
-                writer.write_text(content)
+                staging.path_for(destination).write_text(content, encoding="utf-8")
                 continue
+            staged = staging.path_for(destination) if destination.staged else None
+            sink = Sink(algorithm, context, destination, staged)
             if content is None:
-                names = writer.write_features(source, result.added, progress.part(0, 0.9))
+                names = write_features(sink, source, result.added, progress.part(0, 0.9))
                 if "CLASS_FIELD" in results:  # it is the first of the added columns
                     results["CLASS_FIELD"] = next(iter(names.values()))
             else:
-                names = writer.write_table(content, source.qgis_crs, progress.part(0.9, 0.9))
-            results[name] = writer.layer_id
+                names = write_table(sink, content, source.qgis_crs, progress.part(0.9, 0.9))
+            results[name] = sink.layer_id
             if result.legend is not None and result.legend.field in names:
                 legends[name] = replace(result.legend, field=names[result.legend.field])
         progress(0.95)  # the last moment to cancel

@@ -6,10 +6,13 @@ from osgeo import gdal
 from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
+    QgsFeature,
     QgsField,
+    QgsGeometry,
     QgsProcessingException,
     QgsProcessingFeatureSourceDefinition,
     QgsProject,
+    QgsRectangle,
     QgsVectorLayer,
     QgsVectorLayerJoinInfo,
 )
@@ -56,7 +59,9 @@ def contents(path):
         for row in table
     ]
     crs = table.GetSpatialRef() and table.GetSpatialRef().GetAuthorityCode(None)
-    indexed = table.TestCapability("FastSpatialFilter")
+    if table.GetGeometryColumn():
+        table.SetSpatialFilterRect(10, 10, 40, 40)
+    indexed = table.TestCapability("FastSpatialFilter"), sorted(row.GetFID() for row in table)
     return table.GetName(), table.GetFIDColumn(), table.GetGeomType(), crs, indexed, *fields, *rows
 
 
@@ -66,12 +71,16 @@ def both_ways(tmp_path, monkeypatch):
 
     def compare(source, context=desktop_context, **parameters):
         used, written = set(), []
-        for module, name in ((bulk.PlainFile, "read"), (writer, "fill_geopackage")):
+        for module, name in (
+            (bulk.PlainFile, "read"),
+            (writer, "fill_geopackage"),
+            (writer, "copy_table"),
+        ):
             original = getattr(module, name)
 
             def spy(*arguments, original=original, name=name):
                 result = original(*arguments)
-                used.add(name if name == "read" else arguments[0].stem)
+                used.add(arguments[0].stem if name == "fill_geopackage" else name)
                 return result
 
             monkeypatch.setattr(module, name, spy)
@@ -109,15 +118,39 @@ def test_both_paths_write_the_same_file(both_ways, tmp_path, kind, suffix):
     if suffix == "gpkg" and kind != "None":
         clear_geometries(source, [7])
     used = both_ways(source, FIELDS=fields, LOCATION_SHARE=0.5 * (kind != "None"), ID_FIELD="whole")
-    assert used == {"read", "out", "centres"}
+    assert used == {"read", "copy_table" if suffix == "gpkg" else "out", "centres"}
 
 
 def test_ids_with_gaps_and_date_times_carry_through(both_ways, tmp_path):
     noon = QDate(2020, 6, 1), QTime(12, 0, 1, 250)
     times = [QDateTime(*noon, Qt.TimeSpec.UTC), None] * (SIZE // 2)
     source = save(sample(fid=range(5, 5 + 3 * SIZE, 3), seen=times), tmp_path / "in.gpkg")
-    assert "read" in both_ways(source)
+    assert "copy_table" in both_ways(source)
     assert column(tmp_path / "0" / "out.gpkg", "fid") == list(range(5, 5 + 3 * SIZE, 3))
+
+
+def test_a_copied_table_stays_sound_when_it_is_edited(both_ways, tmp_path):
+    source = save(sample(**{'a "quoted" name': range(SIZE)}), tmp_path / "in.gpkg", 'it\'s "ours"')
+    assert "copy_table" in both_ways(source)
+    output = opened(tmp_path / "0" / "out.gpkg")
+    added = QgsFeature(output.fields())
+    added.setGeometry(QgsGeometry.fromWkt("Point(100 80)"))
+    assert output.dataProvider().addFeature(added)
+    output = opened(tmp_path / "0" / "out.gpkg")
+    assert output.featureCount() == SIZE + 1
+    assert len(list(output.getFeatures(QgsRectangle(99, 79, 101, 81)))) == 1
+
+
+def test_both_paths_give_the_same_temporary_layer(tmp_path, monkeypatch):
+    source, found = save(sample(fid=range(5, 5 + 3 * SIZE, 3)), tmp_path / "in.gpkg"), []
+    for fewest in (10**9, 0):
+        monkeypatch.setattr(bulk, "FEWEST_FEATURES", fewest)
+        if fewest == 0:
+            monkeypatch.delattr(writer, "extended_features")  # the ordinary path must not run
+        output = run("kmeans", source)["OUTPUT"]
+        rows = [(f.id(), f.attributes(), f.geometry().asWkt()) for f in output.getFeatures()]
+        found.append((output.fields(), output.wkbType(), output.crs(), rows))
+    assert found[0] == found[1]
 
 
 def select(made):

@@ -3,6 +3,7 @@
 import resource
 import signal
 import sqlite3
+import time
 from contextlib import closing, contextmanager
 
 import numpy as np
@@ -13,7 +14,7 @@ from qgis.core import (
     QgsProcessingAlgRunnerTask,
     QgsProcessingException,
 )
-from qgis.PyQt.QtCore import QCoreApplication, QDeadlineTimer
+from qgis.PyQt.QtCore import QCoreApplication
 from support import Log, column, desktop_context, layer, opened, run, save
 
 from geotaxonomy.algorithms.layers import bulk
@@ -168,10 +169,10 @@ def in_background(jobs):
         task = QgsProcessingAlgRunnerTask(algorithm, parameters, *alive[-1][1:])
         task.executed.connect(lambda ok, results, n=number: ended.update({n: (ok, results)}))
         QgsApplication.taskManager().addTask(task)
-    deadline = QDeadlineTimer(300_000)
-    while len(ended) < len(jobs) and not deadline.hasExpired():
+    deadline = time.monotonic() + 300
+    while len(ended) < len(jobs) and time.monotonic() < deadline:
         QCoreApplication.processEvents()
-        QCoreApplication.instance().thread().msleep(2)
+        time.sleep(0.002)
     return [ended[number] for number in range(len(jobs))]
 
 

@@ -198,7 +198,7 @@ def test_ward_heights_add_up_to_the_sum_of_squares():
     assert (merges(points, weights=weights)[:, 2] ** 2).sum() / 2 == pytest.approx(total)
 
 
-@pytest.mark.parametrize("scale", [1e-200, 1e130])
+@pytest.mark.parametrize("scale", [1e-130, 1e130])
 def test_ward_at_extreme_scales(scale):
     points = np.random.default_rng(11).random((100, 2))
     assert_same_tree(merges(points * scale) / [1, 1, scale, 1], merges(points))

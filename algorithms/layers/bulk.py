@@ -24,6 +24,7 @@ from ...core.progress import Progress
 from ...core.table import Column
 from ..parameters import is_unset
 from .datasets import dataset_at
+from .origins import default_table
 from .values import shapes_from_wkb
 
 FEWEST_FEATURES = 5000  # with fewer, importing pyarrow takes longer than it saves
@@ -74,18 +75,21 @@ def plain_file(
             & Qgis.ProcessingFeatureSourceDefinitionFlag.OverrideDefaultGeometryCheck
         ):
             policy = definition.geometryCheck
-    table = next((parts[key] for key in ("layerName", "layerId") if key in settings), 0)
+    table = parts["layerName"] if "layerName" in settings else default_table(parts)
+    if table is None:
+        return None
     encoding = layer.dataProvider().encoding()
     checked = policy != Qgis.InvalidGeometryCheck.NoCheck
-    return PlainFile(parts["path"], table, encoding, checked)
+    return PlainFile(parts["path"], table, encoding, checked, layer.storageType() == "GPKG")
 
 
 @dataclass(frozen=True)
 class PlainFile:
     path: str
-    table: str | int
+    table: str
     encoding: str  # as QGIS reads the text
     checks_geometry: bool
+    is_geopackage: bool
 
     def read(
         self, fields: Sequence[str], points: bool | None, progress: Progress

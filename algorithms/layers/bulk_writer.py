@@ -20,7 +20,8 @@ from .datasets import dataset_at
 Batch = tuple[list[Any], Any]  # an Arrow array for each field, and one of WKB or None
 
 _ROWS = 65_536
-# The staged file is thrown away if anything fails, so it needs no journal.
+# The staged file is thrown away if anything fails, so it needs no journal. The cache (in MB)
+# more than halves the time of writing the spatial index.
 _UNGUARDED = {"OGR_SQLITE_JOURNAL": "OFF", "OGR_SQLITE_CACHE": "64"}
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
+from typing import Any
 
 from osgeo import gdal
 from qgis.core import (
@@ -41,6 +42,12 @@ def table_names(path: str | Path) -> list[str]:
     return [table.name() for table in sorted(tables, key=lambda table: table.layerNumber())]
 
 
+def default_table(parts: dict[str, Any]) -> str | None:
+    """The table meant by a decoded address that names none."""
+    number = 0 if is_unset(parts.get("layerId")) else int(parts["layerId"])
+    return dict(enumerate(table_names(parts["path"]))).get(number)
+
+
 def _of_address(provider: str, address: str) -> list[Origin]:
     decoded = QgsProviderRegistry.instance().decodeUri(provider, address)
     parts = {key: value for key, value in decoded.items() if not is_unset(value)}
@@ -50,7 +57,7 @@ def _of_address(provider: str, address: str) -> list[Origin]:
     if str(parts.get("subset", "")).lstrip().lower().startswith("select"):
         table = None  # the query may read any table
     elif table is None and path.suffix.lower() == ".gpkg":
-        table = dict(enumerate(table_names(path))).get(int(parts.get("layerId", 0)))
+        table = default_table(parts)
     found: list[Origin] = [(str(path), table)]
     if path.is_dir():
         found += [(str(file), None) for file in path.iterdir() if table in (None, file.stem)]

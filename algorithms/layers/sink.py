@@ -1,0 +1,155 @@
+"""Puts features into a destination through QGIS, and makes sure that they arrived."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from osgeo import gdal
+from qgis.core import (
+    Qgis,
+    QgsCoordinateReferenceSystem,
+    QgsFeature,
+    QgsFeatureIterator,
+    QgsFeatureSink,
+    QgsFields,
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsVectorFileWriter,
+    QgsVectorLayer,
+)
+
+from ...core.errors import TaxonomyError
+from ...core.names import free_names
+from ...core.text import tr
+from .destinations import Destination
+from .geopackage import clear_geometries
+from .staging import failures_at, main_file, require_room, write_failure
+
+
+@dataclass(frozen=True)
+class Layout:
+    fields: QgsFields
+    wkb_type: Qgis.WkbType
+    crs: QgsCoordinateReferenceSystem
+    keep_fid: bool  # the field `fid` is to be a GeoPackage's key
+
+
+@dataclass
+class Sink:
+    algorithm: QgsProcessingAlgorithm
+    context: QgsProcessingContext
+    destination: Destination
+    staged: Path | None  # the file to write, if the destination is staged
+    layer_id: str = ""  # of the layer written, if it is not
+    written_names: tuple[str, ...] = ()  # the staged file's fields
+
+    @property
+    def place(self) -> object:
+        return self.destination.path or self.destination.output.label
+
+    def write(self, features: Iterable[QgsFeature | QgsFeatureIterator], layout: Layout) -> None:
+        """Makes the layer afresh. Iterators are for destinations that are not staged."""
+        if layout.keep_fid:
+            features, layout = _with_fid_first(features, layout)
+        # QGIS writes a NULL geometry as an empty one, which later tools then refuse as invalid.
+        mend = self.destination.is_geopackage and layout.wkb_type != Qgis.WkbType.NoGeometry
+        count, without_geometry, fast = 0, [], QgsFeatureSink.Flag.FastInsert
+        sink = self._open(layout) if self.staged is None else self._create(self.staged, layout)
+        try:
+            if self.staged and sink.hasError() != QgsVectorFileWriter.WriterError.NoError:
+                raise write_failure(self.place, sink.errorMessage())
+            for feature in features:
+                single = type(feature) is QgsFeature
+                if not (sink.addFeature if single else sink.addFeatures)(feature, fast):
+                    raise write_failure(self.place, sink.lastError())
+                count += 1
+                if mend and not feature.hasGeometry():
+                    without_geometry.append(feature[0] if layout.keep_fid else count)
+            gdal.ErrorReset()
+            if not sink.flushBuffer():
+                raise write_failure(self.place, sink.lastError())
+        finally:
+            del sink  # closes the file, which a traceback would otherwise keep locked
+        if self.staged and count:
+            self.check(count)
+        if self.staged and without_geometry:
+            with failures_at(self.place):
+                clear_geometries(self.staged, without_geometry)
+
+    def empty_table(self, layout: Layout) -> Path:
+        """A staged file for the bulk paths to fill, with the field types that QGIS would give."""
+        self.write([], layout)
+        gdal.ErrorReset()
+        return Path(str(self.staged))
+
+    def check(self, count: int) -> None:
+        """QGIS does not report a failure on closing, so GDAL and the file itself are asked."""
+        if gdal.GetLastErrorType() >= gdal.CE_Failure:
+            raise write_failure(self.place, gdal.GetLastErrorMsg())
+        require_room(Path(str(self.staged)))
+        written = open_layer(main_file(Path(str(self.staged))))
+        self.written_names = tuple(written.fields().names())
+        if written.featureCount() < count:
+            raise write_failure(self.place, tr("not all features reached the file"))
+
+    def _open(self, layout: Layout) -> Any:
+        name = self.destination.output.name
+        given = {name: self.destination.given}
+        sink, self.layer_id = self.algorithm.parameterAsSink(
+            given, name, self.context, layout.fields, layout.wkb_type, layout.crs
+        )
+        if sink is None:
+            raise TaxonomyError(self.algorithm.invalidSinkError(given, name))
+        return sink
+
+    def _create(self, path: Path, layout: Layout) -> QgsVectorFileWriter:
+        destination, options = self.destination, QgsVectorFileWriter.SaveVectorOptions()
+        options.driverName = driver = QgsVectorFileWriter.driverForExtension(path.suffix)
+        options.fileEncoding = destination.definition.createOptions.get("fileEncoding", "UTF-8")
+        options.datasourceOptions = QgsVectorFileWriter.defaultDatasetOptions(driver)
+        options.layerOptions = QgsVectorFileWriter.defaultLayerOptions(driver)
+        if destination.is_geopackage:
+            options.layerName = destination.table
+            options.layerOptions = _geopackage_options(layout.fields.names(), layout.keep_fid)
+        if driver == "FlatGeobuf":  # its index would reorder the rows, and refuses NULL geometry
+            options.layerOptions = ["SPATIAL_INDEX=NO"]
+        transforms = self.context.transformContext()
+        return QgsVectorFileWriter.create(
+            str(path), layout.fields, layout.wkb_type, layout.crs, transforms, options
+        )
+
+
+def open_layer(path: Path) -> QgsVectorLayer:
+    options = QgsVectorLayer.LayerOptions(loadDefaultStyle=False)
+    options.skipCrsValidation = True
+    return QgsVectorLayer(str(path), "", "ogr", options)
+
+
+def _geopackage_options(names: list[str], keep_fid: bool) -> list[str]:
+    """A `fid` field that cannot be the key stays as a plain field, beside a key of another name."""
+    key, geometry = free_names(["fid", "geom"], names)
+    if keep_fid:
+        key = next(name for name in names if name.lower() == "fid")
+    return [f"FID={key}", f"GEOMETRY_NAME={geometry}"]
+
+
+def _with_fid_first(
+    features: Iterable[QgsFeature], layout: Layout
+) -> tuple[Iterable[QgsFeature], Layout]:
+    """QGIS's writer shifts values into the wrong fields unless the key is the first."""
+    key = [name.lower() for name in layout.fields.names()].index("fid")
+    if key == 0:
+        return features, layout
+    fields, listed = QgsFields(), layout.fields.toList()
+    for field in [listed.pop(key), *listed]:
+        fields.append(field)
+
+    def moved(feature: QgsFeature) -> QgsFeature:
+        cells = feature.attributes()
+        feature.setAttributes([cells.pop(key), *cells])
+        return feature
+
+    return map(moved, features), replace(layout, fields=fields)

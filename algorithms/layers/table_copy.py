@@ -1,0 +1,105 @@
+"""Copies a GeoPackage table with more columns, in SQL: no row is decoded and no index rebuilt."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+from ...core.arraytypes import Ints
+from ...core.progress import Progress
+from ...core.table import Column
+from .bulk import NotPlain, PlainFile
+
+_ROWS = 65_536
+
+
+def copy_table(
+    source: PlainFile,
+    target: Path,
+    carried: Sequence[str],
+    added: Sequence[Column],
+    ids: Ints,
+    progress: Progress,
+) -> None:
+    """Fills the one, empty table of `target`, whose fields are `carried` and then `added`.
+
+    The first carried field must be the key of both tables. Any obstacle raises NotPlain, after
+    which `target` is useless.
+    """
+    if any(column.kind not in ("integer", "real", "boolean", "text") for column in added):
+        raise NotPlain
+    try:
+        with closing(sqlite3.connect(target.as_uri(), uri=True)) as database:
+            database.execute("PRAGMA journal_mode = OFF")  # on failure the file is thrown away
+            address = f"{Path(source.path).absolute().as_uri()}?mode=ro"
+            database.execute("ATTACH ? AS source", (address,))
+            with database:
+                _copy(database, source.table, carried, added, ids, progress)
+    except sqlite3.Error:  # the other paths report it if it is a fault of the disk
+        raise NotPlain from None
+
+
+def _copy(
+    database: sqlite3.Connection,
+    theirs: str,
+    carried: Sequence[str],
+    added: Sequence[Column],
+    ids: Ints,
+    progress: Progress,
+) -> None:
+    (ours,) = database.execute("SELECT table_name FROM main.gpkg_contents").fetchone()
+    keys = database.execute("SELECT name FROM pragma_table_info(?, 'source') WHERE pk", (theirs,))
+    our_shape = database.execute(
+        "SELECT column_name, geometry_type_name, srs_id, z, m FROM main.gpkg_geometry_columns"
+    ).fetchone()
+    their_shape = database.execute(
+        "SELECT column_name, geometry_type_name, srs_id, z, m FROM source.gpkg_geometry_columns "
+        "WHERE table_name = ?",
+        (theirs,),
+    ).fetchone()
+    # Each geometry holds its CRS's number, so a CRS set on the layer rules out a plain copy.
+    if keys.fetchall() != [(carried[0],)] or (our_shape or ())[1:] != (their_shape or ())[1:]:
+        raise NotPlain
+    (size,) = database.execute(_sql("SELECT count(*) FROM source.{}", theirs)).fetchone()
+    if size != len(ids) or (np.diff(ids) <= 0).any():  # invalid geometries were skipped
+        raise NotPlain
+    triggers = database.execute(
+        "SELECT name, sql FROM main.sqlite_master WHERE type = 'trigger' AND tbl_name = ?", (ours,)
+    ).fetchall()
+    for name, _ in triggers:  # they would index and count row by row
+        database.execute(_sql("DROP TRIGGER main.{}", name))
+
+    # GDAL lays a table out as its key, its geometry and then its fields.
+    read = [carried[0], *(their_shape or ())[:1], *carried[1:]]
+    cells = ", ".join(["{}"] * len(read) + [f"added_{at}()" for at in range(len(added))])
+    template = " ".join(("INSERT INTO main.{}", "SELECT", cells, "FROM source.{}"))
+    insert = _sql(template + " WHERE rowid BETWEEN ? AND ? ORDER BY rowid", ours, *read, theirs)
+    for start in range(0, len(ids), _ROWS):
+        progress(start / len(ids))
+        rows = np.arange(start, min(start + _ROWS, len(ids)))
+        for at, column in enumerate(added):
+            database.create_function(f"added_{at}", 0, iter(column.take(rows).tolist()).__next__)
+        if database.execute(insert, ids[rows[[0, -1]]].tolist()).rowcount != len(rows):
+            raise NotPlain
+
+    if our_shape is not None:  # the rows keep their ids, so the spatial index holds as it is
+        for part in ("node", "rowid", "parent"):
+            names = f"rtree_{ours}_{our_shape[0]}_{part}", f"rtree_{theirs}_{their_shape[0]}_{part}"
+            database.execute(_sql("REPLACE INTO main.{} SELECT * FROM source.{}", *names))
+    database.execute(
+        "UPDATE main.gpkg_contents SET (min_x, min_y, max_x, max_y) = "
+        "(SELECT min_x, min_y, max_x, max_y FROM source.gpkg_contents WHERE table_name = ?)",
+        (theirs,),
+    )
+    database.execute("UPDATE main.gpkg_ogr_contents SET feature_count = ?", (len(ids),))
+    for _, definition in triggers:
+        database.execute(definition)
+
+
+def _sql(template: str, *names: str) -> str:
+    """A statement with users' names in it, quoted so that they stay names."""
+    return template.format(*('"' + name.replace('"', '""') + '"' for name in names))
