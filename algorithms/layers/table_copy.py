@@ -24,6 +24,7 @@ def copy_table(
     added: Sequence[Column],
     ids: Ints,
     progress: Progress,
+    durable: bool = True,
 ) -> None:
     """Fills the one, empty table of `target`, whose fields are `carried` and then `added`.
 
@@ -35,6 +36,8 @@ def copy_table(
     try:
         with closing(sqlite3.connect(target.as_uri(), uri=True)) as database:
             database.execute("PRAGMA journal_mode = OFF")  # on failure the file is thrown away
+            if not durable:
+                database.execute("PRAGMA synchronous = OFF")
             address = f"{Path(source.path).absolute().as_uri()}?mode=ro"
             database.execute("ATTACH ? AS source", (address,))
             with database:

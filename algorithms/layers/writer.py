@@ -61,7 +61,7 @@ def write_features(
                 # By way of a file, from which QGIS takes the features without Python's help.
                 with TemporaryDirectory(dir=QgsProcessingUtils.tempFolder()) as folder:
                     path = _empty_table_in(Path(folder), sink, layout)
-                    copy_table(plain, path, carried, columns, ids, progress.part(0, 0.2))
+                    copy_table(plain, path, carried, columns, ids, progress.part(0, 0.2), False)
                     with closing(_in_blocks(path, ids, progress.part(0.2, 1))) as blocks:
                         sink.write(blocks, layout)
                 return names

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import scipy
 
-from ..arraytypes import Bools, Floats, Ints
+from ..arraytypes import Array, Bools, Floats, Ints
 from ..progress import Progress
 from ..space.space import Space
 
@@ -21,6 +21,14 @@ _SHELL = 0.08  # its half-thickness, in radii
 
 def tree_of(points: Floats) -> Tree:
     return scipy.spatial.cKDTree(points, leafsize=32, balanced_tree=False, compact_nodes=False)
+
+
+def _product(matrix: Floats, vector: Array) -> Floats:
+    # BLAS is quickest, and its last bits do not vary where a product is too small for threads.
+    product: Floats = (
+        matrix.dot(vector) if matrix.size < 2000 else np.einsum("ij,j", matrix, vector)
+    )
+    return product
 
 
 class Pool:
@@ -77,16 +85,19 @@ class Sphere:
     """A sphere and the free objects inside it.
 
     It keeps the objects near it, and of many only the shell around its surface, with the sums
-    of the core inside that. Sums are of offsets, which keeps their rounding small.
+    of the core inside that. They are held as offsets from an anchor, which keeps rounding small.
     """
 
     def __init__(self, pool: Pool, radius: float, centre: Floats) -> None:
         self._pool, self._radius, self.centre = pool, radius, centre
         self._gather()
-        self._test()
+        self._inside = self._test()
 
     def mean(self) -> Floats:
-        return self.centre + self._pull
+        sums = _product(self._moments, self._inside)
+        if self._shell is not None:
+            sums += self._core_sums
+        return np.asarray(sums[:-1] / sums[-1] + self._anchor)
 
     def members(self) -> Ints:
         if self._shell is None:
@@ -95,59 +106,55 @@ class Sphere:
 
     def move_to(self, centre: Floats) -> bool:
         """Whether the set inside has changed."""
-        earlier, inside, self.centre = self.centre, self._inside, centre
-        place = centre.tolist()
-        if math.dist(place, self._focus) > self._freedom:
-            before = np.sort(self.members())
-            if math.dist(place, self._anchor) > self._radius * (self._pool.leeway - _SHELL):
-                self._gather()
-            else:
-                self._split()
-            held = self._test()
-            changed = not np.array_equal(before, np.sort(self.members()))
+        earlier, self.centre, place = self.centre, centre, centre.tolist()
+        if math.dist(place, self._focus) <= self._freedom:
+            before, self._inside = self._inside, self._test()
+            return before.tobytes() != self._inside.tobytes()
+        held = np.sort(self.members())
+        if math.dist(place, self._anchor.tolist()) > self._radius * (self._pool.leeway - _SHELL):
+            self._gather()
         else:
-            held = self._test()
-            changed = self._inside.tobytes() != inside.tobytes()
-        if not held:  # a radius so small that rounding the mean left everything outside
+            self._split()
+        self._inside = self._test()
+        if len(self.members()) == 0:  # a radius so small that the rounded mean misses them all
             self.move_to(earlier)
-        return changed and held
+            return False
+        return not np.array_equal(held, np.sort(self.members()))
 
     def _gather(self) -> None:
         reach = self._radius * (1 + self._pool.leeway) * (1 + 1e-9)
-        self._near, self._near_rows = self._pool.near(self.centre, reach)
-        self._anchor = self.centre.tolist()
+        self._near, rows = self._pool.near(self.centre, reach)
+        self._anchor, offsets = self.centre, rows[:-1]
+        offsets -= self.centre[:, None]
+        # The last rows are the weights, and the squared lengths of the offsets.
+        self._near_moments = rows * rows[-1]
+        self._near_moments[-1] = rows[-1]
+        rows[-1] = np.einsum("ij,ij->j", offsets, offsets)
+        self._near_terms = rows
         self._split()
 
     def _split(self) -> None:
-        rows = self._near_rows
+        self._terms, self._moments = self._near_terms, self._near_moments
         self._shell: Ints | None = None
-        self._focus, self._freedom = self._anchor, self._radius * (self._pool.leeway - _SHELL)
+        self._focus = self.centre.tolist()
+        self._freedom = self._radius * (self._pool.leeway - _SHELL)
         if len(self._near) > _CROWD:
-            self._focus, self._freedom = self.centre.tolist(), self._radius * _SHELL * (1 - 1e-6)
-            offsets, squares = self._measure(rows[:-1])
-            self._core = squares < (self._radius * (1 - _SHELL)) ** 2
-            self._shell = np.flatnonzero(
-                (squares <= (self._radius * (1 + _SHELL)) ** 2) ^ self._core
-            )
-            weights = rows[-1] * self._core
-            self._core_mass, self._core_origin = float(weights.sum()), self.centre
-            self._core_sum = np.einsum("ij,j->i", offsets, weights)
-            rows = rows.take(self._shell, axis=1)
-        self._coordinates, self._weights = rows[:-1], rows[-1]
+            self._freedom = self._radius * _SHELL * (1 - 1e-6)
+            squares, shift = self._measure()
+            self._core = squares < (self._radius * (1 - _SHELL)) ** 2 - shift
+            within = squares <= (self._radius * (1 + _SHELL)) ** 2 - shift
+            self._shell = np.flatnonzero(within ^ self._core)
+            self._core_sums = _product(self._moments, self._core)
+            self._terms = self._terms.take(self._shell, axis=1)
+            self._moments = self._moments.take(self._shell, axis=1)
 
-    def _test(self) -> bool:
-        """Finds what is inside and its mean, and says whether anything is."""
-        offsets, squares = self._measure(self._coordinates)
-        self._inside = squares <= self._radius * self._radius
-        weights = self._weights * self._inside
-        mass, total = float(np.add.reduce(weights)), np.einsum("ij,j->i", offsets, weights)
-        if self._shell is not None:
-            mass += self._core_mass
-            total += self._core_sum + self._core_mass * (self._core_origin - self.centre)
-        self._pull: Floats = total / (mass or 1)
-        return mass > 0
+    def _test(self) -> Bools:
+        squares, shift = self._measure()
+        return squares <= self._radius * self._radius - shift
 
-    def _measure(self, coordinates: Floats) -> tuple[Floats, Floats]:
-        self._pool.spend(10 + 0.002 * coordinates.size)
-        offsets = coordinates - self.centre[:, None]
-        return offsets, np.einsum("ij,ij->j", offsets, offsets)
+    def _measure(self) -> tuple[Floats, float]:
+        """Squared distances to the centre c, in two parts: |x|² - 2 x·c, and |c|²."""
+        self._pool.spend(8 + 0.0015 * self._terms.size)
+        offset = (self.centre - self._anchor).tolist()
+        factors = [-2 * part for part in offset] + [1.0]
+        return _product(self._terms.T, np.array(factors)), math.hypot(*offset) ** 2
