@@ -10,7 +10,7 @@ from harness import case, checkout, main, measure, row
 NATIVE = "`native:kmeansclustering`"
 
 
-def timed(algorithm, source, temporary=False, patience=8, **parameters):
+def timed(algorithm, source, temporary=False, patience=5, **parameters):
     """Ours write OUTPUT and CENTROIDS. Each run has a new folder."""
     checkout.start_qgis()
     import processing
@@ -56,6 +56,11 @@ def kmeans_to_geopackage():
         ours, peer = timed("taxonomy:kmeans", source, CLUSTERS=clusters), native(source, clusters)
         error = f"error {ours.error / peer.error - 1:+.1%}"
         row(f"k-means, 1M, {clusters} classes", ours, NATIVE, peer, error)
+    # With one class QGIS's tool only reads and writes: its time on the easiest possible data.
+    for name, temporary in (("to a GeoPackage", False), ("to temporary layers", True)):
+        ours = timed("taxonomy:kmeans", source, temporary, patience=10, CLUSTERS=20)
+        peer = native(source, 1, temporary=temporary, patience=10)
+        row(f"k-means, 1M, 20 classes, {name}", ours, f"{NATIVE}, 1 class", peer)
 
 
 @case

@@ -134,8 +134,9 @@ def _classify_groups(
         keys = keys + dataset.tie_breakers(placed.rows)
     located = tool.method is not None and tool.method.needs_location
     places, shapes = dataset.readings.places, dataset.table.shapes
-    partitions, done = [], 0
-    for group, at in groups.items():
+    found, done = {}, 0
+    # The largest first, so that a group beyond a method's size limit is refused at once.
+    for group, at in sorted(groups.items(), key=lambda item: -len(item[1])):
         rows, whole = placed.rows[at], len(at) == size
         task = Task(
             placed.space if whole else placed.space.take(at),
@@ -152,13 +153,14 @@ def _classify_groups(
             name=lambda row, rows=rows: dataset.feature_names(int(rows[row])),  # type: ignore[misc]
         )
         try:
-            partitions.append(classify(tool, task, [k if whole else k[at] for k in keys]))
+            found[group] = classify(tool, task, [k if whole else k[at] for k in keys])
         except TaxonomyError as error:
             if dataset.groups is None:
                 raise
             where = tr("In group “{group}”:").format(group=names[group])
             raise TaxonomyError(f"{where} {error}") from None
         done += len(at)
+    partitions = [found[group] for group in groups]
     sizes = [np.bincount(partition.labels) for partition in partitions]
     numbers = np.argsort(np.argsort(-np.concatenate(sizes), kind="stable"))
     by_group = np.split(numbers, np.cumsum([len(of_group) for of_group in sizes])[:-1])

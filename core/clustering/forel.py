@@ -97,9 +97,12 @@ def one_pass(
 
 
 def budget(space: Space, share: float) -> float:
-    """The work that a run may spend on restarts by default."""
+    """The work that a run may spend on restarts by default.
+
+    Small layers must answer at once, and on large ones the passes differ too little to pay.
+    """
     rows = len(space) / share
-    return share * min(100_000 + 0.1 * rows * rows * (rows > 1000), 1_500_000)
+    return share * (70_000 if rows <= 1000 else min(70_000 + 0.1 * rows**2, 1.5e6, 3e10 / rows))
 
 
 def _rank(run: Run, fewest: bool) -> tuple[float, float]:
