@@ -14,12 +14,11 @@ from .progress import Progress
 from .results.criteria import adjusted_rand
 from .results.outcome import Outcome, summarise
 from .results.quality import Quality, assess
-from .results.report.key import ClassKey
 from .results.report.reference import evaluation_report
 from .results.wording import number, percent
 from .space.dataset import needs, read_dataset, require_geometry
 from .space.fields import read_keys
-from .table import Legend, Result, Source
+from .table import Result, Source
 from .text import tr
 from .tools.spec import Tool, Values
 
@@ -66,8 +65,6 @@ def evaluate_layer(
         progress.part(0.4, 1),
         class_ids=keys.levels.take(used),
     )
-    key = ClassKey.of(outcome)
-    labelled = [f"{n}: {label}" for n, label in zip(key.names, outcome.descriptions, strict=True)]
     outputs = build_outputs(tool, wanted, outcome)
     quality = assess(outcome, outcome.progress.part(0, 0.5))
     agreement = _agreement(outcome, reference) if reference else None
@@ -83,8 +80,7 @@ def evaluate_layer(
         "WILKS_LAMBDA": quality.wilks and quality.wilks.value,
         "ADJUSTED_RAND": agreement and agreement.adjusted_rand,
     }
-    classes = outcome.class_ids.tolist()
-    return Result({}, outputs, figures, Legend(field, classes, labelled, key.colours))
+    return Result({}, outputs, figures, outcome.legend)
 
 
 def _agreement(outcome: Outcome, field: str) -> Agreement:

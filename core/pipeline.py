@@ -13,13 +13,12 @@ from .clustering.partition import Task
 from .errors import TaxonomyError
 from .names import free_names
 from .progress import Progress
-from .results.colours import class_colours
 from .results.outcome import Outcome, Part, summarise
 from .space.dataset import Dataset, needs, read_dataset, require_geometry, usable_rows
 from .space.embedding import Embedding
 from .space.space import Space, members
 from .starts import Starts
-from .table import Column, Legend, Result, Source, Table
+from .table import Column, Result, Source, Table
 from .text import tr
 from .tools.spec import Tool, Values
 
@@ -73,14 +72,11 @@ def cluster_layer(
     if not outcome.weights.all():
         message = tr("Some classes hold only features of weight 0. Filter those out to avoid that.")
         progress.warn(message)
-    ids = list(range(1, outcome.count + 1))
-    labelled = [f"{id}: {label}" for id, label in zip(ids, outcome.descriptions, strict=True)]
-    legend = Legend(outcome.class_field, ids, labelled, class_colours(outcome.count))
     return Result(
         _added_columns(outcome),
         build_outputs(tool, wanted, outcome),
         {figure.name: figures.get(figure.name) for figure in tool.figures},
-        legend,
+        outcome.legend,
     )
 
 

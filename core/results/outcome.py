@@ -13,10 +13,11 @@ from ..clustering.partition import Partition
 from ..progress import Progress
 from ..space.dataset import Dataset
 from ..space.embedding import Embedding, Readings
-from ..space.fields import Variable
+from ..space.fields import Variable, read_keys
 from ..space.space import Space, class_argmin, class_means, squared_lengths
-from ..table import Column
+from ..table import Column, Legend
 from ..tools.spec import Tool, Values
+from .colours import class_colours
 from .labels import describe_classes
 
 
@@ -127,6 +128,24 @@ class Outcome:
     def descriptions(self) -> list[str]:
         """A few words on what sets each class apart."""
         return describe_classes(self)
+
+    @cached_property
+    def class_names(self) -> list[str]:
+        """`class_ids` as text."""
+        keys = read_keys(self.class_ids)
+        return [keys.texts[code] for code in keys.codes.tolist()]
+
+    @cached_property
+    def legend(self) -> Legend:
+        """The labels and colours that the layers, the report and the saved model share."""
+        ids, colours = self.class_ids, class_colours(self.count)
+        if ids.kind == "integer" and 1 <= ids.values.min() <= ids.values.max() <= 10_000:
+            # Class 7 keeps its colour when a selection leaves out class 6.
+            palette = class_colours(int(ids.values.max()))
+            colours = [palette[id - 1] for id in ids.values.tolist()]
+        pairs = zip(self.class_names, self.descriptions, strict=True)
+        labels = [f"{name}: {text}" for name, text in pairs]
+        return Legend(self.class_field, ids.tolist(), labels, colours)
 
     def means_of(self, points: Floats) -> Floats:
         """Weighted class means of an array over the rows, leaving out rows with NaN."""

@@ -12,7 +12,6 @@ from ...space.distinct import distinct
 from ...space.nearest import nearest_centres
 from ...space.space import Space
 from ...table import Column
-from ..colours import class_colours
 from ..outcome import Outcome, Part
 from .envelope import Assignment, Classes, Model, Rule, model_text
 from .reach import centre_reach, member_reach
@@ -27,12 +26,11 @@ def class_model(outcome: Outcome) -> str:
     method, keys, parts = outcome.tool.method, outcome.dataset.groups, outcome.parts
     if method is None or outcome.embedding is None:
         raise TypeError("only a clustering of points has a model")
-    labels = [f"{id}: {text}" for id, text in enumerate(outcome.descriptions, start=1)]
     return model_text(
         outcome.tool,
         outcome.values,
         outcome.embedding,
-        Classes(outcome.class_ids, labels, class_colours(outcome.count)),
+        Classes(outcome.class_ids, outcome.legend.labels, outcome.legend.colours),
         [
             _rule_section(method.rule, outcome, part, outcome.progress.step(at, len(parts)))
             for at, part in enumerate(parts)

@@ -7,9 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arraytypes import Ints
-from ...space.fields import read_keys
 from ...text import tr
-from ..colours import class_colours
 from ..outcome import Outcome
 from .page import Html, note, number, shorten, swatch
 
@@ -22,14 +20,8 @@ class ClassKey:
 
     @staticmethod
     def of(outcome: Outcome) -> ClassKey:
-        ids, colours = outcome.class_ids, class_colours(outcome.count)
-        if ids.kind == "integer" and 1 <= ids.values.min() <= ids.values.max() <= 10_000:
-            # Class 7 keeps its colour when a selection leaves out class 6.
-            palette = class_colours(int(ids.values.max()))
-            colours = [palette[id - 1] for id in ids.values.tolist()]
-        keys = read_keys(ids)
-        names = [keys.texts[code] for code in keys.codes.tolist()]
-        return ClassKey(names, colours, np.argsort(-outcome.sizes, kind="stable"))
+        by_size = np.argsort(-outcome.sizes, kind="stable")
+        return ClassKey(outcome.class_names, outcome.legend.colours, by_size)
 
     def largest(self, most: int) -> Ints:
         """All classes in their own order, or else the `most` largest by size."""
