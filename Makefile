@@ -8,7 +8,7 @@ demo:
 	$(RUN) python scripts/demo.py build/demo
 
 test:
-	$(RUN) pytest -q
+	$(RUN) pytest -q --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
 lint:
 	$(RUN) scripts/lint

@@ -32,7 +32,7 @@ def kmeans_without_groups():
 
 @case
 def forel_pass():
-    sys.path.insert(0, str(checkout.ROOT / "tests"))
+    sys.path.insert(0, str(checkout.ROOT / "tests" / "reference"))
     from plain_forel import plain_forel
 
     for name, points, radius in (

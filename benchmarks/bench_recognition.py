@@ -14,7 +14,7 @@ from sklearn.tree import DecisionTreeClassifier
 from geotaxonomy import core
 from geotaxonomy.core.tools.collective import MEMBERS
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "helpers"))
 
 from recognition_sets import five_fold, ours, overlapping, patchwork, peer, public_set
 

@@ -126,8 +126,8 @@ def mixtures(number):
 
 
 def quality():
-    sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
-    from support import battery
+    sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "helpers"))
+    from samples import battery
 
     warnings.simplefilter("ignore", UserWarning)
     public = {name: (points, labels.max()) for name, (points, labels) in battery().items()}

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 import shapely
 from qgis.core import QgsCoordinateReferenceSystem, QgsCoordinateTransform, QgsProject
-from support import NINE_POINTS, column, layer, opened, run
+from samples import NINE_POINTS
+from support import column, layer, opened, run
 
 
 def tree_of(source, tool="mst", **parameters):

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from qgis.core import QgsProcessingException, QgsProject, QgsRenderContext
 from qgis.PyQt.QtCore import QDate
+from samples import GUERRY_FIELDS, battery, guerry
 from sklearn import metrics
-from support import GUERRY_FIELDS, battery, column, guerry, layer, opened, run
+from support import column, layer, opened, run
 
 
 def evaluate(source, **parameters):

@@ -16,7 +16,8 @@ from every_tool import (
     tools_with,
 )
 from qgis.core import QgsApplication, QgsProcessingException, QgsSettings
-from support import column, coordinates, layer, opened, run, same_partition, save
+from samples import same_partition
+from support import column, coordinates, layer, opened, run, save
 
 UTM = "EPSG:32633"
 

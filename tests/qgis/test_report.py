@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from samples import NINE_POINTS
 from scipy.spatial.distance import cdist
-from support import NINE_POINTS, column, layer, run
+from support import column, layer, run
 
 from geotaxonomy.core.results import separation
 from geotaxonomy.core.results.colours import class_colours

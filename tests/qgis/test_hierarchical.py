@@ -5,8 +5,9 @@ import itertools
 import numpy as np
 import pytest
 from qgis.core import QgsProcessingException
+from samples import GUERRY_FIELDS, groups, guerry, same_partition
 from scipy.cluster import hierarchy
-from support import GUERRY_FIELDS, column, groups, guerry, layer, opened, run, same_partition
+from support import column, layer, opened, run
 
 WARD, SINGLE, COMPLETE, AVERAGE, WEIGHTED, CENTROID, MEDIAN, FLEXIBLE = range(8)
 FIVE_OBJECTS = [0.227, 0.250, 0.422, 0.897, 0.492, 0.387, 0.917, 0.356, 1.000, 0.773]

@@ -5,9 +5,10 @@ import itertools
 import numpy as np
 import pytest
 from qgis.core import QgsProcessingException
+from samples import same_partition
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import cdist
-from support import column, desktop_context, layer, run, same_partition, save
+from support import column, desktop_context, layer, run, save
 
 from geotaxonomy.core.space import ready_made
 

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from plain_sequential import plain_nearest, plain_two_threshold
 from qgis.core import QgsProcessingException
+from samples import same_partition
 from scipy.spatial.distance import cdist, pdist
-from support import column, coordinates, layer, run, same_partition
+from support import column, coordinates, layer, run
 
 from geotaxonomy import core
 from geotaxonomy.core.clustering.two_threshold import two_threshold

@@ -1,11 +1,9 @@
 """Builds layers, runs tools in real QGIS and reads their outputs back."""
 
-import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-import pytest
 from qgis.core import (
     NULL,
     Qgis,
@@ -21,12 +19,6 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QDate, QDateTime, QMetaType, QTime
 
-ROOT = Path(__file__).resolve().parents[1]
-INPUTS = ROOT / "tests" / "inputs"
-REFERENCE_DATA = Path(os.environ.get("GEOTAXONOMY_DATA", ROOT.parent / "shared" / "data"))
-GUERRY_FIELDS = ["Crm_prs", "Crm_prp", "Litercy", "Donatns", "Infants", "Suicids"]
-NINE_POINTS = np.column_stack(([2, 5, 3, 9, 6, 0, 2, 4, 5], [3, 1, 2, 7, 7, 2, 4, 4, 8])) * 1.0
-
 _TYPES = {
     bool: QMetaType.Type.Bool,
     int: QMetaType.Type.LongLong,
@@ -36,27 +28,6 @@ _TYPES = {
     QDateTime: QMetaType.Type.QDateTime,
     QTime: QMetaType.Type.QTime,
 }
-
-
-def reference(relative):
-    """A path in other people's reference data, or a skip where that data is absent."""
-    path = REFERENCE_DATA / relative
-    if not path.exists():
-        pytest.skip(f"no reference data at {path}; set GEOTAXONOMY_DATA")
-    return path
-
-
-def guerry():
-    return str(reference("guerry/Guerry.shp"))
-
-
-def battery(name=None):
-    """{name: (points, labels)}; label 0 is noise. With a name, that set alone."""
-    sets = {}
-    for path in sorted(reference("battery").glob(f"*/{name or '*'}.data.gz")):
-        labels = np.loadtxt(str(path).replace(".data.", ".labels0."), dtype=int)
-        sets[path.name.split(".")[0]] = (np.loadtxt(path), labels)
-    return sets[name] if name else sets
 
 
 def layer(shapes=None, crs=None, kind=None, **columns):
@@ -116,19 +87,6 @@ def column(output, name):
 
 def coordinates(output):
     return np.array([tuple(f.geometry().asPoint()) for f in opened(output).getFeatures()])
-
-
-def groups(labels):
-    """A partition as text, with objects numbered from 1: "123678 / 459"."""
-    members = {}
-    for number, label in enumerate(labels, start=1):
-        members.setdefault(label, []).append(str(number))
-    return " / ".join(sorted(map("".join, members.values())))
-
-
-def same_partition(first, second):
-    first, second = list(first), list(second)
-    return len(set(zip(first, second, strict=True))) == len(set(first)) == len(set(second))
 
 
 class Log(QgsProcessingFeedback):

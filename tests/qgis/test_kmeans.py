@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 from qgis.core import QgsProcessingException
+from samples import GUERRY_FIELDS, battery, groups, guerry, same_partition
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
-from support import GUERRY_FIELDS, battery, column, groups, guerry, layer, run, same_partition
+from support import column, layer, run
 
 from geotaxonomy import core
 from geotaxonomy.core.space.nearest import Screen

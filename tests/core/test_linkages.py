@@ -4,9 +4,9 @@ import fastcluster
 import numpy as np
 import pytest
 from plain_linkage import plain_linkage
+from samples import same_partition
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import cdist, pdist, squareform
-from support import same_partition
 
 from geotaxonomy import core
 from geotaxonomy.core.clustering import ward

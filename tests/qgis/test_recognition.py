@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from qgis.core import QgsApplication, QgsProcessingException
 from qgis.PyQt.QtCore import QDate
-from support import INPUTS, column, coordinates, layer, opened, run
+from samples import INPUTS
+from support import column, coordinates, layer, opened, run
 
 TOOLS = ("potential", "simplification", "gmdh", "collective")
 FIELDS = ["rain", "slope", "soil"]

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 import shapely
 from qgis.core import QgsProcessingException
+from samples import GUERRY_FIELDS, guerry, same_partition
 from scipy.spatial import Delaunay
-from support import GUERRY_FIELDS, guerry, layer, opened, run, same_partition
+from support import layer, opened, run
 
 from geotaxonomy import core
 from geotaxonomy.core.clustering import regions

@@ -15,7 +15,8 @@ from qgis.core import (
     QgsProcessingModelParameter,
     QgsProcessingParameterFeatureSource,
 )
-from support import NINE_POINTS, column, groups, layer, save
+from samples import NINE_POINTS, groups
+from support import column, layer, save
 
 # Starts QGIS as a PyQGIS script does, with the packages named in its arguments made absent.
 SCRIPT = """

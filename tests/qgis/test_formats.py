@@ -8,7 +8,8 @@ import pytest
 from every_tool import assert_finds, classify, tools_with
 from qgis.core import QgsField, QgsProcessingException, QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import QMetaType
-from support import INPUTS, column, layer, opened, run, save
+from samples import INPUTS
+from support import column, layer, opened, run, save
 
 TRUTH = [0, 0, 0, 1, 1, 1]
 

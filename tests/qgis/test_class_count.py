@@ -5,9 +5,10 @@ import warnings
 import numpy as np
 import pytest
 from qgis.core import QgsProcessingException
+from samples import GUERRY_FIELDS, battery, guerry, same_partition
 from scipy.spatial.distance import cdist
 from sklearn.datasets import load_iris, load_wine
-from support import GUERRY_FIELDS, battery, guerry, layer, run, same_partition
+from support import layer, run
 
 from geotaxonomy import core
 from geotaxonomy.core.clustering.no_groups import has_groups

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from plain_forel import plain_forel
 from pyproj import Geod
-from support import NINE_POINTS, column, coordinates, groups, layer, run
+from samples import NINE_POINTS, groups
+from support import column, coordinates, layer, run
 from towns import us_towns
 
 from geotaxonomy import core

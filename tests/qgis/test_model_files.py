@@ -5,7 +5,8 @@ import json
 
 import pytest
 from qgis.core import QgsProcessingException
-from support import INPUTS, column, layer, run
+from samples import INPUTS
+from support import column, layer, run
 
 from geotaxonomy.core.errors import TaxonomyError
 from geotaxonomy.core.progress import Progress

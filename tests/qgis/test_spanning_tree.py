@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 import pytest
-import support
+import samples
+from samples import NINE_POINTS, groups, same_partition
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import cdist
 from slow_trees import prim_lengths
-from support import NINE_POINTS, column, groups, layer, run, same_partition
+from support import column, layer, run
 
 from geotaxonomy import core
 from geotaxonomy.core.clustering import boruvka, box_tree, cells, neighbours
@@ -137,7 +138,7 @@ def test_the_limit_is_in_metres_on_the_ground():
 
 
 def test_guerry_matches_the_published_single_linkage():
-    result = run("mst", support.guerry(), FIELDS=support.GUERRY_FIELDS, CLUSTERS=5)
+    result = run("mst", samples.guerry(), FIELDS=samples.GUERRY_FIELDS, CLUSTERS=5)
     assert result["EXPLAINED"] == pytest.approx(0.214771, abs=5e-7)
 
 

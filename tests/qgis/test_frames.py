@@ -13,7 +13,8 @@ import pandas as pd
 import pytest
 import shapely
 from every_tool import TOOLS, around, settings, square, tools_with
-from support import ROOT, column, coordinates, opened, run
+from samples import ROOT
+from support import column, coordinates, opened, run
 
 from geotaxonomy import frames
 

@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 from qgis.core import QgsProcessingException
+from samples import same_partition
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
-from support import column, layer, run, same_partition
+from support import column, layer, run
 
 EUCLIDEAN, MAHALANOBIS, MANHATTAN, CHEBYSHEV, MINKOWSKI, HAMMING = range(6)
 SINGLE, AVERAGE = 1, 3

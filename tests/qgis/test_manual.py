@@ -7,7 +7,8 @@ import pytest
 import write_reference
 from every_tool import TOOLS
 from qgis.core import QgsProcessingModelAlgorithm, QgsProject, QgsVectorLayer
-from support import ROOT, Log, column, desktop_context
+from samples import ROOT
+from support import Log, column, desktop_context
 
 DOCS = ROOT / "docs"
 FIELDS = ["income", "density", "median_age"]

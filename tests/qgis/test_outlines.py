@@ -10,7 +10,8 @@ from qgis.core import (
     QgsProcessingContext,
     QgsProject,
 )
-from support import GUERRY_FIELDS, column, guerry, layer, opened, run
+from samples import GUERRY_FIELDS, guerry
+from support import column, layer, opened, run
 
 
 def shapes_of(output):

@@ -5,9 +5,10 @@ import itertools
 import numpy as np
 import pytest
 from qgis.core import QgsProcessingException
+from samples import same_partition
 from scipy.optimize import linprog
 from scipy.spatial.distance import cdist
-from support import column, coordinates, layer, run, same_partition
+from support import column, coordinates, layer, run
 
 from geotaxonomy import core
 from geotaxonomy.core.clustering.limits import Limits

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 from osgeo import gdal
 from qgis.core import QgsGeometry, QgsProcessingException, QgsVectorLayer, QgsVectorLayerUtils
-from support import NINE_POINTS, Log, column, layer, opened, run, save
+from samples import NINE_POINTS
+from support import Log, column, layer, opened, run, save
 
 
 def tables(path):

@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
-import support
+import samples
+from samples import NINE_POINTS, groups, same_partition
 from scipy.spatial.distance import cdist
 from slow_trees import SlowKrab
-from support import NINE_POINTS, groups, layer, run, same_partition
+from support import layer, run
 
 from geotaxonomy import core
 from geotaxonomy.core.clustering import krab_search
@@ -172,7 +173,7 @@ def test_the_count_of_clear_groups_is_chosen(tool):
 
 def test_agreement_with_the_labelled_sets():
     scores = []
-    for points, labels in support.battery().values():
+    for points, labels in samples.battery().values():
         found = core.krab(points, clusters=labels.max()).labels
         scores.append(adjusted_rand(labels[labels > 0], found[labels > 0]))
     assert len(scores) == 24

@@ -16,7 +16,8 @@ from qgis.core import (
     QgsRenderContext,
 )
 from qgis.PyQt.QtSvg import QSvgRenderer
-from support import NINE_POINTS, ROOT, Log, column, desktop_context, layer, run
+from samples import NINE_POINTS, ROOT
+from support import Log, column, desktop_context, layer, run
 
 from geotaxonomy.core.tools import all_tools
 

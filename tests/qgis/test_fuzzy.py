@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 import skfuzzy
 from qgis.core import QgsProcessingException
+from samples import NINE_POINTS, battery, same_partition
 from scipy.spatial.distance import cdist
-from support import NINE_POINTS, battery, column, coordinates, layer, opened, run, same_partition
+from support import column, coordinates, layer, opened, run
 
 from geotaxonomy import core
 from geotaxonomy.core.errors import TaxonomyError

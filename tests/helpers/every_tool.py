@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import column, run, same_partition
+from samples import same_partition
+from support import column, run
 
 from geotaxonomy.core.tools import all_tools
 
