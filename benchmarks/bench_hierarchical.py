@@ -5,7 +5,7 @@ import numpy as np
 from harness import blobs, case, main, measure, row, uniform
 
 from geotaxonomy import core
-from geotaxonomy.core.space.ellipsoid import WGS84, Ellipsoid
+from geotaxonomy.core.geo.ellipsoid import WGS84, Ellipsoid
 
 
 def ours(points, linkage="ward", weights=None):

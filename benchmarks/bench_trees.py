@@ -9,9 +9,9 @@ from harness import blobs, case, main, measure, row, uniform
 from geotaxonomy import core
 from geotaxonomy.core.clustering.krab import Krab
 from geotaxonomy.core.clustering.spanning_tree import spanning_tree
+from geotaxonomy.core.geo.ellipsoid import WGS84, Ellipsoid
 from geotaxonomy.core.progress import Progress
 from geotaxonomy.core.results.criteria import adjusted_rand
-from geotaxonomy.core.space.ellipsoid import WGS84, Ellipsoid
 from geotaxonomy.core.space.space import Space
 
 MILLION = 1_000_000

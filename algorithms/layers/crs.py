@@ -18,7 +18,7 @@ from qgis.core import (
 )
 
 from ...core.arraytypes import Floats
-from ...core.space.ellipsoid import WGS84
+from ...core.geo.ellipsoid import WGS84
 
 _LINE_HEADER = struct.Struct("<BII")  # WKB: little-endian, LineString, number of points
 

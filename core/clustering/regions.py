@@ -9,10 +9,10 @@ import numpy as np
 
 from ..arraytypes import Ints
 from ..errors import TaxonomyError
+from ..geo.contiguity import Polygons
+from ..geo.natural_neighbours import natural_neighbours
 from ..progress import Progress
-from ..space.contiguity import Polygons
 from ..space.distinct import distinct
-from ..space.natural_neighbours import natural_neighbours
 from ..space.space import squared_lengths
 from ..text import tr
 from .limits import (

@@ -9,6 +9,8 @@ import numpy as np
 
 from ..arraytypes import Array, Bools, Floats, Ints
 from ..errors import TaxonomyError
+from ..geo.ground import Ground
+from ..geo.locations import locations
 from ..progress import Progress
 from ..table import Column, Source, Table
 from ..text import tr
@@ -16,9 +18,7 @@ from ..tools.spec import Values
 from .coding import Coding
 from .embedding import Embedding, Readings, location_share
 from .fields import Keys, Variable, read_amounts, read_keys, read_variable
-from .ground import Ground
 from .headers import read_fields
-from .locations import locations
 from .spelling import Spellings
 from .totals import check_for_totals
 

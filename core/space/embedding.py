@@ -9,13 +9,13 @@ import numpy as np
 
 from ..arraytypes import Bools, Floats, Ints
 from ..errors import TaxonomyError
+from ..geo.ellipsoid import Ellipsoid
+from ..geo.ground import Ground
 from ..progress import Progress
 from ..text import tr
 from ..tools.spec import Values
 from .coding import Coding, fit_coding, total_variance
-from .ellipsoid import Ellipsoid
 from .fields import Variable
-from .ground import Ground
 from .metrics import mapped, power_of, stretch, whitening
 from .space import HAMMING, Space
 

@@ -11,8 +11,8 @@ import scipy
 
 from ..arraytypes import Array, Floats, Ints
 from ..errors import TaxonomyError
+from ..geo.ellipsoid import Ellipsoid
 from ..text import tr
-from .ellipsoid import Ellipsoid
 
 HAMMING = 0.0  # the `power` that stands for counting the axes that differ
 

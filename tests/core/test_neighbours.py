@@ -9,9 +9,9 @@ from scipy.spatial import ConvexHull, Voronoi
 from shapely import box
 
 from geotaxonomy.core.clustering.spanning_tree import components
+from geotaxonomy.core.geo.contiguity import MERCATOR, Polygons
+from geotaxonomy.core.geo.natural_neighbours import natural_neighbours
 from geotaxonomy.core.progress import Progress
-from geotaxonomy.core.space.contiguity import MERCATOR, Polygons
-from geotaxonomy.core.space.natural_neighbours import natural_neighbours
 
 CELLS = list(itertools.product(range(4), repeat=2))
 

@@ -13,8 +13,8 @@ from support import column, coordinates, layer, run
 from geotaxonomy import core
 from geotaxonomy.core.clustering.two_threshold import two_threshold
 from geotaxonomy.core.errors import TaxonomyError
+from geotaxonomy.core.geo.ellipsoid import WGS84, Ellipsoid
 from geotaxonomy.core.progress import Progress
-from geotaxonomy.core.space.ellipsoid import WGS84, Ellipsoid
 from geotaxonomy.core.space.space import Space
 
 SHAPES = ["uniform", "lattice", "line", "blobs", "far off", "one axis", "three axes", "six axes"]

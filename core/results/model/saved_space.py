@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 from typing import Any, cast
 
+from ...geo.ellipsoid import Ellipsoid
+from ...geo.ground import Ground
 from ...space.coding import Coding
-from ...space.ellipsoid import Ellipsoid
 from ...space.embedding import Embedding
-from ...space.ground import Ground
 from ...space.space import HAMMING
 from ...table import DTYPES, Kind
 from .sections import Section

@@ -9,8 +9,8 @@ import numpy as np
 import shapely
 
 from ...arraytypes import Array, Floats, Ints
+from ...geo.ellipsoid import Ellipsoid
 from ...space.dataset import Dataset
-from ...space.ellipsoid import Ellipsoid
 from ...space.space import Space, class_argmin, class_means, members, squared_lengths
 from ...text import tr
 from ..colours import UNCLASSIFIED_COLOUR

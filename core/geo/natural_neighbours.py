@@ -7,8 +7,8 @@ import scipy
 
 from ..arraytypes import Floats, Ints
 from ..errors import TaxonomyError
+from ..space.distinct import distinct
 from ..text import tr
-from .distinct import distinct
 
 
 def on_globe(places: Floats) -> bool:
