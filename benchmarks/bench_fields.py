@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from harness import case, main, measure, row
 
-from geotaxonomy.core.space.fields import read_variable
+from geotaxonomy.core.reading.fields import read_variable
 from geotaxonomy.core.table import Column
 
 AMOUNTS = np.random.default_rng(1).lognormal(6, 2, 1_000_000)

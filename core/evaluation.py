@@ -11,13 +11,13 @@ from .arraytypes import Floats, Ints
 from .errors import TaxonomyError
 from .pipeline import build_outputs, place_rows
 from .progress import Progress
+from .reading.fields import read_keys
 from .results.criteria import adjusted_rand
 from .results.outcome import Outcome, summarise
 from .results.quality import Quality, assess
 from .results.report.reference import evaluation_report
 from .results.wording import number, percent
 from .space.dataset import needs, read_dataset, require_geometry
-from .space.fields import read_keys
 from .table import Result, Source
 from .text import tr
 from .tools.spec import Tool, Values

@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arraytypes import Floats
+from ..reading.fields import Variable
 from ..results.wording import degrees, digits_for, field_value, number
 from ..space.embedding import Embedding
-from ..space.fields import Variable
 from ..text import tr
 from .gmdh import GmdhRule, Network
 from .properties import Property

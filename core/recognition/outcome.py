@@ -10,13 +10,13 @@ import numpy as np
 
 from ..arraytypes import Array, Ints
 from ..progress import Progress
+from ..reading.fields import Keys
 from ..results.centroids import centroid_table
 from ..results.colours import class_colours
 from ..results.outcome import summarise
 from ..results.wording import digits_for, number
 from ..space.dataset import Dataset
 from ..space.embedding import Embedding, Readings
-from ..space.fields import Keys
 from ..table import Column, Legend, Table
 from ..tools.spec import Tool, Values
 from .collective import CollectiveRule

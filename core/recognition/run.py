@@ -12,10 +12,10 @@ from ..errors import TaxonomyError
 from ..names import free_names
 from ..pipeline import build_outputs
 from ..progress import Progress
+from ..reading.fields import Keys, read_keys, read_variable
 from ..results.wording import number, percent
 from ..space.dataset import Dataset, needs, read_dataset, read_like, require_geometry, usable_rows
 from ..space.embedding import Embedding, Readings
-from ..space.fields import Keys, read_keys, read_variable
 from ..table import Result, Source
 from ..text import tr
 from ..tools.recognition import target_field

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arraytypes import Floats
 from ..names import free_names
-from ..space.fields import Variable
+from ..reading.fields import Variable
 from ..table import Column, Table
 from .outcome import Outcome
 

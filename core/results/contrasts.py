@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..arraytypes import Floats
-from ..space.fields import Variable
+from ..reading.fields import Variable
 
 if TYPE_CHECKING:
     from .outcome import Outcome

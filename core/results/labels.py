@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..arraytypes import Array, Floats, Ints
-from ..space.fields import Variable
+from ..reading.fields import Variable
 from ..text import tr
 from .compass import compass_words, coordinates, on_globe
 from .contrasts import compared_variables, mode_shares, standard_scores

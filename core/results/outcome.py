@@ -11,9 +11,9 @@ import numpy as np
 from ..arraytypes import Array, Floats, Ints
 from ..clustering.partition import Partition
 from ..progress import Progress
+from ..reading.fields import Variable, read_keys
 from ..space.dataset import Dataset
 from ..space.embedding import Embedding, Readings
-from ..space.fields import Variable, read_keys
 from ..space.space import Space, class_argmin, class_means, squared_lengths
 from ..table import Column, Legend
 from ..tools.spec import Tool, Values

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from ..space.fields import Variable
+from ..reading.fields import Variable
 from ..text import tr
 
 NOTHING = "–"

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arraytypes import Floats
+from ..reading.fields import Variable
 from ..table import Kind
-from .fields import Variable
 
 
 @dataclass(frozen=True)

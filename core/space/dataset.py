@@ -12,15 +12,15 @@ from ..errors import TaxonomyError
 from ..geo.ground import Ground
 from ..geo.locations import locations
 from ..progress import Progress
+from ..reading.fields import Keys, Variable, read_amounts, read_keys, read_variable
+from ..reading.headers import read_fields
+from ..reading.spelling import Spellings
+from ..reading.totals import check_for_totals
 from ..table import Column, Source, Table
 from ..text import tr
 from ..tools.spec import Values
 from .coding import Coding
 from .embedding import Embedding, Readings, location_share
-from .fields import Keys, Variable, read_amounts, read_keys, read_variable
-from .headers import read_fields
-from .spelling import Spellings
-from .totals import check_for_totals
 
 _CLOCKS = {"date": "date", "datetime": "date", "time": "time"}  # other types are plain numbers
 _ROLES = ("ID_FIELD", "GROUP_FIELD", "WEIGHT_FIELD", "SIZE_FIELD")

@@ -12,12 +12,12 @@ import numpy as np
 from ..arraytypes import Floats, Ints
 from ..errors import TaxonomyError
 from ..progress import Progress
+from ..reading.fields import read_keys
+from ..reading.headers import read_fields
+from ..reading.numbers import AmbiguousNumber, read_numbers
 from ..table import Column, Source
 from ..text import tr
 from ..tools.spec import Values
-from .fields import read_keys
-from .headers import read_fields
-from .numbers import AmbiguousNumber, read_numbers
 
 # What QGIS's Distance matrix calls the columns of its linear and its summary layouts.
 _LINEAR = {"FROM_FIELD": "inputid", "TO_FIELD": "targetid", "DISTANCE_FIELD": "distance"}

@@ -12,10 +12,10 @@ from ..errors import TaxonomyError
 from ..geo.ellipsoid import Ellipsoid
 from ..geo.ground import Ground
 from ..progress import Progress
+from ..reading.fields import Variable
 from ..text import tr
 from ..tools.spec import Values
 from .coding import Coding, fit_coding, total_variance
-from .fields import Variable
 from .metrics import mapped, power_of, stretch, whitening
 from .space import HAMMING, Space
 

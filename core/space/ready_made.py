@@ -9,11 +9,11 @@ import numpy as np
 from ..arraytypes import Floats, Ints
 from ..errors import TaxonomyError
 from ..progress import Progress
+from ..reading.fields import read_keys
 from ..text import tr
 from ..tools.spec import Values
 from .dataset import Dataset
 from .distance_layouts import Ids, Pairs, read_pairs
-from .fields import read_keys
 from .space import Space, members
 
 MOST_FEATURES = 25_000

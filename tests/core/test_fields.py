@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from geotaxonomy.core.errors import TaxonomyError
-from geotaxonomy.core.space.fields import read_amounts, read_keys, read_variable
-from geotaxonomy.core.space.numbers import AmbiguousNumber, read_numbers
+from geotaxonomy.core.reading.fields import read_amounts, read_keys, read_variable
+from geotaxonomy.core.reading.numbers import AmbiguousNumber, read_numbers
 from geotaxonomy.core.table import Column
 
 NAN = math.nan

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...arraytypes import Floats, Ints
 from ...progress import Progress
-from ...space.fields import Variable
+from ...reading.fields import Variable
 from ...text import tr
 from ..compass import coordinates, on_globe
 from ..contrasts import compared_variables, mode_shares, standard_scores
