@@ -2,13 +2,16 @@
 STACK ?= current
 RUN := STACK=$(STACK) scripts/in-env
 
-.PHONY: demo test lint zip scan reference bench
+.PHONY: postgis demo test lint zip scan reference bench
 
 demo:
 	$(RUN) python scripts/demo.py build/demo
 
 test:
 	$(RUN) pytest -q --numprocesses=auto --maxprocesses=4 --dist=loadfile
+
+postgis:
+	scripts/postgis-env
 
 lint:
 	$(RUN) scripts/lint

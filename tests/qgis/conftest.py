@@ -1,14 +1,31 @@
 import atexit
 import os
 import sys
+import uuid
+from dataclasses import replace
 
 import checkout
 import pytest
+from postgis_server import running_server
 
 
 @pytest.fixture(scope="session", autouse=True)
 def _plugin(qgis_app):
     checkout.start_qgis()
+
+
+@pytest.fixture(scope="session")
+def _postgis_server():
+    with running_server() as server:
+        yield server
+
+
+@pytest.fixture
+def postgis(_postgis_server):
+    """An empty database with PostGIS, for this test alone."""
+    name = f"test_{uuid.uuid4().hex}"
+    _postgis_server.sql(f"CREATE DATABASE {name}")
+    return replace(_postgis_server, name=name)
 
 
 def pytest_sessionfinish(session, exitstatus):
