@@ -1,4 +1,5 @@
 # Every target but `zip` creates the environment on first use. STACK=oldest picks QGIS 3.40.
+# `make test STACK=windows` runs the tests that need no QGIS on Windows Python, under Wine.
 STACK ?= current
 RUN := STACK=$(STACK) scripts/in-env
 
@@ -8,7 +9,11 @@ demo:
 	$(RUN) python scripts/demo.py build/demo
 
 test:
+ifeq ($(STACK),windows)
+	$(RUN) pytest -q tests/core
+else
 	$(RUN) pytest -q --numprocesses=auto --maxprocesses=4 --dist=loadfile
+endif
 
 postgis:
 	scripts/postgis-env

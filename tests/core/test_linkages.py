@@ -1,6 +1,5 @@
 """The eight linkages on arrays, against scipy, fastcluster and the textbook loop."""
 
-import fastcluster
 import numpy as np
 import pytest
 from plain_linkage import plain_linkage
@@ -156,6 +155,7 @@ def hard_points(name):
     ],
 )
 def test_ward_on_hard_layouts(name):
+    fastcluster = pytest.importorskip("fastcluster")  # its Windows wheel needs numpy 2
     points = hard_points(name)
     assert_same_tree(merges(points)[:, 2], fastcluster.linkage_vector(points, "ward")[:, 2])
 
