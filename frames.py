@@ -107,6 +107,8 @@ def _asked(output: Output, keywords: dict[str, Any]) -> Any:
         return True
     name = output.name.lower()
     asked = keywords.pop(name, output.by_default)
+    if isinstance(asked, str) and asked.lower() in ("true", "false"):
+        raise TypeError(f"{name} is True or False, without quotes")
     if not isinstance(asked, str | os.PathLike):
         return bool(asked)
     if output.kind == "table":

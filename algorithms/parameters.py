@@ -33,6 +33,7 @@ from ..core.tools.spec import Output, Parameter, Tool
 from ..core.tools.validation import checked_value
 
 _NUMBERS = ("integer", "number", "distance")
+_FLAG_TEXTS = {"true": True, "1": True, "false": False, "0": False}
 
 
 def declare(algorithm: QgsProcessingAlgorithm, tool: Tool) -> None:
@@ -147,7 +148,8 @@ def read_value(
     if kind == "choices":
         return [list(parameter.options)[index] for index in algorithm.parameterAsEnums(*asked)]
     if kind == "flag":
-        return algorithm.parameterAsBoolean(*asked)
+        # QGIS would take any other text, even "no", for true.
+        return _FLAG_TEXTS.get(value.strip().lower(), value) if isinstance(value, str) else value
     return algorithm.parameterAsString(*asked)
 
 

@@ -14,7 +14,7 @@ from .classify import classify
 from .clustering.partition import Partition, Task
 from .errors import TaxonomyError
 from .progress import Note, Progress
-from .space.metrics import mapped, power_of, whitening
+from .space.metrics import mapped, power_of, unwhitened, whitening
 from .space.space import Space
 from .tools import all_tools
 from .tools.validation import checked, from_keywords
@@ -49,6 +49,7 @@ def function_for(tool_id: str) -> Callable[..., Any]:
             start = checked_array("start", start, 2)
             if start.shape[1] != points.shape[1]:
                 raise TaxonomyError("start must have as many columns as points.")
+        given, matrix = points, None
         if values["METRIC"] == "mahalanobis":
             matrix = whitening(points)
             points, start = mapped(points, matrix), None if start is None else mapped(start, matrix)
@@ -65,9 +66,12 @@ def function_for(tool_id: str) -> Callable[..., Any]:
             name="row {}".format,
         )
         partition = classify(tool, task)
-        if partition.centres is None:
-            return replace(partition, centres=space.centres(partition.labels, partition.count))
-        return partition
+        centres = partition.centres
+        if centres is None:
+            centres = space.centres(partition.labels, partition.count)
+        if matrix is not None:
+            centres = unwhitened(centres, given, matrix)
+        return replace(partition, centres=centres)
 
     cluster.__name__ = cluster.__qualname__ = tool_id
     cluster.__doc__ = tool.help

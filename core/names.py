@@ -1,6 +1,18 @@
-"""Field names that clash with nothing."""
+"""Field names: those that mean the same field, and those that clash with nothing."""
 
+import unicodedata
 from collections.abc import Iterable
+
+
+def folded(name: str) -> str:
+    """A name without its case, its stray spaces and a file's byte order mark."""
+    return " ".join(unicodedata.normalize("NFC", str(name)).strip("\ufeff").casefold().split())
+
+
+def spelt_as_in(present: Iterable[str], name: str) -> str:
+    """The one field that `name` means, as the layer spells it; failing that, `name` itself."""
+    alike = [field for field in present if folded(field) == folded(name)]
+    return alike[0] if len(alike) == 1 else name
 
 
 def free_names(

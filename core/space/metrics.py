@@ -39,6 +39,16 @@ def whitening(points: Floats) -> Floats:
     return np.asarray(directions[:, kept] / np.sqrt(variances[kept]) / spread[:, None])
 
 
+def unwhitened(whitened: Floats, points: Floats, matrix: Floats) -> Floats:
+    """Whitened positions in the units of the `points` from which `matrix` was made."""
+    mean = points.mean(axis=0)
+    centred = points - mean
+    # The whitened axes are uncorrelated and of variance 1, so their covariances with the fields
+    # are the way back, even where collinear fields leave the matrix without an inverse.
+    back = mapped(centred, matrix).T @ centred / max(len(points) - 1, 1)
+    return np.asarray(mean + (whitened - mean @ matrix) @ back)
+
+
 def mapped(points: Floats, matrix: Floats) -> Floats:
     # Not BLAS, whose last bits depend on a row's position: identical rows must stay identical.
     return np.asarray(np.einsum("ij,jk->ik", points, matrix))

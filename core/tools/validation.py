@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ..errors import TaxonomyError
+from ..names import spelt_as_in
 from ..text import tr
 from .spec import Parameter, Tool, Values
 
@@ -18,6 +19,7 @@ def checked(tool: Tool, given: Values, without: Iterable[str] = ()) -> dict[str,
         for parameter in tool.parameters
         if parameter.name not in without
     }
+    _spell_fields_alike(tool, values)
     if tool.check is not None:
         tool.check(values)
     return values
@@ -44,6 +46,8 @@ def checked_value(parameter: Parameter, value: Any) -> Any:
         return empty.get(parameter.kind)
     if parameter.kind in ("integer", "number", "distance"):
         return _number(parameter, value)
+    if parameter.kind == "flag":
+        return _flag(parameter, value)
     if parameter.kind == "choice":
         return _word(parameter, value)
     if parameter.kind in ("fields", "choices"):
@@ -54,6 +58,35 @@ def checked_value(parameter: Parameter, value: Any) -> Any:
             raise _refusal(parameter, tr("must map each field's name to its weight"))
         return {name: _number(parameter, weight) for name, weight in value.items()}
     return value
+
+
+def _spell_fields_alike(tool: Tool, values: dict[str, Any]) -> None:
+    """Gives each field the first spelling used for it, so that later checks can compare names."""
+    spellings: dict[tuple[str, str], str] = {}
+
+    def respelt(layer: str, name: str) -> str:
+        field = spelt_as_in(values[layer].field_names, name)
+        return spellings.setdefault((layer, field), name)
+
+    for parameter in tool.parameters:
+        layer, value = parameter.parent, values.get(parameter.name)
+        if values.get(layer) is None:
+            continue
+        if parameter.kind == "field" and value is not None:
+            values[parameter.name] = respelt(layer, value)
+        elif parameter.kind == "fields" and value is not None:
+            values[parameter.name] = list(dict.fromkeys(respelt(layer, name) for name in value))
+        elif parameter.kind == "weights" and value is not None:
+            values[parameter.name] = {respelt(layer, name): value[name] for name in value}
+            if len(values[parameter.name]) < len(value):
+                raise _refusal(parameter, tr("must list each field once"))
+
+
+def _flag(parameter: Parameter, value: Any) -> bool:
+    # Python would take any text, even "false", for true.
+    if value not in (True, False):
+        raise _refusal(parameter, tr("must be true or false, not {value!r}").format(value=value))
+    return bool(value)
 
 
 def _word(parameter: Parameter, value: Any) -> str:
@@ -68,7 +101,7 @@ def _number(parameter: Parameter, value: Any) -> float:
         number = float(value)
     except (TypeError, ValueError):
         number = math.nan
-    if not math.isfinite(number):
+    if isinstance(value, bool) or not math.isfinite(number):
         raise _refusal(parameter, tr("must be a number, not {value!r}").format(value=value))
     if parameter.kind == "integer" and not number.is_integer():
         raise _refusal(parameter, tr("must be a whole number, not {value}").format(value=value))

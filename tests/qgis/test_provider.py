@@ -151,3 +151,11 @@ def test_parameters_may_be_expressions_and_a_broken_one_is_an_error():
     assert run("kmeans", source, FIELDS=fields, CLUSTERS=count).classes == [1] * 8 + [2]
     with pytest.raises(QgsProcessingException, match="The expression for"):
         run("kmeans", source, CLUSTERS=QgsProperty.fromExpression("1 +"))
+
+
+def test_a_flag_given_as_text_is_read_or_refused():
+    source = layer(NINE_POINTS, "EPSG:4326")
+    assert "metres" in run("kmeans", source, OUTPUT="memory:", PLANAR="False").text
+    assert "layer units" in run("kmeans", source, OUTPUT="memory:", PLANAR="1").text
+    with pytest.raises(QgsProcessingException, match=r"PLANAR.*true or false"):
+        run("kmeans", source, OUTPUT="memory:", PLANAR="no")
