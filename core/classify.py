@@ -38,7 +38,7 @@ def _task_of_objects(tool: Tool, task: Task, objects: Objects) -> Task:
     rows, space = objects.rows, task.space.take(objects.rows)
     if len(rows) < len(task.space):
         # Added in rising order, so that the sums do not depend on the order of the rows.
-        rising = np.argsort(task.space.weights)
+        rising = np.argsort(task.space.weights, kind="stable")
         weights = np.bincount(objects.of_row[rising], task.space.weights[rising])
         space = replace(space, weights=weights, counts=np.bincount(objects.of_row))
     values = dict(task.values)
@@ -82,7 +82,7 @@ def _numbered(partition: Partition, objects: Objects) -> Partition:
     first = np.full(count, len(labels))
     np.minimum.at(first, labels, np.arange(len(labels)))
     old = np.lexsort((first, -sizes))
-    new = np.argsort(old)
+    new = np.argsort(old, kind="stable")
     return replace(
         partition,
         labels=new[labels],

@@ -26,7 +26,7 @@ def bisected(problem: Problem, count: int, rng: np.random.Generator, progress: P
         points = problem.space.points.take(objects, axis=0)
         points -= points[0].copy()
         along = np.einsum("ij,j->i", points, _direction(points, rng))
-        order = np.argsort(along)
+        order = np.argsort(along, kind="stable")
         objects = objects[order]
         cut, first = _cut(problem, objects, points.take(order, axis=0), along[order], classes)
         waiting += [(objects[:cut], first), (objects[cut:], classes - first)]

@@ -56,7 +56,7 @@ class BoxTree:
         self.leaves = 2**depth
         slots = -(-len(points) // self.leaves) * self.leaves
         # Some points stand twice, so that all leaves are equally full.
-        rows = np.arange(slots) * len(points) // slots
+        rows = np.arange(slots, dtype=np.int64) * len(points) // slots
         axes = self.axes.take(rows, axis=1)
         for level in range(depth):
             boxes = axes.reshape(len(axes), 2**level, -1)

@@ -64,7 +64,7 @@ class Dendrogram:
         """The tree in scipy's layout, for objects that stand for `counts` rows each."""
         size = len(counts)
         kept, absorbed = self.pairs.T
-        steps = np.argsort(kept * size + np.arange(size - 1))  # head by head, each in its order
+        steps = np.argsort(kept, kind="stable")  # head by head, each in its order
         heads = kept[steps]
         opens = np.diff(heads, prepend=-1) != 0
         closes = np.diff(heads, append=-1) != 0

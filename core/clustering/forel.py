@@ -43,7 +43,7 @@ def forel(
         return noise if density is None else -density * noise
 
     def attempt(keys: Floats, part: Progress) -> Run:
-        return one_pass(space, radius, np.argsort(keys), part, tree)
+        return one_pass(space, radius, np.argsort(keys, kind="stable"), part, tree)
 
     best_keys = shuffled()
     # Until one pass is done, the number of passes is not known.

@@ -26,7 +26,8 @@ def relocate(
     worst = np.argsort(-errors, kind="stable")[:moves]
     # Each new centre is a member of its class, drawn by its cost.
     bids = np.flatnonzero(np.isin(fit.labels, worst) & (costs > 0))
-    bids = bids[np.argsort(rng.exponential(size=len(bids)) / (costs[bids] / costs.max() + 1e-99))]
+    waits = rng.exponential(size=len(bids)) / (costs[bids] / costs.max() + 1e-99)
+    bids = bids[np.argsort(waits, kind="stable")]
     added = bids[np.unique(fit.labels[bids], return_index=True)[1]][: len(space) - count]
     if len(added) == 0:
         return fit

@@ -122,7 +122,7 @@ def _cheapest(objects: Ints, costs: Floats, width: int, rng: np.random.Generator
     """The `width` cheapest objects. In a wide search, half of them are drawn from anywhere."""
     if len(objects) <= width:
         return objects
-    order = np.argpartition(costs, width)
+    order = np.argsort(costs, kind="stable")
     if width == WIDE:
         order[width // 2 : width] = rng.choice(order[width // 2 :], width // 2, replace=False)
     return objects[np.sort(order[:width])]

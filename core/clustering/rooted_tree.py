@@ -41,7 +41,7 @@ class Branches:
         # A class hangs on the last one before it that is one level less deep.
         depths = own - np.searchsorted(np.sort(ends), heads, side="right")
         keys = depths * len(heads) + own
-        ranked = np.argsort(keys)
+        ranked = np.argsort(keys, kind="stable")
         above = ranked[np.searchsorted(keys[ranked], keys[1:] - len(heads)) - 1]
         shares = self.shares[heads] - np.bincount(above, self.shares[heads[1:]], len(heads))
         steps = np.zeros(len(self) + 1, dtype=np.int64)

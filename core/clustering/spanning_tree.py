@@ -40,7 +40,7 @@ def spanning_tree(
         ends = boruvka(space, neighbours, progress)
     lower, upper = ends.min(axis=0), ends.max(axis=0)
     lengths = space.paired(lower, upper)
-    order = sort_rows([lengths, lower * len(space) + upper])[0]
+    order = sort_rows([lengths, lower.astype(np.int64) * len(space) + upper])[0]
     return np.column_stack((lower[order], upper[order])), lengths[order]
 
 

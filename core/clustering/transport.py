@@ -62,7 +62,7 @@ def reassign(
     rates = costs[offers] / sizes[offers]
     # With at most 255 classes a pair fits in 16 bits, which numpy sorts by radix.
     pairs = (labels[offers] * count + targets[offers]).astype(np.uint16)
-    order = np.argsort(rates)
+    order = np.argsort(rates, kind="stable")
     order = order[np.argsort(pairs[order], kind="stable")]
     offers, rates, pairs = offers[order], rates[order], pairs[order]
     sources, targets, amounts = labels[offers], targets[offers], sizes[offers]
@@ -120,7 +120,7 @@ def _offers(
         priced += hidden.take(rng.integers(len(hidden), size=len(own)), axis=0)
         best = priced.argmin(axis=1)
         targets[rows] = rivals.take(own * width + best)
-        costs[rows] = added.take(np.arange(len(own)) * width + best)
+        costs[rows] = added.take(np.arange(len(own), dtype=np.int64) * width + best)
     return targets, costs * weights
 
 

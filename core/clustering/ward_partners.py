@@ -113,7 +113,7 @@ def _by_trees(choices: Choices, whole: Any) -> None:
 
 def _by_product(choices: Choices, at: Ints, pool: Ints) -> None:
     """Bounds the cost to each bundle of like weight, and weighs the bundles that could win."""
-    pool = pool[np.argsort(choices.lightness[pool])]
+    pool = pool[np.argsort(choices.lightness[pool], kind="stable")]
     bundles = np.pad(pool, (0, -len(pool) % _BUNDLE), "edge").reshape(-1, _BUNDLE)
     # Single precision is quicker, unless classes are so tight that its bounds rule out little.
     at = _screen(choices, at, bundles, np.float32, 8)

@@ -61,6 +61,6 @@ def _votes(around: Ints, count: int) -> Floats:
     """Each class's share of the votes. A nearer neighbour's vote weighs more."""
     size, neighbours = around.shape
     weights = np.arange(neighbours, 0, -1) + 0.01 / np.arange(1, neighbours + 1)
-    cells = (np.arange(size)[:, None] * count + around).ravel()
+    cells = (np.arange(size, dtype=np.int64)[:, None] * count + around).ravel()
     votes = np.bincount(cells, np.tile(weights / weights.sum(), size), size * count)
     return np.asarray(votes.reshape(size, count), dtype=float)

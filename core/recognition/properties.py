@@ -82,7 +82,7 @@ def best_property(
                 test, found = turned, (table[0], gains[0], own_below[0])
     measures, gains, own_below = found
     cut = int(gains.round(7).argmax())
-    above = bool(own_below[cut] * size < own.sum() * (cut + 1))
+    above = int(own_below[cut]) * size < int(own.sum()) * (cut + 1)
     bound = float(measures[cut] + measures[cut + 1]) / 2
     return replace(test, bound=bound, above=above), float(gains[cut] - prices[best])
 
@@ -90,7 +90,7 @@ def best_property(
 def _gains(table: Floats, own: Bools) -> tuple[Floats, Ints]:
     """Sorts each line of measures. For each cut in it: its information, and the own rows below."""
     size, total = len(own), own.sum()
-    order = np.argsort(table, axis=1)  # ties fall on one side of any bound, so in any order
+    order = np.argsort(table, axis=1)  # ties in any order: no bound falls between them
     table.sort(axis=1)
     own_below, below = np.cumsum(own[order], axis=1)[:, :-1], np.arange(1, size)
     entropy = scipy.special.xlogy(np.arange(size + 1), np.arange(size + 1))

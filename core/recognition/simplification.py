@@ -206,7 +206,7 @@ def _best_bound(test: Property, points: Floats, gains: Ints) -> Property:
     if len(gains) < 2:
         return test
     measures = test.measure(points)
-    order = np.argsort(measures)
+    order = np.argsort(measures, kind="stable")
     ordered, below = measures[order], np.cumsum(gains[order])[:-1]
     cuts = np.flatnonzero(apart(ordered))
     if len(cuts) == 0:

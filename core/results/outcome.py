@@ -162,7 +162,7 @@ class Outcome:
         if variable.levels is None:
             return self.means_of(variable.values[:, None])[:, 0]
         known, width = ~np.isnan(variable.values), max(len(variable.levels), 1)
-        cells = self.labels[known] * width + variable.values[known].astype(int)
+        cells = self.labels[known].astype(np.int64) * width + variable.values[known].astype(int)
         votes = np.bincount(cells, self.space.weights[known], self.count * width).reshape(-1, width)
         return np.where(votes.any(axis=1), votes.argmax(axis=1), np.nan)
 

@@ -79,5 +79,5 @@ def _searched_extremes(outcome: Outcome, first: Ints, second: Ints) -> tuple[flo
 def _ends(values: Floats, count: int) -> Ints:
     if len(values) <= 2 * count:
         return np.arange(len(values))
-    order = np.argpartition(values, (count, len(values) - count))
+    order = np.argsort(values, kind="stable")
     return np.append(order[:count], order[-count:])

@@ -20,21 +20,31 @@ class Objects:
 
 def sort_rows(keys: Sequence[Array]) -> tuple[Ints, Bools]:
     """The rows' lexicographic order, and along it whether a row differs from the one before."""
-    order = np.argsort(keys[0])
+    order = np.argsort(keys[0])  # ties in any order: they are settled below
     leading = keys[0][order]
     first = np.ones(len(order), dtype=bool)
     first[1:] = leading[1:] != leading[:-1]
     # Later keys matter only within ties, which real coordinates seldom have.
     for key in keys[1:]:
-        tied = np.flatnonzero(~first | np.append(~first[1:], False))
+        tied = _tied(first)
         if len(tied) == 0:
             break
         values = key[order[tied]]
         ranks = np.unique(values, return_inverse=True)[1]
-        within = np.argsort(np.cumsum(first[tied]) * len(tied) + ranks)
+        runs = np.cumsum(first[tied], dtype=np.int64)
+        within = np.argsort(runs * len(tied) + ranks)  # ties in any order: they are settled below
         order[tied], ranks = order[tied[within]], ranks[within]
         first[tied[1:]] |= ranks[1:] != ranks[:-1]
+    # Identical rows keep their order. This is quicker than stable sorts where few rows are tied.
+    tied = _tied(first)
+    runs = np.cumsum(first[tied], dtype=np.int64)
+    order[tied] = np.sort(runs * len(order) + order[tied]) % len(order)
     return order, first
+
+
+def _tied(first: Bools) -> Ints:
+    """The places in the order whose row equals the one before or after it."""
+    return np.flatnonzero(~first | np.append(~first[1:], False))
 
 
 def distinct(keys: Sequence[Array], merge: bool = True) -> Objects:

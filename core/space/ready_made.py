@@ -32,7 +32,7 @@ def ready_made_space(
         raise TaxonomyError(message.format(most=MOST_FEATURES, count=len(rows)))
     _warn_of_unused(values, progress)
     ids, numbers = _identify(dataset, rows)
-    row_of = np.argsort(numbers)
+    row_of = np.argsort(numbers, kind="stable")
     groups = np.zeros(len(rows), np.int64) if dataset.groups is None else dataset.groups.codes[rows]
     pairs = read_pairs(values, ids, progress.part(0, 0.7))
     _require_dissimilarities(pairs, ids)
@@ -175,7 +175,7 @@ def _twin_keys(matrix: Floats, numbers: Ints, groups: Ints) -> Ints:
     keys = numbers.copy()
     for rows in members(groups, int(groups.max()) + 1):
         seen: dict[bytes, int] = {}
-        for row in rows[np.argsort(numbers[rows])].tolist():
+        for row in rows[np.argsort(numbers[rows], kind="stable")].tolist():
             distances = matrix[row, rows]
             if np.count_nonzero(distances) < len(rows) - 1:
                 keys[row] = seen.setdefault(blake2b(distances.tobytes()).digest(), numbers[row])

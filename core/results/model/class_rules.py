@@ -44,7 +44,7 @@ def _rule_section(kind: str, outcome: Outcome, part: Part, progress: Progress) -
     found = part.partition.found
     if found is None or kind == "member":
         found = np.arange(len(part.classes))
-    classes, labels = part.classes[found], np.argsort(found)[part.partition.labels]
+    classes, labels = part.classes[found], np.argsort(found, kind="stable")[part.partition.labels]
     section = {"kind": kind, "classes": classes, "centres": outcome.centres[classes]}
     if kind == "sphere":
         return section | {"radius": part.partition.radius}

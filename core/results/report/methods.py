@@ -46,7 +46,7 @@ def method_sections(outcome: Outcome, key: ClassKey, progress: Progress) -> list
 def _candidates(candidates: Candidates) -> Html:
     finite = np.isfinite(candidates.scores)
     counts, scores = candidates.counts[finite], candidates.scores[finite]
-    order = np.argsort(counts)
+    order = np.argsort(counts, kind="stable")
     order = order[:: len(order) // 2000 + 1]
     chosen = counts == candidates.chosen
 
