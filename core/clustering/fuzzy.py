@@ -153,7 +153,7 @@ def _parted(space: Space, centres: Floats, seed: int, progress: Progress) -> Flo
     With many axes the optimum often has several centres in one place. Rounding would then decide
     between their classes, and leave some empty. This move is too small to change the objective.
     """
-    tree = scipy.spatial.cKDTree(centres)
+    tree = scipy.spatial.cKDTree(centres, balanced_tree=False)
     pairs = tree.query_pairs(_TOGETHER * np.ptp(space.points, axis=0).sum(), output_type="ndarray")
     if len(pairs) == 0:
         return centres

@@ -38,7 +38,7 @@ def relocate(
 def _without_least_useful(lloyd: Lloyd, centres: Floats, surplus: int) -> Floats:
     labels, first, second = two_nearest(lloyd.space.points, centres)
     uses = np.bincount(labels, (second - first) * lloyd.space.weights, len(centres))
-    neighbours = scipy.spatial.cKDTree(centres).query(centres, 2)[1][:, 1]
+    neighbours = scipy.spatial.cKDTree(centres, balanced_tree=False).query(centres, 2)[1][:, 1]
     dropped: list[int] = []
     spared: set[int] = set()  # two centres in one group both look useless, but one must stay
     for centre in np.argsort(uses, kind="stable").tolist():

@@ -20,7 +20,7 @@ class Finder:
     """Finds the nearest of fixed points. Of equally near ones it always gives the same."""
 
     def __init__(self, points: Floats) -> None:
-        self._tree = scipy.spatial.KDTree(points, leafsize=32)
+        self._tree = scipy.spatial.KDTree(points, leafsize=32, balanced_tree=False)
 
     def nearest(self, points: Floats, count: int) -> Ints:
         """n x count positions, nearest first."""

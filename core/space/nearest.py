@@ -21,7 +21,8 @@ def two_nearest(points: Floats, centres: Floats) -> tuple[Ints, Floats, Floats]:
     """Each point's nearest centre, and its squared distances to that and to the next."""
     if _suits_tree(len(points), centres):
         workers = -1 if len(points) > 5000 else 1
-        gaps, found = scipy.spatial.cKDTree(centres).query(points, 2, workers=workers)
+        tree = scipy.spatial.cKDTree(centres)  # ties in any order: settled below
+        gaps, found = tree.query(points, 2, workers=workers)
         labels, first, second = found[:, 0], gaps[:, 0] ** 2, gaps[:, 1] ** 2
         tied = np.flatnonzero(second <= first * (1 + 1e-12))
         labels[tied] = _two_by_table(points[tied], centres)[0]

@@ -56,7 +56,7 @@ def nearest_saved(
 
 def first_spheres(points: Floats, centres: Floats, radius: float, progress: Progress) -> Ints:
     """The first sphere that holds each point; len(centres) where none does."""
-    count, tree = len(centres), scipy.spatial.cKDTree(centres)
+    count, tree = len(centres), scipy.spatial.cKDTree(centres)  # ties in any order: settled below
     first = np.full(len(points), count)
     for at in batches(len(points), progress):
         rows, width = np.arange(*at.indices(len(points))), 4
