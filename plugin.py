@@ -8,7 +8,7 @@ from typing import Any
 from qgis.core import Qgis, QgsApplication, QgsMessageLog
 from qgis.PyQt.QtCore import QCoreApplication, QLocale, QTranslator
 
-from .algorithms.dependencies import missing_packages
+from .algorithms.dependencies import problem_at_start, python_is_too_old
 from .core.text import use_translator
 
 
@@ -16,6 +16,7 @@ class Plugin:
     def __init__(self, iface: Any) -> None:
         self.iface = iface
         self.provider: Any = None
+        self.started = False
         self.translator = QTranslator()
         folder = str(Path(__file__).parent / "i18n")
         if self.translator.load(QLocale(QgsApplication.locale()), "geotaxonomy", "_", folder):
@@ -24,13 +25,17 @@ class Plugin:
         use_translator(lambda text: QCoreApplication.translate("@default", text.encode()))
 
     def initProcessing(self) -> None:
-        from .algorithms.provider import Provider
-
-        if self.provider is not None:
+        if self.started:
             return
-        self.provider = Provider()
-        QgsApplication.processingRegistry().addProvider(self.provider)
-        message = missing_packages(for_report=True)
+        self.started = True
+        # Without a package the tools are still listed, and a run repeats the message. An old
+        # Python cannot even read their specs.
+        if not python_is_too_old():
+            from .algorithms.provider import Provider
+
+            self.provider = Provider()
+            QgsApplication.processingRegistry().addProvider(self.provider)
+        message = problem_at_start()
         if message:
             QgsMessageLog.logMessage(message, "GeoTaxonomy", Qgis.MessageLevel.Warning)
             if self.iface is not None:
@@ -45,4 +50,5 @@ class Plugin:
         if self.provider is not None:
             QgsApplication.processingRegistry().removeProvider(self.provider)
             self.provider = None
+        self.started = False
         QCoreApplication.removeTranslator(self.translator)

@@ -19,7 +19,7 @@ from ..core.progress import Note, Progress
 from ..core.text import tr
 from ..core.tools.spec import Tool
 from . import parameters as qgis_parameters
-from .dependencies import missing_packages
+from .dependencies import problem_for_run
 
 
 def icon_path(name: str) -> str:
@@ -89,7 +89,7 @@ class ToolAlgorithm(QgsProcessingAlgorithm):
         feedback: QgsProcessingFeedback | None,
     ) -> bool:
         # An error raised here would reach a script without its message, so it waits for the run.
-        self.problem = missing_packages(for_report=bool(parameters.get("REPORT")))
+        self.problem = problem_for_run(with_report=bool(parameters.get("REPORT")))
         if self.problem is None:
             from .run import prepare_job
 

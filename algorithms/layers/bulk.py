@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -22,6 +21,7 @@ from qgis.core import (
 from ...core.arraytypes import Array, Floats, Ints
 from ...core.progress import Progress
 from ...core.table import Column
+from ..dependencies import bulk_available
 from ..parameters import is_unset
 from .datasets import dataset_at
 from .origins import default_table
@@ -39,10 +39,6 @@ _DATETIMES_AS_TEXT = int(gdal.VersionInfo()) >= 3_11_00_00
 
 class NotPlain(Exception):
     """The file holds something that QGIS would give differently, so QGIS must read it."""
-
-
-def bulk_available() -> bool:
-    return int(gdal.VersionInfo()) >= 3_08_00_00 and find_spec("pyarrow") is not None
 
 
 def plain_file(

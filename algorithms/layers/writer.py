@@ -26,6 +26,7 @@ from ...core.names import free_names
 from ...core.progress import Progress
 from ...core.table import Column, Table
 from ...core.text import tr
+from ..dependencies import bulk_available
 from . import bulk
 from .bulk_writer import Batch, extended_batches, fill_geopackage, table_batches
 from .features import extended_features, table_features
@@ -81,7 +82,7 @@ def write_table(
     fields, names = _fields(sink, [], table.columns, progress)
     layout = Layout(fields, _wkb_type(table), crs, keep_fid=False)
     large = table.size >= bulk.FEWEST_FEATURES
-    if large and sink.destination.is_geopackage and bulk.bulk_available():
+    if large and sink.destination.is_geopackage and bulk_available():
         with suppress(bulk.NotPlain):
             _write_batches(sink, table_batches(table, progress), layout, table.size)
             return names

@@ -155,6 +155,6 @@ def test_a_missing_package_gets_one_message(profile, nine, package):
     seen = scripted(profile, nine, package)
     assert seen["started"]
     (message,) = seen["messages"]
-    assert f"pip install --upgrade {package}" in message
+    assert f'-c conda-forge "{package}>=' in message
     assert seen["report"] == message
     assert seen["plain"] == (2 if package == "matplotlib" else message)
