@@ -158,7 +158,7 @@ def _classify_groups(
         done += len(at)
     partitions = [found[group] for group in groups]
     sizes = [np.bincount(partition.labels) for partition in partitions]
-    numbers = np.argsort(np.argsort(-np.concatenate(sizes), kind="stable"))
+    numbers = np.argsort(np.argsort(-np.concatenate(sizes), kind="stable"), kind="stable")
     by_group = np.split(numbers, np.cumsum([len(of_group) for of_group in sizes])[:-1])
     parts = list(map(Part, groups, groups.values(), partitions, by_group))
     labels = np.empty(size, dtype=np.int64)

@@ -119,4 +119,4 @@ def _cheapest_merges(pairs: Ints, costs: Floats, size: int, goal: int) -> Ints:
         np.minimum.at(best, ends, costs)
     edges = np.flatnonzero((costs == best[pairs[:, 0]]) | (costs == best[pairs[:, 1]]))
     wanted = max(int(MERGED_A_ROUND * min(size - goal, 1.5 * len(edges))), 1)
-    return pairs[edges[np.argsort(costs[edges])[:wanted]]]
+    return pairs[edges[np.argsort(costs[edges], kind="stable")[:wanted]]]

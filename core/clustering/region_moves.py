@@ -91,7 +91,7 @@ class Borders:
         picked = np.flatnonzero(costs < allowances)
         if len(picked) == 0:
             return 0
-        picked = picked[np.argsort((costs - allowances)[picked])]
+        picked = picked[np.argsort((costs - allowances)[picked], kind="stable")]
         lists = self.centres.tolist(), self.masses.tolist(), totals.tolist(), self.fines.tolist()
         tally, neighbours, items = _Tally(*lists, least), graph.neighbours, graph.items
         moves, seen = 0, set()

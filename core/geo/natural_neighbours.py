@@ -79,7 +79,7 @@ def _strays(flat: Floats, pairs: Ints) -> Ints:
     meshed = pieces == np.bincount(pieces).argmax()
     if meshed.all():
         return pairs[:0]
-    nearest = scipy.spatial.cKDTree(flat[meshed]).query(flat[~meshed])[1]
+    nearest = scipy.spatial.cKDTree(flat[meshed], balanced_tree=False).query(flat[~meshed])[1]
     return np.column_stack((np.flatnonzero(~meshed), np.flatnonzero(meshed)[nearest]))
 
 
