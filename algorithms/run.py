@@ -57,7 +57,8 @@ def run_job(
 ) -> tuple[dict[str, Any], Styles]:
     values, destinations = job.values, job.destinations
     source: LayerSource = values["INPUT"]
-    source.offers_key = "OUTPUT" in destinations and destinations["OUTPUT"].is_geopackage
+    if "OUTPUT" in destinations and destinations["OUTPUT"].is_geopackage:
+        values["INPUT"] = source.in_key_order()
     if values.get("FIELD_NAME") and "OUTPUT" in destinations:
         # Settled before the run, so that every output calls the class field the same.
         limit = destinations["OUTPUT"].name_limit
@@ -89,7 +90,7 @@ def _write(
             staged = staging.path_for(destination) if destination.staged else None
             sink = Sink(algorithm, context, destination, staged)
             if content is None:
-                names = write_features(sink, source, result.added, progress.part(0, 0.9))
+                names = write_features(sink, source, result, progress.part(0, 0.9))
                 if "CLASS_FIELD" in results:  # it is the first of the added columns
                     results["CLASS_FIELD"] = next(iter(names.values()))
             else:

@@ -77,6 +77,7 @@ def cluster_layer(
         build_outputs(tool, wanted, outcome),
         {figure.name: figures.get(figure.name) for figure in tool.figures},
         outcome.legend,
+        dataset.table.record,
     )
 
 

@@ -68,6 +68,7 @@ class Table:
     columns: dict[str, Column]
     shapes: Array | None = None
     geometry: GeometryKind | None = None
+    record: object = None  # the adapter's own note of which rows it read, for `Result`
 
 
 class Crs(Protocol):
@@ -139,3 +140,4 @@ class Result:
     outputs: dict[str, Table | str]
     values: dict[str, Any]
     legend: Legend | None = None
+    record: object = None  # that of the table whose rows `added` is for

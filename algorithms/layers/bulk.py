@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -11,8 +11,6 @@ import numpy as np
 import shapely
 from osgeo import gdal, ogr
 from qgis.core import (
-    Qgis,
-    QgsProcessingContext,
     QgsProcessingFeatureSourceDefinition,
     QgsProviderRegistry,
     QgsVectorLayer,
@@ -25,6 +23,7 @@ from ..dependencies import bulk_available
 from ..parameters import is_unset
 from .datasets import dataset_at
 from .origins import default_table
+from .rows import Rows, joined
 from .values import shapes_from_wkb
 
 FEWEST_FEATURES = 5000  # with fewer, importing pyarrow takes longer than it saves
@@ -42,12 +41,12 @@ class NotPlain(Exception):
 
 
 def plain_file(
-    layer: QgsVectorLayer | None,
+    layer: QgsVectorLayer,
     definition: QgsProcessingFeatureSourceDefinition | None,
-    context: QgsProcessingContext,
+    checks_geometry: bool,
 ) -> PlainFile | None:
     """None if QGIS adds anything to the file's rows. A CRS set on the layer changes no row."""
-    if layer is None or layer.providerType() != "ogr" or layer.storageType() not in _FORMATS:
+    if layer.providerType() != "ogr" or layer.storageType() not in _FORMATS:
         return None
     parts = QgsProviderRegistry.instance().decodeUri("ogr", layer.source())
     settings = {key for key, value in parts.items() if not is_unset(value)}
@@ -60,23 +59,17 @@ def plain_file(
         or not bulk_available()
     ):
         return None
-    policy = context.invalidGeometryCheck()
-    if definition is not None:
-        if definition.selectedFeaturesOnly or definition.filterExpression:
-            return None
-        if definition.featureLimit >= 0:
-            return None
-        if (
-            definition.flags
-            & Qgis.ProcessingFeatureSourceDefinitionFlag.OverrideDefaultGeometryCheck
-        ):
-            policy = definition.geometryCheck
+    if definition is not None and (
+        definition.selectedFeaturesOnly
+        or definition.filterExpression
+        or definition.featureLimit >= 0
+    ):
+        return None
     table = parts["layerName"] if "layerName" in settings else default_table(parts)
     if table is None:
         return None
     encoding = layer.dataProvider().encoding()
-    checked = policy != Qgis.InvalidGeometryCheck.NoCheck
-    return PlainFile(parts["path"], table, encoding, checked, layer.storageType() == "GPKG")
+    return PlainFile(parts["path"], table, encoding, checks_geometry, layer.storageType() == "GPKG")
 
 
 @dataclass(frozen=True)
@@ -87,26 +80,16 @@ class PlainFile:
     checks_geometry: bool
     is_geopackage: bool
 
-    def read(
-        self, fields: Sequence[str], points: bool | None, progress: Progress
-    ) -> tuple[Ints, dict[str, Column], Array | None]:
-        """Feature ids, columns and shapes: coordinates if `points`, and none if that is None."""
-        import pyarrow
-
-        with self.batches(fields, points is not None, progress.part(0, 0.6), True) as batches:
-            table = pyarrow.concat_tables([pyarrow.table(batch) for batch in batches])
-        columns = {name: _column(table[name].combine_chunks()) for name in fields}
-        shapes = None
-        if points:
-            shapes = np.vstack([_coordinates(chunk) for chunk in table[WKB].chunks])
-        elif points is not None:
-            for chunk in table[WKB].chunks:
-                if not np.isin(wkb_types(chunk) % 1000, range(1, 7)).all():
-                    raise NotPlain  # curves
-            shapes = shapes_from_wkb(table[WKB].to_numpy(), progress.part(0.6, 0.8))
-            if self.checks_geometry:
-                _require_valid(shapes, table[WKB].null_count, progress.part(0.8, 1))
-        return table[FID].to_numpy(), columns, shapes
+    def read(self, fields: Sequence[str], points: bool | None, progress: Progress) -> Rows:
+        """The rows, with shapes: coordinates if `points`, and none if that is None."""
+        parts = []
+        with self.batches(fields, points is not None, progress, True) as batches:
+            for batch in batches:
+                parts.append(batch_rows(batch, fields, points))
+                shapes = parts[-1].shapes
+                if self.checks_geometry and shapes is not None and not points:
+                    _require_valid(shapes, batch[WKB].null_count, progress.part(0, 0))
+        return joined(parts)
 
     @contextmanager
     def batches(
@@ -164,6 +147,37 @@ class PlainFile:
         if field.GetType() == ogr.OFTDateTime:
             return _DATETIMES_AS_TEXT and not typed
         return field.GetType() in _TYPES
+
+
+def batch_rows(batch: Mapping[str, Any], fields: Iterable[str], points: bool | None) -> Rows:
+    """The rows of a batch, with shapes: coordinates if `points`, and none if that is None."""
+    shapes = None
+    if points:
+        shapes = _coordinates(batch[WKB])
+    elif points is not None:
+        if not np.isin(wkb_types(batch[WKB]) % 1000, range(1, 7)).all():
+            raise NotPlain  # curves
+        shapes = shapes_from_wkb(batch[WKB].to_numpy(zero_copy_only=False), Progress())
+    return Rows(batch[FID].to_numpy(), {name: _column(batch[name]) for name in fields}, shapes)
+
+
+def confirmed(
+    batches: Iterable[Mapping[str, Any]], rows: Rows, points: bool | None
+) -> Iterator[tuple[Mapping[str, Any], slice, Rows]]:
+    """Each batch with its place among `rows` and its own rows, as long as those are the same.
+
+    If they are not, QGIS reads the file, and finds either another order or a change to report.
+    """
+    done = 0
+    for batch in batches:
+        again = batch_rows(batch, rows.columns, points)
+        place = slice(done, done + len(again))
+        if not rows.agree(place, again):
+            raise NotPlain
+        yield batch, place, again
+        done = place.stop
+    if done != len(rows):
+        raise NotPlain
 
 
 def wkb_types(array: Any) -> Ints:
@@ -228,5 +242,7 @@ def _column(array: Any) -> Column:
         return Column.of("date", array.to_numpy(zero_copy_only=False), null)
     if pyarrow.types.is_boolean(kind):
         return Column.of("boolean", array.fill_null(False).to_numpy(zero_copy_only=False), null)
+    if not (pyarrow.types.is_integer(kind) or pyarrow.types.is_floating(kind)):
+        raise NotPlain
     whole = pyarrow.types.is_integer(kind)
     return Column.of("integer" if whole else "real", array.fill_null(0).to_numpy(), null)

@@ -11,11 +11,11 @@ import numpy as np
 import shapely
 from osgeo import gdal, ogr
 
-from ...core.arraytypes import Ints
 from ...core.progress import Progress
 from ...core.table import Column, Table
-from .bulk import FID, WKB, NotPlain, wkb_types
+from .bulk import WKB, NotPlain, confirmed, wkb_types
 from .datasets import dataset_at
+from .rows import Rows
 
 Batch = tuple[list[Any], Any]  # an Arrow array for each field, and one of WKB or None
 
@@ -50,18 +50,12 @@ def fill_geopackage(path: Path, names: Sequence[str], batches: Iterable[Batch]) 
 
 
 def extended_batches(
-    batches: Iterable[Mapping[str, Any]], names: Sequence[str], ids: Ints, added: Sequence[Column]
+    batches: Iterable[Mapping[str, Any]], names: Sequence[str], rows: Rows, added: Sequence[Column]
 ) -> Iterator[Batch]:
-    """A file's batches with more columns, whose rows are those of the features `ids`."""
-    done = 0
-    for batch in batches:
-        rows = slice(done, done + len(batch[FID]))
-        if not np.array_equal(batch[FID].to_numpy(), ids[rows]):
-            raise NotPlain
-        yield [*map(batch.get, names), *(_array(column, rows) for column in added)], batch.get(WKB)
-        done = rows.stop
-    if done != len(ids):
-        raise NotPlain
+    """A file's batches, which must hold `rows`, with more columns."""
+    points = None if rows.shapes is None else rows.shapes.ndim == 2
+    for batch, place, _ in confirmed(batches, rows, points):
+        yield [*map(batch.get, names), *(_array(column, place) for column in added)], batch.get(WKB)
 
 
 def table_batches(table: Table, progress: Progress) -> Iterator[Batch]:

@@ -2,44 +2,68 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 
+import numpy as np
 from qgis.core import QgsFeature, QgsFeatureRequest, QgsGeometry
 
+from ...core.arraytypes import Ints
 from ...core.errors import TaxonomyError
 from ...core.progress import Progress
 from ...core.table import Column, Table
 from ...core.text import tr
 from .bulk_writer import table_wkb
-from .reader import BATCH, LayerSource
+from .reader import LayerSource
+from .rows import Rows
+from .snapshot import BATCH
 from .values import cells_for_qgis, without_placeholders
 
 
 def extended_features(
-    source: LayerSource, added: Mapping[str, Column], progress: Progress
+    source: LayerSource, rows: Rows, added: Sequence[Column], progress: Progress
 ) -> Iterator[QgsFeature]:
-    ids = source.feature_ids.tolist()
-    size, width, fields = len(ids), len(added), source.fields.toList()
-    cells = list(enumerate(map(cells_for_qgis, added.values()), start=len(source.field_names)))
-    rows: dict[int, int] = {}
-    done = 0
-    for feature in source.features(QgsFeatureRequest(), progress, check=False):
-        row = done
-        if done == size or feature.id() != ids[done]:  # a provider need not keep its order
-            rows = rows or dict(zip(ids, range(size), strict=True))
-            row = rows.get(feature.id(), -1)
-            if row < 0:  # skipped for its invalid geometry
-                continue
-        if source.edited:
-            feature.setAttributes(without_placeholders(fields, feature.attributes()))
-        feature.padAttributes(width)
-        for index, column in cells:
-            feature.setAttribute(index, column[row])
-        yield feature
-        done += 1
-    if done != size:
-        message = tr("“{layer}” changed while the tool was running. Run it again.")
-        raise TaxonomyError(message.format(layer=source.name))
+    """The features of `rows` with the `added` columns, or an error if they are no longer those."""
+    fields = source.fields.toList()
+    for features, positions in _read_again(source, rows, progress):
+        cells = [cells_for_qgis(column.take(positions)) for column in added]
+        columns = list(enumerate(cells, start=len(fields)))
+        for row, feature in enumerate(features):
+            if source.edited:
+                feature.setAttributes(without_placeholders(fields, feature.attributes()))
+            feature.padAttributes(len(added))
+            for index, column in columns:
+                feature.setAttribute(index, column[row])
+            yield feature
+
+
+def _read_again(
+    source: LayerSource, rows: Rows, progress: Progress
+) -> Iterator[tuple[list[QgsFeature], Ints]]:
+    """Blocks of whole features with their positions in `rows`, each of which comes just once."""
+    seen, done = np.zeros(len(rows), dtype=bool), 0
+    position_of: dict[int, int] = {}
+    for block in source.snapshot.blocks(QgsFeatureRequest(), progress):
+        features = [f for f in block if f.id() not in rows.skipped] if rows.skipped else block
+        again = source.rows_of(features, list(rows.columns), rows.shapes is not None)
+        positions = np.arange(done, min(done + len(again), len(rows)))
+        if not np.array_equal(rows.ids[positions], again.ids):  # a provider need not keep its order
+            position_of = position_of or {id: at for at, id in enumerate(rows.ids.tolist())}
+            positions = np.array([position_of.get(id, 0) for id in again.ids.tolist()])
+        if not rows.agree(positions, again):
+            raise _changed(source)
+        seen[positions] = True
+        done += len(again)
+        yield features, positions
+    if done != len(rows) or not seen.all():
+        raise _changed(source)
+
+
+def _changed(source: LayerSource) -> TaxonomyError:
+    message = tr(
+        "“{layer}” changed while the tool was running, or gives other rows or values each time it "
+        "is read. Run the tool again, or export the layer to a file and use that."
+    )
+    return TaxonomyError(message.format(layer=source.name))
 
 
 def table_features(table: Table, multi: bool, progress: Progress) -> Iterator[QgsFeature]:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
+from copy import copy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,27 +13,25 @@ from qgis.core import (
     Qgis,
     QgsFeature,
     QgsFeatureRequest,
-    QgsGeometry,
-    QgsPolyhedralSurface,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
-    QgsProcessingException,
-    QgsProcessingFeatureSource,
     QgsProcessingFeatureSourceDefinition,
-    QgsProcessingUtils,
     QgsVectorLayer,
     QgsWkbTypes,
 )
 
-from ...core.arraytypes import Array, Ints
+from ...core.arraytypes import Ints
 from ...core.errors import TaxonomyError
 from ...core.progress import Progress
 from ...core.table import Column, GeometryKind, Table
+from ...core.text import tr
 from ..parameters import is_unset
 from .bulk import NotPlain, plain_file
 from .crs import describe_crs
 from .origins import origins
-from .values import column_from_qgis, shapes_from_wkb
+from .rows import Rows, joined
+from .snapshot import Snapshot
+from .values import column_from_qgis, shapes_from_qgis
 
 _GEOMETRY_KINDS: dict[Any, GeometryKind] = {
     Qgis.GeometryType.Point: "point",
@@ -40,7 +39,7 @@ _GEOMETRY_KINDS: dict[Any, GeometryKind] = {
     Qgis.GeometryType.Polygon: "polygon",
     Qgis.GeometryType.Unknown: "line",  # mixed: treated as shapes that have no area to dissolve
 }
-BATCH = 4096  # features between two looks at the cancel button
+_Policy = Qgis.InvalidGeometryCheck
 
 
 def open_source(
@@ -52,115 +51,128 @@ def open_source(
     value = parameters.get(name)
     if is_unset(value):
         return None
-    source = algorithm.parameterAsSource(parameters, name, context)
-    if source is None:
-        raise TaxonomyError(algorithm.invalidSourceError(parameters, name))
     definition = value if isinstance(value, QgsProcessingFeatureSourceDefinition) else None
-    if definition is None:
-        layer = algorithm.parameterAsVectorLayer(parameters, name, context)
-    else:
-        reference = definition.source.value(context.expressionContext())[0]
-        layer = QgsProcessingUtils.mapLayerFromString(str(reference), context)
-    return LayerSource(source, layer, definition, context)
+    if definition is not None:
+        value = definition.source.value(context.expressionContext())[0]
+    layer = algorithm.parameterAsVectorLayer({name: value}, name, context)
+    if layer is None or not layer.isValid():
+        raise TaxonomyError(algorithm.invalidSourceError(parameters, name))
+    return LayerSource(layer, definition, context)
 
 
 class LayerSource:
-    """A layer with all that QGIS adds to its file: selection, filter, edits and joins."""
+    """A layer with all that QGIS adds to its file: selection, filter, edits and joins.
+
+    It keeps no reference to the layer, and reading changes nothing in it.
+    """
 
     def __init__(
         self,
-        source: QgsProcessingFeatureSource,
-        layer: QgsVectorLayer | None,
+        layer: QgsVectorLayer,
         definition: QgsProcessingFeatureSourceDefinition | None,
         context: QgsProcessingContext,
     ) -> None:
-        self.source = source
-        self.name: str = source.sourceName()
-        self.fields = source.fields()
+        self.name: str = layer.name()
+        self.fields = layer.fields()
         self.field_names: list[str] = self.fields.names()
-        self.geometry = _GEOMETRY_KINDS.get(QgsWkbTypes.geometryType(source.wkbType()))
-        self.qgis_crs = source.sourceCrs()
+        self.wkb_type = layer.wkbType()
+        self.geometry = _GEOMETRY_KINDS.get(QgsWkbTypes.geometryType(self.wkb_type))
+        self.single_points = QgsWkbTypes.flatType(self.wkb_type) == Qgis.WkbType.Point
+        self.qgis_crs = layer.crs()
         self.crs = describe_crs(self.qgis_crs, context.transformContext())
         self.files = origins(layer, context.project())
-        self.edited = layer is not None and layer.isModified()
+        self.edited = layer.isModified()
         self.fid_field = next((name for name in self.field_names if name.lower() == "fid"), None)
-        self.offers_key = False  # set when the features are bound for a GeoPackage
-        self.has_key = False  # then: whether the `fid` values last read can be its key
-        self.plain = plain_file(layer, definition, context)
-        self.feature_ids: Ints = np.empty(0, dtype=np.int64)  # of the rows last read
+        self.snapshot = Snapshot(layer, definition)
+        self._policy = _geometry_policy(definition, context)
+        self.plain = plain_file(layer, definition, self._policy != _Policy.NoCheck)
+        self._key_field: str | None = None
+
+    def in_key_order(self) -> LayerSource:
+        """The same layer with its rows in the order that a GeoPackage will keep them in.
+
+        That is by `fid`, if its values can be the key. Row numbers must match the output.
+        """
+        ordered = copy(self)
+        ordered._key_field = self.fid_field
+        return ordered
 
     def read(self, fields: Sequence[str], shapes: bool, progress: Progress) -> Table:
-        fid = self.fid_field if self.offers_key else None
-        ids, columns, array = self._read(
-            list(dict.fromkeys([*fields, *filter(None, [fid])])), shapes, progress
-        )
-        order = None if fid is None else _key_order(columns[fid])
-        self.has_key = order is not None
-        # A GeoPackage keeps its rows in the order of their key, and row numbers must match it.
+        key = self._key_field
+        # The same features are skipped whether or not the run has a use for their shapes.
+        skipping = self.geometry is not None and self._policy == _Policy.SkipInvalid
+        names = list(dict.fromkeys([*fields, *filter(None, [key])]))
+        rows = self._read(names, shapes or skipping, progress)
+        columns = {name: rows.columns[name] for name in fields}
+        array = rows.shapes if shapes else None
+        order = None if key is None else _key_order(rows.columns[key])
         if order is not None and (np.diff(order) < 0).any():
-            ids, array = ids[order], None if array is None else array[order]
             columns = {name: column.take(order) for name, column in columns.items()}
-        self.feature_ids = ids
-        asked = {name: columns[name] for name in fields}
-        return Table(len(ids), asked, array, self.geometry if shapes else None)
+            array = None if array is None else array[order]
+        record = replace(rows, key_order=order)
+        return Table(len(rows), columns, array, self.geometry if shapes else None, record)
 
-    def _read(
-        self, fields: Sequence[str], shapes: bool, progress: Progress
-    ) -> tuple[Ints, dict[str, Column], Array | None]:
-        points = QgsWkbTypes.flatType(self.source.wkbType()) == Qgis.WkbType.Point
+    def rows_of(self, features: list[QgsFeature], fields: Sequence[str], shapes: bool) -> Rows:
+        cells = [feature.attributes() for feature in features] if fields else []
+        columns = {}
+        for name in fields:
+            index = self.field_names.index(name)
+            columns[name] = column_from_qgis(self.fields.at(index), [row[index] for row in cells])
+        ids = np.array([feature.id() for feature in features], dtype=np.int64)
+        return Rows(
+            ids, columns, shapes_from_qgis(features, self.single_points) if shapes else None
+        )
+
+    def _read(self, fields: Sequence[str], shapes: bool, progress: Progress) -> Rows:
+        self.snapshot.require_whole_file()
         if self.plain is not None:
             with suppress(NotPlain):
-                return self.plain.read(fields, points if shapes else None, progress)
-        indices = [self.field_names.index(name) for name in fields]
-        request = QgsFeatureRequest().setSubsetOfAttributes(indices)
+                return self.plain.read(fields, self.single_points if shapes else None, progress)
+        request = QgsFeatureRequest().setSubsetOfAttributes(
+            [self.field_names.index(name) for name in fields]
+        )
         if not shapes:
             request.setFlags(request.flags() | Qgis.FeatureRequestFlag.NoGeometry)
-        ids: list[int] = []
-        geometries: list[Any] = []
-        cells: list[tuple[int, list[Any]]] = [(index, []) for index in indices]
-        for feature in self.features(request, progress.part(0, 0.8)):
-            ids.append(feature.id())
-            if indices:
-                attributes = feature.attributes()
-                for index, column in cells:
-                    column.append(attributes[index])
-            if shapes:
-                geometry = feature.geometry()
-                if points:
-                    geometries += _point(geometry)
-                else:
-                    geometries.append(_straight_wkb(geometry))
-        columns = {}
-        for name, (index, column) in zip(fields, cells, strict=True):
-            progress(0.8)
-            columns[name] = column_from_qgis(self.fields.at(index), column)
-        array = None
-        if shapes and points:
-            array = np.reshape(geometries, (-1, 2))
-        elif shapes:
-            array = shapes_from_wkb(geometries, progress.part(0.8, 1))
-        return np.array(ids, dtype=np.int64), columns, array
+        parts = [self.rows_of([], fields, shapes)]
+        skipped: list[int] = []
+        for block in self.snapshot.blocks(request, progress):
+            usable = self._valid(block, skipped) if shapes else block
+            parts.append(self.rows_of(usable, fields, shapes))
+        if skipped:
+            message = tr(
+                "{count} features of “{layer}” have an invalid geometry and were skipped, such as "
+                "the one with the feature id {id}."
+            )
+            progress.warn(message.format(count=len(skipped), layer=self.name, id=skipped[0]))
+        return replace(joined(parts), skipped=frozenset(skipped))
 
-    def features(
-        self, request: QgsFeatureRequest, progress: Progress, check: bool = True
-    ) -> Iterator[QgsFeature]:
-        """The features, each in the same object. `check` applies the invalid-geometry policy."""
-        flags = Qgis.ProcessingFeatureSourceFlags()
-        if not check:
-            flags |= Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks
-        iterator, feature = self.source.getFeatures(request, flags), QgsFeature()
-        expected, done = max(self.source.featureCount(), 1), 0
-        try:
-            # Not `for`: it corrupts the interpreter when the policy aborts on a bad geometry.
-            while iterator.nextFeature(feature):
-                yield feature
-                done += 1
-                if done % BATCH == 0:
-                    progress(done / expected)
-        except QgsProcessingException as invalid_geometry:
-            raise TaxonomyError(str(invalid_geometry)) from None
-        finally:
-            iterator.close()
+    def _valid(self, features: list[QgsFeature], skipped: list[int]) -> list[QgsFeature]:
+        """Applies Processing's policy, and adds to `skipped` the ids that it leaves out."""
+        if self._policy == _Policy.NoCheck:
+            return features
+        valid = []
+        for feature in features:
+            if feature.geometry().isGeosValid() or not feature.hasGeometry():
+                valid.append(feature)
+            elif self._policy == _Policy.SkipInvalid:
+                skipped.append(feature.id())
+            else:
+                message = tr(
+                    "Feature ({id}) of “{layer}” has invalid geometry. Repair it with “Fix "
+                    "geometries”, or change “Invalid features filtering” for this input or in the "
+                    "Processing options."
+                )
+                raise TaxonomyError(message.format(id=feature.id(), layer=self.name))
+        return valid
+
+
+def _geometry_policy(
+    definition: QgsProcessingFeatureSourceDefinition | None, context: QgsProcessingContext
+) -> Qgis.InvalidGeometryCheck:
+    overrides = Qgis.ProcessingFeatureSourceDefinitionFlag.OverrideDefaultGeometryCheck
+    if definition is not None and definition.flags & overrides:
+        return definition.geometryCheck
+    return context.invalidGeometryCheck()
 
 
 def _key_order(column: Column) -> Ints | None:
@@ -169,35 +181,3 @@ def _key_order(column: Column) -> Ints | None:
         return None
     order = np.argsort(column.values, kind="stable")
     return order if np.diff(column.values[order]).all() else None
-
-
-def _point(geometry: QgsGeometry) -> tuple[float, float]:
-    point = geometry.constGet()  # asPoint() would read POINT EMPTY as (0, 0)
-    try:
-        return point.x(), point.y()
-    except AttributeError:  # no geometry, or another kind than the layer declares
-        if geometry.isEmpty():
-            return math.nan, math.nan
-        return _point(geometry.centroid())
-
-
-def _straight_wkb(geometry: QgsGeometry) -> bytes | None:
-    """WKB that shapely can read: flat, and with curves as short segments."""
-    if geometry.isEmpty():
-        return None
-    kind = geometry.wkbType()
-    if kind not in _PLAIN_TYPES:
-        shape = geometry.constGet().segmentize()
-        if isinstance(shape, QgsPolyhedralSurface):
-            shape = shape.toMultiPolygon()
-        shape.dropZValue()
-        shape.dropMValue()
-        geometry = QgsGeometry(shape)
-    return bytes(geometry.asWkb())
-
-
-_PLAIN_TYPES = frozenset(
-    getattr(Qgis.WkbType, multi + kind)
-    for multi in ("", "Multi")
-    for kind in ("Point", "LineString", "Polygon")
-)

@@ -5,14 +5,18 @@ from __future__ import annotations
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import shapely
 
-from ...core.arraytypes import Ints
+from ...core.arraytypes import Floats, Ints
 from ...core.progress import Progress
 from ...core.table import Column
-from .bulk import NotPlain, PlainFile
+from .bulk import NotPlain, PlainFile, confirmed
+from .rows import Rows
+from .spatial_index import index_holds
 
 _ROWS = 65_536
 
@@ -22,14 +26,14 @@ def copy_table(
     target: Path,
     carried: Sequence[str],
     added: Sequence[Column],
-    ids: Ints,
+    rows: Rows,
     progress: Progress,
     durable: bool = True,
 ) -> None:
     """Fills the one, empty table of `target`, whose fields are `carried` and then `added`.
 
-    The first carried field must be the key of both tables. Any obstacle raises NotPlain, after
-    which `target` is useless.
+    The first carried field must be the key of both tables. The copy is read back, and must hold
+    `rows`. Any obstacle raises NotPlain, after which `target` is useless.
     """
     if any(column.kind not in ("integer", "real", "boolean", "text") for column in added):
         raise NotPlain
@@ -41,7 +45,9 @@ def copy_table(
             address = f"{Path(source.path).absolute().as_uri()}?mode=ro"
             database.execute("ATTACH ? AS source", (address,))
             with database:
-                _copy(database, source.table, carried, added, ids, progress)
+                table = _copy(database, source.table, carried, added, rows.ids, progress)
+            with database:
+                _check(database, replace(source, path=str(target), table=table), rows, progress)
     except sqlite3.Error:  # the other paths report it if it is a fault of the disk
         raise NotPlain from None
 
@@ -53,7 +59,8 @@ def _copy(
     added: Sequence[Column],
     ids: Ints,
     progress: Progress,
-) -> None:
+) -> str:
+    """Gives the name of the table that it has filled."""
     (ours,) = database.execute("SELECT table_name FROM main.gpkg_contents").fetchone()
     keys = database.execute("SELECT name FROM pragma_table_info(?, 'source') WHERE pk", (theirs,))
     our_shape = database.execute(
@@ -80,7 +87,9 @@ def _copy(
     read = [carried[0], *(their_shape or ())[:1], *carried[1:]]
     cells = ", ".join(["{}"] * len(read) + [f"added_{at}()" for at in range(len(added))])
     template = " ".join(("INSERT INTO main.{}", "SELECT", cells, "FROM source.{}"))
-    insert = _sql(template + " WHERE rowid BETWEEN ? AND ? ORDER BY rowid", ours, *read, theirs)
+    # By the key's own name, since a user's field may be called rowid.
+    template += " NOT INDEXED WHERE {} BETWEEN ? AND ? ORDER BY {}"
+    insert = _sql(template, ours, *read, theirs, carried[0], carried[0])
     for start in range(0, len(ids), _ROWS):
         progress(start / len(ids))
         rows = np.arange(start, min(start + _ROWS, len(ids)))
@@ -89,18 +98,45 @@ def _copy(
         if database.execute(insert, ids[rows[[0, -1]]].tolist()).rowcount != len(rows):
             raise NotPlain
 
-    if our_shape is not None:  # the rows keep their ids, so the spatial index holds as it is
+    if our_shape is not None:  # the rows keep their ids, so a sound spatial index holds as it is
         for part in ("node", "rowid", "parent"):
             names = f"rtree_{ours}_{our_shape[0]}_{part}", f"rtree_{theirs}_{their_shape[0]}_{part}"
             database.execute(_sql("REPLACE INTO main.{} SELECT * FROM source.{}", *names))
-    database.execute(
-        "UPDATE main.gpkg_contents SET (min_x, min_y, max_x, max_y) = "
-        "(SELECT min_x, min_y, max_x, max_y FROM source.gpkg_contents WHERE table_name = ?)",
-        (theirs,),
-    )
     database.execute("UPDATE main.gpkg_ogr_contents SET feature_count = ?", (len(ids),))
     for _, definition in triggers:
         database.execute(definition)
+    return str(ours)
+
+
+def _check(database: sqlite3.Connection, copy: PlainFile, rows: Rows, progress: Progress) -> None:
+    """Holds the copy to `rows` and its index to its shapes, and gives it their extent."""
+    shape = database.execute(
+        "SELECT column_name, geometry_type_name FROM main.gpkg_geometry_columns"
+    ).fetchone()
+    points = None if shape is None else shape[1] == "POINT"
+    with copy.batches(list(rows.columns), shape is not None, progress.part(1, 1), True) as batches:
+        parts = [_bounds(again) for _, _, again in confirmed(batches, rows, points)]
+    if shape is None:
+        return
+    bounds, ids = np.concatenate(parts), rows.ids
+    absent = np.isnan(bounds[:, 0])
+    if absent.any():
+        bounds, ids = bounds[~absent], ids[~absent]
+    nodes = _sql("SELECT nodeno, data FROM main.{}", f"rtree_{copy.table}_{shape[0]}_node")
+    if len(ids) == 0 or not index_holds(database.execute(nodes).fetchall(), ids, bounds):
+        raise NotPlain
+    extent = bounds[:, 0].min(), bounds[:, 1].min(), bounds[:, 2].max(), bounds[:, 3].max()
+    database.execute(
+        "UPDATE main.gpkg_contents SET (min_x, min_y, max_x, max_y) = (?, ?, ?, ?)", extent
+    )
+
+
+def _bounds(rows: Rows) -> Floats:
+    if rows.shapes is None:
+        return np.empty((0, 4))
+    if rows.shapes.ndim == 2:
+        return np.hstack((rows.shapes, rows.shapes))
+    return np.asarray(shapely.bounds(rows.shapes))
 
 
 def _sql(template: str, *names: str) -> str:

@@ -2,11 +2,20 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
 import shapely
-from qgis.core import NULL, QgsField, QgsUnsetAttributeValue
+from qgis.core import (
+    NULL,
+    Qgis,
+    QgsFeature,
+    QgsField,
+    QgsGeometry,
+    QgsPolyhedralSurface,
+    QgsUnsetAttributeValue,
+)
 from qgis.PyQt.QtCore import QDate, QDateTime, QMetaType, Qt, QTime
 
 from ...core.arraytypes import Array
@@ -27,6 +36,11 @@ _KINDS: dict[int, Kind] = {int(meta): kind for kind, meta in _TYPES.items()} | {
     int(meta): "integer" for meta in (_Type.Int, _Type.UInt, _Type.ULongLong)
 }
 _EPOCH = QDate(1970, 1, 1)
+_PLAIN_TYPES = frozenset(
+    getattr(Qgis.WkbType, multi + kind)
+    for multi in ("", "Multi")
+    for kind in ("Point", "LineString", "Polygon")
+)
 
 
 def kind_of(field: QgsField) -> Kind:
@@ -66,6 +80,39 @@ def _ticks(cell: Any, kind: Kind) -> int | None:
     if cell.timeSpec() == Qt.TimeSpec.LocalTime:  # no zone given: this computer's must not count
         cell = QDateTime(cell.date(), cell.time(), Qt.TimeSpec.UTC)
     return int(cell.toMSecsSinceEpoch())
+
+
+def shapes_from_qgis(features: list[QgsFeature], single_points: bool) -> Array:
+    """The features' shapes as a Table has them."""
+    if single_points:
+        xy = [_point(feature.geometry()) for feature in features]
+        return np.array(xy, dtype=np.float64).reshape(-1, 2)
+    return shapes_from_wkb([_straight_wkb(feature.geometry()) for feature in features], Progress())
+
+
+def _point(geometry: QgsGeometry) -> tuple[float, float]:
+    point = geometry.constGet()  # asPoint() would read POINT EMPTY as (0, 0)
+    try:
+        return point.x(), point.y()
+    except AttributeError:  # no geometry, or another kind than the layer declares
+        if geometry.isEmpty():
+            return math.nan, math.nan
+        return _point(geometry.centroid())
+
+
+def _straight_wkb(geometry: QgsGeometry) -> bytes | None:
+    """WKB that shapely can read: flat, and with curves as short segments."""
+    if geometry.isEmpty():
+        return None
+    kind = geometry.wkbType()
+    if kind not in _PLAIN_TYPES:
+        shape = geometry.constGet().segmentize()
+        if isinstance(shape, QgsPolyhedralSurface):
+            shape = shape.toMultiPolygon()
+        shape.dropZValue()
+        shape.dropMValue()
+        geometry = QgsGeometry(shape)
+    return bytes(geometry.asWkb())
 
 
 def shapes_from_wkb(wkb: Any, progress: Progress) -> Array:

@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import cast
 
 import shapely
 from qgis.core import (
@@ -24,13 +25,14 @@ from qgis.core import (
 from ...core.arraytypes import Ints
 from ...core.names import free_names
 from ...core.progress import Progress
-from ...core.table import Column, Table
+from ...core.table import Column, Result, Table
 from ...core.text import tr
 from ..dependencies import bulk_available
 from . import bulk
 from .bulk_writer import Batch, extended_batches, fill_geopackage, table_batches
 from .features import extended_features, table_features
 from .reader import LayerSource
+from .rows import Rows
 from .sink import Layout, Sink, open_layer
 from .staging import failures_at
 from .table_copy import copy_table
@@ -45,33 +47,34 @@ _WKB_TYPES = {
 
 
 def write_features(
-    sink: Sink, source: LayerSource, added: Mapping[str, Column], progress: Progress
+    sink: Sink, source: LayerSource, result: Result, progress: Progress
 ) -> dict[str, str]:
-    """Every feature that `source` last read, with the `added` columns. Gives their real names."""
-    fields, names = _fields(sink, source.fields.toList(), added, progress)
-    layout = Layout(fields, source.source.wkbType(), source.qgis_crs, source.has_key)
-    plain, columns = source.plain, list(added.values())
-    carried, ids = source.field_names, source.feature_ids
+    """The very rows that were classified, with the added columns. Gives those their real names."""
+    rows = cast(Rows, result.record)
+    fields, names = _fields(sink, source.fields.toList(), result.added, progress)
+    layout = Layout(fields, source.wkb_type, source.qgis_crs, rows.key_order is not None)
+    columns = [rows.in_layer_order(column) for column in result.added.values()]
+    plain, carried, ids = source.plain, source.field_names, rows.ids
     if plain is not None and plain.is_geopackage and [source.fid_field] == carried[:1]:
         with suppress(bulk.NotPlain):
             if layout.keep_fid:
-                copy_table(plain, sink.empty_table(layout), carried, columns, ids, progress)
+                copy_table(plain, sink.empty_table(layout), carried, columns, rows, progress)
                 sink.check(len(ids))
                 return names
             if sink.destination.path is None:
                 # By way of a file, from which QGIS takes the features without Python's help.
                 with TemporaryDirectory(dir=QgsProcessingUtils.tempFolder()) as folder:
                     path = _empty_table_in(Path(folder), sink, layout)
-                    copy_table(plain, path, carried, columns, ids, progress.part(0, 0.2), False)
+                    copy_table(plain, path, carried, columns, rows, progress.part(0, 0.2), False)
                     with closing(_in_blocks(path, ids, progress.part(0.2, 1))) as blocks:
                         sink.write(blocks, layout)
                 return names
     if plain is not None and sink.destination.is_geopackage:
         located = source.geometry is not None
         with suppress(bulk.NotPlain), plain.batches(carried, located, progress) as read:
-            _write_batches(sink, extended_batches(read, carried, ids, columns), layout, len(ids))
+            _write_batches(sink, extended_batches(read, carried, rows, columns), layout, len(ids))
             return names
-    sink.write(extended_features(source, added, progress), layout)
+    sink.write(extended_features(source, rows, columns, progress), layout)
     return _as_written(sink, names)
 
 

@@ -100,6 +100,7 @@ def recognise_layer(
         build_outputs(tool, wanted, run),
         {figure.name: figures.get(figure.name) for figure in tool.figures},
         run.legend,
+        dataset.table.record,
     )
 
 
@@ -174,11 +175,12 @@ def _read_input(
     values: Values, embedding: Embedding, wanted: Collection[str], progress: Progress
 ) -> Dataset:
     """The input beside a training layer: read as that was, but on the map in its own CRS."""
-    like = read_like(values["INPUT"], embedding, progress.part(0, 0.6))
     if "CENTROIDS" not in wanted and "REPORT" not in wanted:
-        return like
+        return read_like(values["INPUT"], embedding, progress)
     bare = {**values, "FIELDS": [], "CATEGORY_FIELDS": [], "FIELD_WEIGHTS": {}}
-    own = read_dataset(values["INPUT"], bare, progress.part(0.6, 1))
+    compared = [coding.name for coding in embedding.codings]
+    own = read_dataset(values["INPUT"], bare, progress.part(0, 0.8), more_fields=compared)
+    like = read_like(values["INPUT"], embedding, progress.part(0.8, 1), table=own.table)
     return replace(own, readings=replace(like.readings, places=own.readings.places))
 
 

@@ -91,17 +91,19 @@ def read_dataset(
     more_fields: Sequence[str] = (),
     ground: Ground | None = None,
     shapes: bool = True,
+    table: Table | None = None,
 ) -> Dataset:
     """Reads the fields that `values` names, and `more_fields` as raw columns of the table.
 
-    Locations go onto `ground`, or onto one that is fitted to this layer.
+    Locations go onto `ground`, or onto one that is fitted to this layer. With `table`, an
+    earlier read that has all of this, the layer is not read again.
     """
     categories = values["CATEGORY_FIELDS"]
     compared = list(dict.fromkeys([*values["FIELDS"], *categories]))
     id_field, group_field, weight_field, size_field = (values.get(role) for role in _ROLES)
     named = [*compared, *filter(None, map(values.get, _ROLES)), *more_fields]
     shapes = shapes and source.geometry is not None
-    table = read_fields(source, named, shapes, progress.part(0, 0.8))
+    table = table or read_fields(source, named, shapes, progress.part(0, 0.8))
     for name in values.get("FIELD_WEIGHTS", {}):
         if name not in compared:
             message = tr("“{field}” has a field weight, but is not among the fields to compare.")
@@ -121,7 +123,7 @@ def read_dataset(
             progress.info(message.format(field=name))
     check_for_totals(source, table, variables.values(), namer, progress.part(0.9, 0.9))
     xy = places = None
-    if table.shapes is not None:
+    if shapes and table.shapes is not None:
         planar = values.get("PLANAR", False)
         xy = locations(table.shapes, None if planar else source.crs)
         progress(0.95)
@@ -142,7 +144,11 @@ def read_dataset(
 
 
 def read_like(
-    source: Source, embedding: Embedding, progress: Progress, group_field: str | None = None
+    source: Source,
+    embedding: Embedding,
+    progress: Progress,
+    group_field: str | None = None,
+    table: Table | None = None,
 ) -> Dataset:
     """Reads another layer so that `embedding` can place its features."""
     if embedding.ground is not None:
@@ -155,7 +161,9 @@ def read_like(
         "PLANAR": embedding.ground is not None and not embedding.ground.in_metres,
     }
     located = embedding.ground is not None
-    dataset = read_dataset(source, values, progress, ground=embedding.ground, shapes=located)
+    dataset = read_dataset(
+        source, values, progress, ground=embedding.ground, shapes=located, table=table
+    )
     variables = {
         coding.name: _as_coded(dataset.readings.variables[coding.name], coding, source)
         for coding in embedding.codings

@@ -60,7 +60,8 @@ def apply_model(tool: Tool, values: Values, wanted: Collection[str], progress: P
     columns = [column.spread(rows[at], size) for column in (predicted, *found.columns.values())]
     columns.append(Column.of("boolean", unusual).spread(rows, size))
     added = dict(zip(free_names([name, *found.columns, "UNUSUAL"]), columns, strict=True))
-    return Result(added, {}, {"CLASS_FIELD": name, "UNCLASSIFIED": size - len(at)}, legend)
+    figures = {"CLASS_FIELD": name, "UNCLASSIFIED": size - len(at)}
+    return Result(added, {}, figures, legend, dataset.table.record)
 
 
 def _rule_of_rows(model: Model, dataset: Dataset, rows: Ints, progress: Progress) -> Ints:

@@ -1,0 +1,105 @@
+"""A layer's features through QGIS, without the layer, which may be removed while a tool runs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    QgsFeature,
+    QgsFeatureIterator,
+    QgsFeatureRequest,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProviderRegistry,
+    QgsVectorLayer,
+    QgsVectorLayerFeatureSource,
+    QgsVectorLayerSelectedFeatureSource,
+)
+
+from ...core.progress import Progress
+from ...core.text import tr
+from .read_failures import listening, read_failure, require_whole_file
+
+BATCH = 4096  # features between two looks at the cancel button
+
+
+class Snapshot:
+    """Made on the main thread. It keeps the selection and the unsaved edits of that moment.
+
+    Processing's own feature source will not do, as it holds a bare pointer to the layer.
+    """
+
+    def __init__(
+        self, layer: QgsVectorLayer, definition: QgsProcessingFeatureSourceDefinition | None
+    ) -> None:
+        self._name = layer.name()
+        self._filter = "" if definition is None else definition.filterExpression
+        self._limit = -1 if definition is None else definition.featureLimit
+        selected = definition is not None and definition.selectedFeaturesOnly
+        self._source: Any
+        if selected:
+            self._source = QgsVectorLayerSelectedFeatureSource(layer)
+        else:
+            self._source = QgsVectorLayerFeatureSource(layer)
+        self._expected = layer.selectedFeatureCount() if selected else layer.featureCount()
+        self._file = None
+        if layer.providerType() == "ogr":
+            parts = QgsProviderRegistry.instance().decodeUri("ogr", layer.source())
+            self._file = Path(parts["path"])
+        self._held: list[QgsFeature] | None = None
+        if layer.providerType() == "virtual":
+            # Its query runs on the project's layers themselves, so it is run now, and only once.
+            blocks = self.blocks(QgsFeatureRequest(), Progress())
+            self._held = [feature for block in blocks for feature in block]
+            self._source = None
+            if not (selected or self._filter or self._limit >= 0 or layer.isModified()):
+                self._require_whole_query(layer, len(self._held))
+
+    def blocks(self, request: QgsFeatureRequest, progress: Progress) -> Iterator[list[QgsFeature]]:
+        """All the features, whatever their geometry, or an error if the read fails on the way."""
+        if self._held is not None:
+            for start in range(0, len(self._held), BATCH):
+                progress(start / len(self._held))
+                yield list(map(QgsFeature, self._held[start : start + BATCH]))
+            return
+        request = QgsFeatureRequest(request).setLimit(self._limit)
+        if self._filter:
+            request.setFilterExpression(self._filter)
+        iterator, done = self._source.getFeatures(request), 0
+        try:
+            while True:
+                block = self._next_block(iterator)
+                if block:
+                    yield block
+                if len(block) < BATCH:
+                    return
+                done += BATCH
+                progress(done / max(self._expected, done))
+        finally:
+            iterator.close()
+
+    def require_whole_file(self) -> None:
+        if self._file is not None:
+            require_whole_file(self._name, self._file)
+
+    def _next_block(self, iterator: QgsFeatureIterator) -> list[QgsFeature]:
+        block: list[QgsFeature] = []
+        with listening() as complaints:
+            for _ in range(BATCH):
+                feature = QgsFeature()
+                if not iterator.nextFeature(feature):
+                    break
+                block.append(feature)
+                complaints.logged.clear()  # a warning after which features still come is harmless
+        for reason in (*complaints.of_gdal, *complaints.logged):
+            raise read_failure(self._name, reason)
+        return block
+
+    def _require_whole_query(self, layer: QgsVectorLayer, count: int) -> None:
+        """A virtual layer's query fails in silence. Its count is exact, but may be out of date."""
+        if count < self._expected:
+            expected = layer.clone().featureCount()
+            if count < expected:
+                reason = tr("its query stopped after {count} of {expected} features")
+                raise read_failure(self._name, reason.format(count=count, expected=expected))
