@@ -10,7 +10,8 @@ demo:
 
 test:
 ifeq ($(STACK),windows)
-	$(RUN) pytest -q tests/core
+	STACK=current scripts/in-env python scripts/platform_runs.py build/linux-classes.npz
+	GEOTAXONOMY_LINUX_CLASSES=build/linux-classes.npz $(RUN) pytest -q tests/core
 else
 	$(RUN) pytest -q --numprocesses=auto --maxprocesses=4 --dist=loadfile
 endif
