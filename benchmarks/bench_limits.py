@@ -99,7 +99,7 @@ def regions_10000():
     import pygeoda
 
     values, shapes = grid(100)
-    ours = regions(values, shapes, clusters=10)
+    ours = regions(values, shapes, clusters=10, contiguity="queen")
     with tempfile.TemporaryDirectory() as folder:
         geopandas.GeoDataFrame(geometry=shapes, crs=32633).to_file(f"{folder}/grid.shp")
         queen = pygeoda.queen_weights(pygeoda.open(f"{folder}/grid.shp"))
@@ -115,7 +115,7 @@ def regions_10000():
 def regions_growth():
     for side in (32, 317, 1000):
         values, shapes = grid(side)
-        ours = regions(values, shapes, clusters=10)
+        ours = regions(values, shapes, clusters=10, contiguity="queen")
         notes = f"explains {explained(values, ours.result.labels):.4f}"
         row(f"regions, {side * side:,} cells, 10 regions", ours, notes=notes)
 
@@ -135,7 +135,7 @@ def regions_quality():
         table = geopandas.read_file(path)
         values = z_scores(table[fields.split()].to_numpy(float))
         queen, columns = pygeoda.queen_weights(pygeoda.open(str(path))), values.T.tolist()
-        ours = regions(values, table.geometry.to_numpy())
+        ours = regions(values, table.geometry.to_numpy(), contiguity="queen")
         redcap = pygeoda.redcap(5, queen, columns, "fullorder-wardlinkage")
         runs = [pygeoda.azp_sa(5, queen, columns, 0.85, random_seed=seed) for seed in range(1, 21)]
         notes = "explains {:.4f}; REDCAP {:.4f}; best of 20 AZP annealing runs {:.4f}".format(

@@ -147,6 +147,7 @@ def _classify_groups(
             shapes=shapes[rows]
             if located and shapes is not None and dataset.table.geometry == "polygon"
             else None,
+            globe=dataset.source.crs if dataset.ground and dataset.ground.ellipsoid else None,
             name=lambda row, rows=rows: dataset.feature_names(int(rows[row])),  # type: ignore[misc]
         )
         try:

@@ -11,6 +11,7 @@ import numpy as np
 from ..arraytypes import Array, Bools, Floats, Ints
 from ..progress import Progress
 from ..space.space import Space
+from ..table import Crs
 from ..tools.spec import Values
 
 
@@ -27,6 +28,7 @@ class Task:
     sizes: Floats | None = None  # SIZE_FIELD
     places: Floats | None = None  # ground coordinates, for methods that need location
     shapes: Array | None = None  # shapely polygons in the layer's CRS, likewise
+    globe: Crs | None = None  # the layer's CRS if `places` are Earth-centred rather than flat
     name: Callable[[int], str] = str  # how messages name an object
 
 

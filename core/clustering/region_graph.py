@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from ..arraytypes import Floats, Ints
-from ..geo.natural_neighbours import unique_pairs
+from ..geo.pairs import unique_pairs
 from ..progress import Progress
 from ..space.space import class_means, squared_lengths
 from .spanning_tree import components, graph_of

@@ -49,9 +49,15 @@ class _Layer:
         require_total(math.fsum(self.sizes), self.least)
         progress = task.progress.part(0, 0.2)
         if task.shapes is None:
-            self.pairs = natural_neighbours(self.places)
+            if task.globe is None and self.places.shape[1] > 2:
+                message = tr(
+                    "Neighbours need a location for each row. Give places= as x and y, or shapes= "
+                    "as polygons."
+                )
+                raise TaxonomyError(message)
+            self.pairs = natural_neighbours(self.places, task.globe is not None, progress)
         else:
-            self.polygons = Polygons(task.shapes, self.places, progress.part(0, 0.2))
+            self.polygons = Polygons(task.shapes, self.places, task.globe, progress.part(0, 0.2))
             self.places = self.polygons.places
             rook, snap = task.values["CONTIGUITY"] == "rook", task.values["SNAP"] / 100
             self.pairs, snapped = self.polygons.neighbours(rook, snap, progress.part(0.2, 1))

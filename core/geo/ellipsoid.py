@@ -10,16 +10,19 @@ import numpy as np
 
 from ..arraytypes import Floats
 
-WGS84 = (6378137.0, 6356752.314245179)
+WGS84 = (6378137.0, 6356752.314245179)  # semi-axes in metres
 
 
 @dataclass(frozen=True)
 class Ellipsoid:
+    """A planet by its semi-axes. Straight distances between its points are *chords*."""
+
     major: float
     minor: float
 
     @property
     def radius(self) -> float:
+        """The mean radius."""
         return (2 * self.major + self.minor) / 3
 
     def points(self, lonlat: Floats) -> Floats:
@@ -32,19 +35,21 @@ class Ellipsoid:
         longitude = np.radians(np.where(np.abs(lonlat[:, 1]) == 90, 0, degrees))
         possible = (np.abs(lonlat[:, 1]) <= 90) & (np.abs(lonlat[:, 0]) <= 720)
         latitude = np.radians(np.where(possible, lonlat[:, 1], np.nan))
-        flat = (self.minor / self.major) ** 2
+        squash = (self.minor / self.major) ** 2
         sine = np.sin(latitude)
-        normal = self.major / np.sqrt(1 - (1 - flat) * sine * sine)
+        normal = self.major / np.sqrt(1 - (1 - squash) * sine * sine)
         ring = normal * np.cos(latitude)
         return np.column_stack(
-            (ring * np.cos(longitude), ring * np.sin(longitude), normal * flat * sine)
+            (ring * np.cos(longitude), ring * np.sin(longitude), normal * squash * sine)
         )
 
     def lonlat(self, points: Floats) -> Floats:
         """Degrees of the surface points that lie on the rays through `points`."""
         x, y, z = points.T
-        flat = (self.minor / self.major) ** 2
-        return np.degrees(np.column_stack((np.arctan2(y, x), np.arctan2(z, flat * np.hypot(x, y)))))
+        squash = (self.minor / self.major) ** 2
+        return np.degrees(
+            np.column_stack((np.arctan2(y, x), np.arctan2(z, squash * np.hypot(x, y))))
+        )
 
     def settle(self, means: Floats) -> Floats:
         """Moves means out along their rays, to the surface."""
@@ -55,10 +60,15 @@ class Ellipsoid:
         return np.asarray(means / depth)
 
     def chord(self, arc: float) -> float:
-        if arc >= math.pi * self.radius:
+        """The chord of a distance along the surface."""
+        if arc >= math.pi * self.radius:  # beyond the antipode, so longer than any chord
             return 2.001 * self.major
         return 2 * self.radius * math.sin(arc / (2 * self.radius))
 
     def arcs(self, chords: Any) -> Floats:
+        """The distances along the surface that these chords span."""
         diameter = 2 * self.radius
         return np.asarray(diameter * np.arcsin(np.minimum(np.asarray(chords) / diameter, 1)))
+
+
+UNIT_SPHERE = Ellipsoid(1.0, 1.0)  # its points are directions from the centre of the globe

@@ -10,8 +10,10 @@ import scipy
 from ..arraytypes import Floats
 from ..table import Crs
 from .ellipsoid import Ellipsoid
+from .sheet import lonlat_of
 
-SCALE_TOLERANCE = 0.005
+SCALE_TOLERANCE = 0.005  # the share by which a map may be off and still serve as the ground
+_PROBE_METRES = 100  # the short distances that are compared
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Ground:
 
     @staticmethod
     def fit(xy: Floats, crs: Crs | None, planar: bool) -> Ground:
+        """The map's own plane if it is true to scale over `xy`, and otherwise the ellipsoid."""
         if crs is None or planar:
             return Ground(None if crs is None else crs.wkt)
         ellipsoid = Ellipsoid(*crs.ellipsoid)
@@ -41,7 +44,7 @@ class Ground:
         if crs is not None and self.wkt is not None and self.wkt != crs.wkt:
             xy, crs = crs.to_crs(xy, self.wkt), crs.other(self.wkt)
         if self.ellipsoid is not None:
-            return self.ellipsoid.points(xy if crs is None else crs.to_lonlat(xy))
+            return self.ellipsoid.points(xy if crs is None else lonlat_of(xy, crs))
         return xy * (self.metres_per_unit or 1.0)
 
     def layer_xy(self, places: Floats, crs: Crs | None) -> Floats:
@@ -57,7 +60,7 @@ def _true_to_scale(xy: Floats, crs: Crs, unit: float, ellipsoid: Ellipsoid) -> b
         return True
     axes = [np.linspace(np.nanmin(axis), np.nanmax(axis), 5) for axis in xy.T]
     grid = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 1, 2)
-    steps = np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * (100 / unit)
+    steps = np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * (_PROBE_METRES / unit)
     probes = (grid + steps).reshape(-1, 2)
     on_map = scipy.spatial.distance.pdist(probes) * unit
     chords = scipy.spatial.distance.pdist(ellipsoid.points(crs.to_lonlat(probes)))

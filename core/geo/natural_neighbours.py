@@ -1,115 +1,81 @@
-"""Points whose Voronoi cells share a border, in the plane or on the globe."""
+"""Which points are neighbours: those whose Voronoi cells share a border near the points.
+
+Cells also meet far outside the layer and in the middle of its holes, and a region held together
+by such a border is in two pieces on the ground. So an edge of the triangulation counts only if
+a small empty circle passes through its ends. This is Edelsbrunner's alpha complex, with a size
+of circle that follows the local spacing of the points.
+"""
 
 from __future__ import annotations
 
 import numpy as np
 import scipy
 
-from ..arraytypes import Floats, Ints
-from ..errors import TaxonomyError
-from ..space.distinct import distinct
-from ..text import tr
+from ..arraytypes import Bools, Floats, Ints
+from ..progress import Progress
+from .pairs import pair_codes, pieces_of
+from .triangulation import ANGLE_ROUNDING, delaunay_edges, links_over_copies
+
+_HOLE = 1.5  # spacings: a wider empty circle is a hole. A lattice's missing point leaves 2
+_AROUND = 16  # points that set a spacing: enough that most are not on the rim of a hole
+_SLIVER = np.radians(120)  # an edge that faces a wider angle says nothing about the spacing
+# Along a single road every point has an edge across the fields beside it. So a spacing is at
+# most this many times the distance that holds the points around: some 30 steps along a line.
+_MOST_SPACING = 4
+_NEAR_GAP = 1.5  # times the narrowest gap between two clumps, up to which they are linked
+_BLOCK = 50_000  # points whose spacing is found between two progress reports
 
 
-def on_globe(places: Floats) -> bool:
-    """Whether these are Earth-centred coordinates."""
-    if places.shape[1] != 3:
-        return False
-    radii = np.linalg.norm(places, axis=1)
-    return bool(radii.min() > 0.9 * radii.max())
+def natural_neighbours(places: Floats, on_globe: bool, progress: Progress) -> Ints:
+    """Pairs that connect all the places, which are Earth-centred if `on_globe`."""
+    return links_over_copies(places, lambda sites: _links(sites, on_globe, progress))
 
 
-def unique_pairs(pairs: Ints, size: int) -> Ints:
-    """Each pair of different objects once, the lower first, in rising order."""
-    low, high = np.minimum(*pairs.T).astype(np.int64), np.maximum(*pairs.T)
-    codes = np.sort((low * size + high)[low != high])
-    return np.column_stack(np.divmod(codes[np.diff(codes, prepend=-1) > 0], size))
+def _links(sites: Floats, on_globe: bool, progress: Progress) -> Ints:
+    pairs, angles = delaunay_edges(sites, on_globe)
+    if len(sites) < 3:
+        return pairs
+    lengths = np.linalg.norm(sites[pairs[:, 0]] - sites[pairs[:, 1]], axis=1)
+    # The smallest empty circle has the edge as its diameter, unless an obtuse angle faces the
+    # edge. Then it is the circle around that triangle.
+    circles = lengths / np.sin(np.maximum(angles, np.pi / 2))
+    plump = angles < _SLIVER
+    spacings = _spacings(sites, pairs[plump], lengths[plump], progress.part(0.6, 1))
+    kept = circles <= _HOLE * spacings[pairs].max(axis=1)
+    # Edges with no point in their own circle (Gabriel's graph) connect everything. Only where
+    # rounding has spoilt the triangulation are the others needed.
+    direct = angles <= np.pi / 2 + ANGLE_ROUNDING
+    for usable in (direct, np.ones_like(direct)):
+        clumps = pieces_of(pairs[kept], len(sites))
+        kept[usable] |= _across_narrow_gaps(clumps[pairs[usable]], lengths[usable], len(sites))
+    return pairs[kept]
 
 
-def natural_neighbours(places: Floats) -> Ints:
-    """Pairs that connect all the places. Copies of a place are neighbours, one after another."""
-    sites = distinct(list(places.T))
-    pairs = np.vstack([_in_plane(flat) for flat in _flattened(places[sites.rows])])
-    if len(sites.rows) == len(places):
-        return unique_pairs(sites.rows[pairs], len(places))
-    order, starts = np.argsort(sites.of_row, kind="stable"), np.flatnonzero(sites.first)
-    copies = np.bincount(sites.of_row)
-    chains = np.column_stack((order[:-1], order[1:]))[~sites.first[1:]]
-    # The n-th copy meets the n-th next door: all with all could be a vast number of pairs.
-    repeats = copies[pairs].max(axis=1)
-    ranks = np.arange(repeats.sum()) - np.repeat(np.cumsum(repeats) - repeats, repeats)
-    pairs = np.repeat(pairs, repeats, axis=0)
-    across = order[starts[pairs] + ranks[:, None] % copies[pairs]]
-    return unique_pairs(np.vstack((chains, across)), len(places))
+def _spacings(sites: Floats, pairs: Ints, lengths: Floats, progress: Progress) -> Floats:
+    """For each site, the median of the longest edges of the sites around it.
+
+    The longest, because the spacing of points in rows, as from a harvester, is that of the rows.
+    """
+    longest = np.zeros(len(sites))
+    for ends in pairs.T:
+        np.maximum.at(longest, ends, lengths)
+    tree = scipy.spatial.cKDTree(sites)
+    spacings = np.empty(len(sites))
+    for start in range(0, len(sites), _BLOCK):
+        progress(start / len(sites))
+        block = slice(start, start + _BLOCK)
+        distances, around = tree.query(sites[block], min(_AROUND + 1, len(sites)))
+        usual = np.median(longest[around], axis=1)
+        spacings[block] = np.minimum(usual, _MOST_SPACING * distances[:, -1])
+    return spacings
 
 
-def _in_plane(flat: Floats) -> Ints:
-    flat = flat - flat.mean(axis=0)
-    flat /= np.abs(flat).max() or 1.0
-    far = flat[np.abs(flat).max(axis=1).argmax()]
-    along, aside = flat[:, 0] * far[0] + flat[:, 1] * far[1], _cross(flat, far)
-    if len(flat) < 3 or np.abs(aside).max() < 1e-7:
-        order = np.argsort(along, kind="stable")
-        return np.column_stack((order[:-1], order[1:]))
-    try:
-        mesh = scipy.spatial.Delaunay(flat)
-    except scipy.spatial.QhullError:
-        mesh = scipy.spatial.Delaunay(flat, qhull_options="QJ")
-    corners = mesh.simplices
-    ends = np.stack((np.roll(corners, 1, axis=1), np.roll(corners, 2, axis=1)), axis=-1)
-    angles = np.empty(corners.shape)
-    for corner in range(3):
-        first, second = (flat[end] - flat[corners[:, corner]] for end in ends[:, corner].T)
-        angles[:, corner] = np.arctan2(np.abs(_cross(first, second)), (first * second).sum(axis=1))
-    # Where the two angles that face an edge add up to a straight one, as for the diagonals of a
-    # lattice, the cells meet at a single point, and which edge was drawn is a matter of chance.
-    codes = ends.min(axis=2).astype(np.int64) * len(flat) + ends.max(axis=2)
-    edges, of_side = np.unique(codes.ravel(), return_inverse=True)
-    pairs = np.column_stack(np.divmod(edges, len(flat)))
-    pairs = pairs[np.bincount(of_side, angles.ravel()) < np.pi - 1e-6]
-    return np.vstack((pairs, _strays(flat, pairs)))
-
-
-def _strays(flat: Floats, pairs: Ints) -> Ints:
-    """Hangs the points that rounding left out of the triangulation on their nearest in it."""
-    graph = scipy.sparse.coo_array(
-        (np.ones(len(pairs)), pairs.T.astype(np.int32)), (len(flat),) * 2
-    )
-    pieces = scipy.sparse.csgraph.connected_components(graph, directed=False)[1]
-    meshed = pieces == np.bincount(pieces).argmax()
-    if meshed.all():
-        return pairs[:0]
-    nearest = scipy.spatial.cKDTree(flat[meshed], balanced_tree=False).query(flat[~meshed])[1]
-    return np.column_stack((np.flatnonzero(~meshed), np.flatnonzero(meshed)[nearest]))
-
-
-def _cross(first: Floats, second: Floats) -> Floats:
-    return np.asarray(first[..., 0] * second[..., 1] - first[..., 1] * second[..., 0])
-
-
-def _flattened(sites: Floats) -> list[Floats]:
-    """Plane coordinates. The stereographic projection keeps circles, and so keeps neighbours."""
-    if sites.shape[1] <= 2:
-        return [np.pad(sites, ((0, 0), (0, 2 - sites.shape[1])))]
-    if not on_globe(sites):
-        message = tr(
-            "Neighbours need a location for each row. Give places= as x and y, or shapes= as "
-            "polygons."
-        )
-        raise TaxonomyError(message)
-    units = sites / np.linalg.norm(sites, axis=1)[:, None]
-    middle = units.mean(axis=0)
-    if np.einsum("ij,j->i", units, middle).min() > 1e-3:
-        return [_stereographic(units, middle)]
-    # A projection loses the neighbours around the spot opposite its centre, so points all over
-    # the globe need two. The centres are arbitrary, so that no point is exactly at such a spot.
-    centre = np.sqrt([2.0, 3.0, 5.0])
-    return [_stereographic(units, centre), _stereographic(units, -centre)]
-
-
-def _stereographic(units: Floats, centre: Floats) -> Floats:
-    centre = centre / np.linalg.norm(centre)
-    east = np.cross(centre, np.eye(3)[np.abs(centre).argmin()])
-    axes = np.array([east, np.cross(centre, east)])
-    heights = 1 + np.einsum("ij,j->i", units, centre)
-    return np.asarray(np.einsum("ij,kj->ik", units - centre, axes) / heights[:, None])
+def _across_narrow_gaps(clumps: Ints, lengths: Floats, size: int) -> Bools:
+    """Which edges join two clumps about where those are nearest. `clumps` is that of each end."""
+    across = clumps[:, 0] != clumps[:, 1]
+    gaps, gap_of = np.unique(pair_codes(clumps[across], size), return_inverse=True)
+    narrowest = np.full(len(gaps), np.inf)
+    np.minimum.at(narrowest, gap_of, lengths[across])
+    chosen = np.zeros(len(lengths), dtype=bool)
+    chosen[across] = lengths[across] <= _NEAR_GAP * narrowest[gap_of]
+    return chosen

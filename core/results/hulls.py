@@ -2,28 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
-
 import numpy as np
 import shapely
 
 from ..arraytypes import Array, Floats, Ints
+from ..geo.sheet import METRES_PER_DEGREE, ON_THE_CUT, Sheet, metres_per_unit
 from ..progress import Progress
 from ..space.space import members
 from ..table import Crs
 
 _POLAR = 60.0  # degrees of latitude beyond which a class that circles the axis holds the pole
-_DEGREE = 111_000.0  # metres, roughly
-
-
-@dataclass(frozen=True)
-class _Sheet:
-    """A map that is cut open along a meridian. Its degrees run from 0 to 360 east of that cut."""
-
-    to_degrees: Callable[[Floats], Floats]
-    from_degrees: Callable[[Floats], Floats]
-    margin: float  # degrees from the cut within which a point may land on either side
 
 
 def class_hulls(xy: Floats, labels: Ints, crs: Crs | None, progress: Progress) -> Array:
@@ -35,14 +23,16 @@ def class_hulls(xy: Floats, labels: Ints, crs: Crs | None, progress: Progress) -
     order = order[np.argsort(labels[order], kind="stable")]
     hulls = shapely.convex_hull(shapely.linestrings(xy[order], indices=labels[order]))
     corners, owners = shapely.get_coordinates(hulls, return_index=True)
-    sheet = None if crs is None else _sheet(crs, corners)
-    geographic = crs is not None and crs.metres_per_unit is None
-    unit = 1.0 if crs is None else crs.metres_per_unit or _DEGREE
-    extent = np.ptp(corners, axis=0).max()
+    sheet = Sheet.of(crs, corners)
     if sheet is not None:
         lonlat = sheet.to_degrees(corners)
+        if not (lonlat[:, 0] <= 360 + ON_THE_CUT).all():  # some points are off the map
+            sheet = None
+    unit = 1.0 if crs is None else metres_per_unit(crs)
+    extent = np.ptp(corners, axis=0).max()
+    if sheet is not None:
         narrowest = min(np.ptp(lonlat[:, 0]), np.ptp((lonlat[:, 0] + 180) % 360))
-        extent = min(extent, max(narrowest, np.ptp(lonlat[:, 1])) * _DEGREE / unit)
+        extent = min(extent, max(narrowest, np.ptp(lonlat[:, 1])) * METRES_PER_DEGREE / unit)
     # A class of one point, or along one line, has no area until it is padded.
     padding = extent / (100 * np.sqrt(count)) or 1 / unit
     flat = shapely.area(hulls) <= 1e-6 * padding * shapely.length(hulls)
@@ -51,26 +41,25 @@ def class_hulls(xy: Floats, labels: Ints, crs: Crs | None, progress: Progress) -
         return np.asarray(hulls)
     starts = np.searchsorted(owners, np.arange(count))
     west, east = (end.reduceat(lonlat[:, 0], starts) for end in (np.minimum, np.maximum))
-    in_degrees = padding * unit / _DEGREE
+    in_degrees = padding * unit / METRES_PER_DEGREE
     at_edge = flat & ((west < in_degrees) | (east > 360 - in_degrees))
     for label in np.flatnonzero((east - west > 180) | at_edge):
         progress(0.3 * label / count)
-        torn = _torn_hull(xy[in_class[label]], sheet, in_degrees, geographic, at_edge[label])
+        torn = _torn_hull(xy[in_class[label]], sheet, in_degrees, at_edge[label])
         hulls[label] = hulls[label] if torn is None else torn
-    if geographic:
+    if sheet.in_degrees:
         world = shapely.box(*sheet.from_degrees(np.array([[0, -90.0], [360, 90]])).ravel())
         hulls[flat] = shapely.intersection(hulls[flat], world)
     return np.asarray(hulls)
 
 
-def _torn_hull(
-    xy: Floats, sheet: _Sheet, padding: float, geographic: bool, at_edge: bool
-) -> shapely.Geometry | None:
+def _torn_hull(xy: Floats, sheet: Sheet, padding: float, at_edge: bool) -> shapely.Geometry | None:
     """The hull of a class that lies across the cut or around a pole; None for any other."""
     lonlat = sheet.to_degrees(xy)
     longitudes, latitudes = np.sort(lonlat[:, 0]), lonlat[:, 1]
     gaps = np.diff(longitudes, append=longitudes[0] + 360)  # the last one holds the cut
-    if geographic and gaps.max() < 180 and (latitudes.min() > _POLAR or latitudes.max() < -_POLAR):
+    polar = latitudes.min() > _POLAR or latitudes.max() < -_POLAR
+    if sheet.in_degrees and polar and gaps.max() < 180:
         rim = latitudes[np.abs(latitudes).argmin()]
         cap = shapely.box(0, rim - np.sign(rim) * padding, 360, 90 * np.sign(rim))
         return shapely.transform(shapely.segmentize(cap, 2), sheet.from_degrees)
@@ -94,48 +83,3 @@ def _torn_hull(
         if len(points) > 2:
             sides.append(shapely.convex_hull(shapely.linestrings(points)))
     return shapely.union_all([side for side in sides if side.area > 0]) if sides else None
-
-
-def _sheet(crs: Crs, xy: Floats) -> _Sheet | None:
-    """None for a map without a cut, such as a polar one."""
-    if crs.metres_per_unit is None:
-        low, high = xy[:, 0].min(), xy[:, 0].max()
-        cut = -180 if low >= -180 and high <= 180 else 0  # some layers count from 0 to 360
-        if low < cut or high > cut + 360:
-            return None
-        return _Sheet(lambda xy: xy - (cut, 0), lambda lonlat: lonlat + (cut, 0), 0.0)
-    latitudes = crs.to_lonlat(xy)[:, 1]
-    if np.isnan(latitudes).any():
-        return None
-    parallels = np.clip(np.linspace(latitudes.min(), latitudes.max(), 3), -80, 80)
-    cuts = np.array([_cut_longitude(crs, latitude) for latitude in parallels])
-    margin = 2 * np.abs((cuts - cuts[1] + 180) % 360 - 180).max() + 1e-8  # a datum shift bends it
-    if not margin < 0.1:
-        return None
-
-    def to_degrees(xy: Floats) -> Floats:
-        lonlat = crs.to_lonlat(xy)
-        return np.column_stack(((lonlat[:, 0] - cuts[1]) % 360, lonlat[:, 1]))
-
-    def from_degrees(lonlat: Floats) -> Floats:
-        return _projected(crs, lonlat[:, 0] + cuts[1], lonlat[:, 1])
-
-    return _Sheet(to_degrees, from_degrees, margin)
-
-
-def _cut_longitude(crs: Crs, latitude: float) -> float:
-    """Where a parallel jumps from one side of the map to the other; NaN if it never does."""
-    west, east, jump = -179.5, 180.5, 0.0
-    for _ in range(6):
-        longitudes = np.linspace(west, east, 101)
-        xy = _projected(crs, longitudes, np.full(101, latitude))
-        steps = np.hypot(*np.diff(xy, axis=0).T)
-        if np.isnan(steps).any() or steps.max() < jump / 2:  # a true jump does not shrink
-            return np.nan
-        widest = int(steps.argmax())
-        west, east, jump = longitudes[widest], longitudes[widest + 1], steps[widest]
-    return west
-
-
-def _projected(crs: Crs, longitudes: Floats, latitudes: Floats) -> Floats:
-    return crs.from_lonlat(np.column_stack(((longitudes + 180) % 360 - 180, latitudes)))

@@ -9,6 +9,7 @@ import numpy as np
 import shapely
 
 from ..arraytypes import Array, Floats, Ints
+from ..geo.mending import mended
 from ..progress import Progress
 from ..space.space import members
 from ..table import Table
@@ -27,7 +28,9 @@ def outline_table(outcome: Outcome) -> Table:
         located = ~np.isnan((dataset.xy[outcome.rows] if places is None else places)[:, 0])
         rows, labels = outcome.rows[located], outcome.labels[located]
         shapes = dataset.table.shapes[rows]
+        crs = dataset.source.crs if dataset.ground and dataset.ground.in_metres else None
         if dataset.table.geometry == "polygon":
+            shapes = mended(shapes, crs)
             outlines = _dissolved(shapes, dataset.xy[rows], labels, outcome.count, outcome.progress)
             # Polygons that have collapsed to lines leave no area, and get a hull.
             bare = shapely.is_missing(outlines)[labels]
@@ -36,7 +39,6 @@ def outline_table(outcome: Outcome) -> Table:
             if shapes.ndim == 1:
                 shapes, owners = shapely.get_coordinates(shapes, return_index=True)
                 labels = labels[owners]
-            crs = dataset.source.crs if dataset.ground and dataset.ground.in_metres else None
             classes, labels = np.unique(labels, return_inverse=True)
             outlines[classes] = class_hulls(shapes, labels, crs, outcome.progress)
     return Table(outcome.count, class_columns(outcome), outlines, "polygon")

@@ -27,5 +27,5 @@ def tree_table(outcome: Outcome) -> Table:
     if dataset.xy is None or dataset.ground is None:
         return Table(len(cut), columns)
     crs = dataset.source.crs if dataset.ground.in_metres else None
-    lines = edge_lines(dataset.xy[start], dataset.xy[end], crs, outcome.progress.part(0, 0))
+    lines = edge_lines(dataset.xy[start], dataset.xy[end], crs)
     return Table(len(cut), columns, lines, "line")

@@ -13,9 +13,9 @@ TOOL = clustering_tool(
     help=tr(
         "Use it when each class must be one connected piece of the map: five regions of similar "
         "counties, or zones of alike soil samples.\n\n"
-        "Polygons are neighbours when they touch, overlap or have only a hairline gap between "
-        "them. Points, and lines by their centroids, are neighbours when their Voronoi cells "
-        "share a border.\n\n"
+        "Polygons are neighbours when they share a border, overlap or have only a hairline gap "
+        "between them. Points, and lines by their centroids, are neighbours when their Voronoi "
+        "cells share a border near them: not far outside the layer, nor across a hole in it.\n\n"
         "A separate piece, such as an island, is a region of its own, unless it is under the "
         "smallest size or there are more pieces than regions. Then it is linked to its nearest "
         "neighbour, and the log and the report list those links."
@@ -34,7 +34,7 @@ TOOL = clustering_tool(
             "choice",
             tr("Polygons are neighbours when they share"),
             tr("Rook leaves out polygons that meet only at a corner. Points do not use this."),
-            default="queen",
+            default="rook",
             options={"queen": tr("A border or a corner (queen)"), "rook": tr("A border (rook)")},
         ),
         MIN_SIZE,

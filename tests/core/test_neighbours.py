@@ -8,9 +8,12 @@ import shapely
 from scipy.spatial import ConvexHull, Voronoi
 from shapely import box
 
+from geotaxonomy import core
 from geotaxonomy.core.clustering.spanning_tree import components
-from geotaxonomy.core.geo.contiguity import MERCATOR, Polygons
+from geotaxonomy.core.errors import TaxonomyError
+from geotaxonomy.core.geo.contiguity import Polygons
 from geotaxonomy.core.geo.natural_neighbours import natural_neighbours
+from geotaxonomy.core.geo.triangulation import delaunay_links
 from geotaxonomy.core.progress import Progress
 
 CELLS = list(itertools.product(range(4), repeat=2))
@@ -27,13 +30,17 @@ def on_sphere(degrees):
     )
 
 
-def polygons(shapes, globe=False):
+def polygons(shapes):
     places = shapely.get_coordinates(shapely.centroid(shapes))
-    return Polygons(np.array(shapes), on_sphere(places) if globe else places, Progress())
+    return Polygons(np.array(shapes), places, None, Progress())
 
 
-def neighbours(shapes, rook=False, snap=0.002, globe=False):
-    return as_set(polygons(shapes, globe).neighbours(rook, snap, Progress())[0])
+def neighbours(shapes, rook=False, snap=0.002):
+    return as_set(polygons(shapes).neighbours(rook, snap, Progress())[0])
+
+
+def links(places, on_globe=False):
+    return natural_neighbours(np.asarray(places, dtype=float), on_globe, Progress())
 
 
 def of_lattice(reach):
@@ -70,24 +77,19 @@ def test_awkward_borders(rook):
     assert neighbours([box(0, 0, 1, 1), sliver, flat, box(5, 5, 7, 7)], rook) == {(0, 1), (0, 2)}
 
 
+@pytest.mark.parametrize(("street", "snap"), [(0, 0.8), (0.2, 0.3), (0.4, 0.8), (0.2, 1)])
+def test_a_wide_tolerance_reaches_across_streets_but_not_crossroads(street, snap):
+    houses = [box(x, y, x + 1 - street, y + 1 - street) for x, y in CELLS]
+    assert neighbours(houses, rook=True, snap=snap) == of_lattice(1)
+
+
 def test_a_short_border_of_others_is_not_a_gap():
     shapes = [box(0, 0, 1.001, 1), box(1.001, 0, 2, 1), box(0, 1, 1, 2), box(1, 1, 2, 2)]
     assert neighbours(shapes) == neighbours(shapes, snap=0)
 
 
-@pytest.mark.parametrize("unit", [1, MERCATOR / 360])
-def test_polygons_meet_across_the_antimeridian(unit):
-    def found(shapes):
-        return neighbours(shapely.transform(shapes, lambda xy: xy * unit), rook=True, globe=True)
-
-    assert found([box(-180, 0, -179, 1), box(0, 0, 1, 1), box(179, 0, 180, 1)]) == {(0, 2)}
-    others = [box(178, 0, 179, 1), box(-179, 0, -178, 1), box(0, 0, 1, 1)]
-    for astride in (box(179, 0, 180, 1) | box(-180, 0, -179, 1), box(-179, 0, 179, 1)):
-        assert found([astride, *others]) == {(0, 1), (0, 2)}
-
-
-def nearest_to_last(shapes, globe=False):
-    pairs, gaps = polygons(shapes, globe).crossings(np.eye(len(shapes), dtype=int)[-1], Progress())
+def nearest_to_last(shapes):
+    pairs, gaps = polygons(shapes).crossings(np.eye(len(shapes), dtype=int)[-1], Progress())
     return pairs[gaps.argmin(), 0]
 
 
@@ -96,20 +98,15 @@ def test_an_island_is_nearest_to_a_shore_on_the_ground():
     assert (
         nearest_to_last([box(-50, -100, -4, 3) | box(-4, 0, -1, 1), *small, box(0, 0, 1, 1)]) == 0
     )
-    assert nearest_to_last([box(3, 70, 4, 71), box(0, 72, 1, 73), box(0, 70, 1, 71)], True) == 0
-    assert (
-        nearest_to_last([box(-179, 0, -178, 1), box(170, 0, 171, 1), box(178, 0, 179, 1)], True)
-        == 0
-    )
 
 
-def test_natural_neighbours_share_a_voronoi_border():
+def test_triangulated_points_share_a_voronoi_border():
     points = np.random.default_rng(0).random((200, 2))
-    assert as_set(natural_neighbours(points + 5e6)) == as_set(Voronoi(points).ridge_points)
+    assert as_set(delaunay_links(points + 5e6, False)) == as_set(Voronoi(points).ridge_points)
 
 
 def test_a_turned_lattice_has_no_chance_diagonals():
-    assert as_set(natural_neighbours(np.array(CELLS) @ [[0.6, 0.8], [-0.8, 0.6]])) == of_lattice(1)
+    assert as_set(links(np.array(CELLS) @ [[0.6, 0.8], [-0.8, 0.6]])) == of_lattice(1)
 
 
 def test_neighbours_on_the_globe_are_those_of_the_sphere():
@@ -118,12 +115,12 @@ def test_neighbours_on_the_globe_are_those_of_the_sphere():
         np.column_stack((random.uniform(-180, 180, 200), random.uniform(-90, 90, 200)))
     )
     hull = as_set([p for t in ConvexHull(places).simplices for p in itertools.combinations(t, 2)])
-    assert as_set(natural_neighbours(places)) == hull
+    assert as_set(delaunay_links(places, True)) == hull
 
 
 def test_collinear_points_form_a_chain():
     places = np.array([2, 0, 3, 1.0])[:, None] * [0.3, 0.7]
-    assert as_set(natural_neighbours(places)) == {(1, 3), (0, 3), (0, 2)}
+    assert as_set(links(places)) == {(1, 3), (0, 3), (0, 2)}
 
 
 @pytest.mark.parametrize("wobble", [0, 1e-15, 1e-9, 1e-6, 1e-3])
@@ -133,5 +130,77 @@ def test_degenerate_points_are_all_connected(size, wobble):
     line = random.integers(0, 9, size)[:, None] * [1.0, 2.0]
     for places in (line, random.integers(0, 4, (size, 2)), np.zeros((size, 2))):
         places = places + random.normal(0, wobble, (size, 2))
-        assert not components(size, natural_neighbours(places)).any()
-        assert not components(size, natural_neighbours(on_sphere(places))).any()
+        assert not components(size, links(places)).any()
+        assert not components(size, links(on_sphere(places), True)).any()
+
+
+def lengths_of(places):
+    pairs = links(places)
+    assert not components(len(places), pairs).any()
+    return np.linalg.norm(places[pairs[:, 0]] - places[pairs[:, 1]], axis=1)
+
+
+def field(columns, rows, jitter, seed=0):
+    lattice = np.array(list(itertools.product(range(columns), range(rows))), dtype=float)
+    return lattice + np.random.default_rng(seed).uniform(-jitter, jitter, lattice.shape)
+
+
+@pytest.mark.parametrize("jitter", [0.001, 0.05, 0.3])
+@pytest.mark.parametrize("rows", [3, 30])
+def test_no_link_runs_along_the_outer_edge(jitter, rows):
+    assert lengths_of(field(40, rows, jitter)).max() < 2.6
+
+
+@pytest.mark.parametrize("jitter", [0, 0.2])
+def test_no_link_crosses_a_pond_or_a_bay(jitter):
+    places = field(40, 40, jitter)
+    pond = np.hypot(*(places - 12).T) < 4
+    bay = (np.abs(places[:, 0] - 28) < 2.5) & (places[:, 1] > 10)
+    assert lengths_of(places[~pond & ~bay]).max() < 2.6
+
+
+def test_no_link_crosses_a_ring_road():
+    turns = np.arange(400) * 2 * np.pi / 400
+    ring = 64 * np.column_stack((np.cos(turns), np.sin(turns)))
+    for wobble in (0, 0.1):
+        assert lengths_of(ring + np.random.default_rng(0).normal(0, wobble, ring.shape)).max() < 5
+
+
+@pytest.mark.parametrize("apart", [6, 20, 200])
+def test_points_in_rows_are_linked_to_the_next_row(apart):
+    places = field(200, 5, 0) * (1, apart) + np.random.default_rng(0).normal(0, 0.05, (1000, 2))
+    lengths = lengths_of(places)
+    assert np.count_nonzero(lengths > apart / 2) > 40
+    assert lengths.max() < 2 * apart
+
+
+def test_towns_are_linked_to_the_next_town_where_they_face_it():
+    random = np.random.default_rng(0)
+    towns = np.repeat(np.arange(len(CELLS)), 60)
+    places = 100.0 * np.array(CELLS)[towns] + random.normal(0, 2, (len(towns), 2))
+    between = {pair for pair in as_set(towns[links(places)]) if pair[0] != pair[1]}
+    assert of_lattice(1) <= between <= of_lattice(1.5)
+
+
+def test_links_on_two_straight_roads_follow_them_beyond_32_bits():
+    steps = np.arange(1.0, 25_000)[:, None]
+    places = np.vstack(([0, 0], steps * (1, 0), steps * (0, 1)))
+    assert lengths_of(places).max() < 10
+
+
+@pytest.mark.parametrize("offset", [0, 100])
+def test_three_columns_are_not_taken_for_the_globe(offset):
+    values = np.random.default_rng(0).normal(size=(16, 3))
+    with pytest.raises(TaxonomyError, match="Give places="):
+        core.regions(values + offset, clusters=2)
+    shapes = [box(x * 120, y, x * 120 + 90, y + 1) for x, y in CELLS]
+    with pytest.warns(UserWarning, match="4 separate pieces"):
+        labels = core.regions(values + offset, shapes=shapes, clusters=4).labels
+    assert (labels.reshape(4, 4) == labels[::4, None]).all()
+
+
+def test_regions_of_a_noisy_grid_are_whole_by_default():
+    shapes = np.array([box(x, y, x + 1, y + 1) for x in range(30) for y in range(30)])
+    labels = core.regions(np.random.default_rng(0).normal(size=(900, 2)), shapes=shapes).labels
+    regions = [shapely.union_all(shapes[labels == label]) for label in range(5)]
+    assert shapely.get_num_geometries(regions).tolist() == [1] * 5

@@ -58,7 +58,7 @@ def touching(shapes, rook=False):
 
 
 def test_guerry_is_explained_as_well_as_by_the_best_annealing():
-    result = run("regions", guerry(), FIELDS=GUERRY_FIELDS)
+    result = run("regions", guerry(), FIELDS=GUERRY_FIELDS, CONTIGUITY=0)
     features = opened(guerry()).getFeatures()
     shapes = [shapely.from_wkb(bytes(feature.geometry().asWkb())) for feature in features]
     assert result["NUM_CLUSTERS"] == 5
@@ -206,3 +206,15 @@ def test_lines_stand_at_their_centroids_and_may_cross_the_antimeridian(quick):
     lines = [f"LineString({x} -17, {x + 1} -17)" for x in starts]
     roads = layer(lines, "EPSG:4326", value=[0, 5, 5, 5, 9, 9])
     assert same_partition(run("regions", roads, FIELDS=["value"], CLUSTERS=3).classes, "abbbcc")
+
+
+@pytest.mark.parametrize("crs", [None, "EPSG:4326"])
+def test_alike_ends_of_a_field_are_not_joined_along_its_edge(crs, quick):
+    random = np.random.default_rng(0)
+    cells = np.array(list(itertools.product(range(30), range(10))))
+    points = (cells + random.uniform(-0.1, 0.1, cells.shape)) * 1e-4
+    thirds = cells[:, 0] // 10
+    field = layer(points, crs, crop=thirds % 2 + random.normal(0, 0.01, len(cells)))
+    classes = np.array(run("regions", field, FIELDS=["crop"], CLUSTERS=2).classes)
+    near = np.argwhere(np.linalg.norm(points[:, None] - points, axis=2) < 1.8e-4)
+    assert connected(classes, near.tolist())

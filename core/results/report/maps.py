@@ -9,7 +9,9 @@ import numpy as np
 import shapely
 
 from ...arraytypes import Array, Floats, Ints
-from ...geo.ellipsoid import Ellipsoid
+from ...geo.ellipsoid import UNIT_SPHERE
+from ...geo.mending import mended
+from ...geo.sheet import lonlat_of
 from ...space.dataset import Dataset
 from ...space.space import Space, class_argmin, class_means, members, squared_lengths
 from ...text import tr
@@ -21,7 +23,6 @@ from .page import Html, figure, number, shorten
 Project = Callable[[Floats], Floats]  # from the layer's coordinates to the map's
 
 _MOST_POINTS, _MOST_SHAPES, _MOST_VERTICES, _MOST_NAMES = 30_000, 150_000, 3_000_000, 60
-_GLOBE = Ellipsoid(1.0, 1.0)
 
 
 def class_map(
@@ -84,12 +85,12 @@ def projection(dataset: Dataset, rows: Ints) -> Project:
     if (directions @ middle).min() <= -0.1 * np.linalg.norm(middle) + 1e-9:
         return unchanged
     longitude, latitude = ground.ellipsoid.lonlat(middle[None])[0].round(3)
-    up = _GLOBE.points(np.array([[longitude, latitude]]))[0]
+    up = UNIT_SPHERE.points(np.array([[longitude, latitude]]))[0]
     east = np.array([-np.sin(np.radians(longitude)), np.cos(np.radians(longitude)), 0])
     frame = np.column_stack((east, np.cross(up, east), up))
 
     def project(xy: Floats) -> Floats:
-        turned = _GLOBE.points(crs.to_lonlat(xy)) @ frame
+        turned = UNIT_SPHERE.points(lonlat_of(xy, crs)) @ frame
         return np.asarray(turned[:, :2] * np.sqrt(2 / np.maximum(1 + turned[:, 2:], 1e-3)))
 
     return project
@@ -145,7 +146,8 @@ def _drawable_shapes(dataset: Dataset, rows: Ints) -> Array | None:
     shapes = dataset.table.shapes
     if shapes is None or dataset.table.geometry == "point" or len(rows) > _MOST_SHAPES:
         return None
-    shapes = shapes[rows]
+    on_ground = dataset.ground is not None and dataset.ground.in_metres
+    shapes = mended(shapes[rows], dataset.source.crs if on_ground else None)
     if shapely.get_num_coordinates(shapes).sum() > _MOST_VERTICES / 10:
         west, south, east, north = shapely.bounds(shapes).T
         # Under a pixel, but never so coarse that a small shape vanishes.
