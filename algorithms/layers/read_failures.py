@@ -32,6 +32,11 @@ class Complaints(QObject):
         self.of_gdal: list[str] = []
         self.logged: list[str] = []
 
+    def require_none(self, layer: str) -> None:
+        reasons = [*self.of_gdal, *self.logged]
+        if reasons:
+            raise read_failure(layer, reasons[0])
+
     def hear_gdal(self, level: int, number: int, text: str) -> None:
         if level >= gdal.CE_Failure:
             self.of_gdal.append(str(text))

@@ -22,6 +22,8 @@ from ...core.text import tr
 from .read_failures import listening, read_failure, require_whole_file
 
 BATCH = 4096  # features between two looks at the cancel button
+# In these a shape may be mistyped, as in "coordinates": null. GDAL complains, but gives the row.
+_TEXT_FORMATS = ("GeoJSON", "GeoJSONSeq", "ESRIJSON", "GML", "KML", "LIBKML", "GPX", "CSV", "DXF")
 
 
 class Snapshot:
@@ -43,6 +45,7 @@ class Snapshot:
         else:
             self._source = QgsVectorLayerFeatureSource(layer)
         self._expected = layer.selectedFeatureCount() if selected else layer.featureCount()
+        self._is_text = layer.storageType() in _TEXT_FORMATS
         self._file = None
         if layer.providerType() == "ogr":
             parts = QgsProviderRegistry.instance().decodeUri("ogr", layer.source())
@@ -66,12 +69,16 @@ class Snapshot:
         request = QgsFeatureRequest(request).setLimit(self._limit)
         if self._filter:
             request.setFilterExpression(self._filter)
-        iterator, done = self._source.getFeatures(request), 0
+        with listening() as at_opening:
+            iterator = self._source.getFeatures(request)
+        done = 0
         try:
             while True:
                 block = self._next_block(iterator)
                 if block:
                     yield block
+                elif done == 0:  # otherwise QGIS has found a way round what it complained of
+                    at_opening.require_none(self._name)
                 if len(block) < BATCH:
                     return
                 done += BATCH
@@ -92,14 +99,13 @@ class Snapshot:
                     break
                 block.append(feature)
                 complaints.logged.clear()  # a warning after which features still come is harmless
-        for reason in (*complaints.of_gdal, *complaints.logged):
-            raise read_failure(self._name, reason)
+                if complaints.of_gdal and self._is_text:
+                    complaints.of_gdal = [text for text in complaints.of_gdal if "parsing" in text]
+        complaints.require_none(self._name)
         return block
 
     def _require_whole_query(self, layer: QgsVectorLayer, count: int) -> None:
         """A virtual layer's query fails in silence. Its count is exact, but may be out of date."""
-        if count < self._expected:
-            expected = layer.clone().featureCount()
-            if count < expected:
-                reason = tr("its query stopped after {count} of {expected} features")
-                raise read_failure(self._name, reason.format(count=count, expected=expected))
+        if count != self._expected and count != layer.clone().featureCount():
+            reason = tr("its query fails after {count} features, or gives another number each time")
+            raise read_failure(self._name, reason.format(count=count))

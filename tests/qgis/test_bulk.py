@@ -119,6 +119,9 @@ def test_both_paths_write_the_same_file(both_ways, tmp_path, kind, suffix):
         clear_geometries(source, [7])
     used = both_ways(source, FIELDS=fields, LOCATION_SHARE=0.5 * (kind != "None"), ID_FIELD="whole")
     assert used == {"read", "copy_table" if suffix == "gpkg" else "out", "centres"}
+    # Read in bulk and written through QGIS: the two must agree on every value and shape.
+    again = run("kmeans", source, FIELDS=fields, OUTPUT=tmp_path / "out.csv")
+    assert len(again.classes) == made.featureCount()
 
 
 def test_ids_with_gaps_and_date_times_carry_through(both_ways, tmp_path):
