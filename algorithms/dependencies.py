@@ -29,7 +29,7 @@ MINIMUMS: dict[str, Version] = {
 # Below these, large layers are read and written through QGIS as small ones are.
 BULK_MINIMUMS: dict[str, Version] = {
     "GDAL": (3, 9),  # 3.8 misreads dates before 1970 in Arrow batches
-    "pyarrow": (15, 0),
+    "pyarrow": (16, 0),  # the first to make a batch from a dictionary
 }
 _MODULES = {"GDAL": "osgeo"}  # where a package is imported under another name
 _UNKNOWN: Version = ()
