@@ -10,7 +10,7 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from inspect import Parameter as Argument
 from inspect import Signature
 from pathlib import Path
@@ -23,10 +23,12 @@ import pandas as pd
 import pyproj
 import shapely
 
-from .core.arraytypes import Array, Floats
+from .core.arraytypes import Array, Floats, Ints
 from .core.errors import TaxonomyError as TaxonomyError
 from .core.names import free_names
 from .core.progress import Progress
+from .core.reading.guessed import check_for_lost_thousands
+from .core.reading.layer import SAMPLE_ROWS
 from .core.table import Column, GeometryKind, Kind, Result, Table
 from .core.tools import all_tools
 from .core.tools.spec import Output, Parameter, Tool
@@ -171,12 +173,23 @@ class _FrameSource:
             if self.field_names.count(name) > 1:
                 raise TaxonomyError(f"{self.name} has two columns named “{name}”. Rename one.")
         columns = {name: _column(dict(self._fields)[name]) for name in fields}
+        other_texts = cache(self._first_texts)
+        for name, column in columns.items():
+            check_for_lost_thousands(name, column, other_texts, progress)
         if not shapes:
             return Table(len(self.frame), columns)
         array = self._flat
         if (shapely.get_type_id(array) <= shapely.GeometryType.POINT).all():
             array = np.column_stack((shapely.get_x(array), shapely.get_y(array)))
         return Table(len(self.frame), columns, array, self.geometry)
+
+    def peek(self, table: Table, rows: Ints) -> dict[str, Column]:
+        return {name: _column(cells.take(rows)) for name, cells in self._fields}
+
+    def _first_texts(self) -> list[list[str]]:
+        rows = np.arange(min(len(self.frame), SAMPLE_ROWS))
+        columns = [_column(cells.take(rows)) for _, cells in self._fields]
+        return [column.values.tolist() for column in columns if column.kind == "text"]
 
 
 class _FrameCrs:

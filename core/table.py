@@ -26,12 +26,22 @@ DTYPES: dict[Kind, Any] = {
 
 
 @dataclass(frozen=True)
+class Written:
+    """What is known of how a field was written in a text file."""
+
+    decimal_comma: bool = False  # the layer is set so
+    point_is_usual: bool = False  # commas part the file's columns, or the field's type is declared
+    texts: Array | None = None  # where the numbers that were made of them may be wrong
+
+
+@dataclass(frozen=True)
 class Column:
     """One field. `values` has the dtype of its kind, and means nothing where `null` is set."""
 
     kind: Kind
     values: Array
     null: Bools
+    written: Written | None = None
 
     @staticmethod
     def of(kind: Kind, values: Any, null: Bools | None = None) -> Column:
@@ -39,6 +49,12 @@ class Column:
         if null is None:
             null = np.isnan(array) if kind == "real" else np.zeros(len(array), dtype=bool)
         return Column(kind, array, null)
+
+    def as_written(self) -> Column:
+        """The file's text in place of numbers that were guessed from it."""
+        if self.written is None or self.written.texts is None:
+            return self
+        return Column("text", self.written.texts, self.written.texts == "", self.written)
 
     def take(self, rows: Ints) -> Column:
         return Column(self.kind, self.values[rows], self.null[rows])
@@ -112,6 +128,9 @@ class Source(Protocol):
         """None if the layer has no CRS, or one that is not tied to a planet."""
 
     def read(self, fields: Sequence[str], shapes: bool, progress: Progress) -> Table: ...
+
+    def peek(self, table: Table, rows: Ints) -> dict[str, Column]:
+        """Every field of a few rows of a table that was read, without another full read."""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from qgis.core import (
@@ -31,6 +31,7 @@ from .crs import describe_crs
 from .origins import origins
 from .rows import Rows, joined
 from .snapshot import Snapshot
+from .text_files import TextFiles
 from .values import column_from_qgis, shapes_from_qgis
 
 _GEOMETRY_KINDS: dict[Any, GeometryKind] = {
@@ -87,6 +88,7 @@ class LayerSource:
         self._policy = _geometry_policy(definition, context)
         self.plain = plain_file(layer, definition, self._policy != _Policy.NoCheck)
         self._key_field: str | None = None
+        self._text_files = TextFiles(layer)
 
     def in_key_order(self) -> LayerSource:
         """The same layer with its rows in the order that a GeoPackage will keep them in.
@@ -110,7 +112,15 @@ class LayerSource:
             columns = {name: column.take(order) for name, column in columns.items()}
             array = None if array is None else array[order]
         record = replace(rows, key_order=order)
+        columns = self._text_files.restored(columns, _table_ids(record), progress.part(1, 1))
         return Table(len(rows), columns, array, self.geometry if shapes else None, record)
+
+    def peek(self, table: Table, rows: Ints) -> dict[str, Column]:
+        ids = _table_ids(cast(Rows, table.record))[rows]
+        found = self.snapshot.by_id(ids.tolist())
+        features = [found.get(fid, QgsFeature(self.fields)) for fid in ids.tolist()]
+        columns = self.rows_of(features, self.field_names, shapes=False).columns
+        return self._text_files.as_text(columns, ids)
 
     def rows_of(self, features: list[QgsFeature], fields: Sequence[str], shapes: bool) -> Rows:
         cells = [feature.attributes() for feature in features] if fields else []
@@ -173,6 +183,10 @@ def _geometry_policy(
     if definition is not None and definition.flags & overrides:
         return definition.geometryCheck
     return context.invalidGeometryCheck()
+
+
+def _table_ids(rows: Rows) -> Ints:
+    return rows.ids if rows.key_order is None else rows.ids[rows.key_order]
 
 
 def _key_order(column: Column) -> Ints | None:

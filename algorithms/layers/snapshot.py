@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import (
+    Qgis,
     QgsFeature,
     QgsFeatureIterator,
     QgsFeatureRequest,
@@ -85,6 +86,13 @@ class Snapshot:
                 progress(done / max(self._expected, done))
         finally:
             iterator.close()
+
+    def by_id(self, ids: list[int]) -> dict[int, QgsFeature]:
+        """A few features, for their attributes."""
+        request = QgsFeatureRequest().setFilterFids(ids)
+        request.setFlags(Qgis.FeatureRequestFlag.NoGeometry)
+        features = self._source.getFeatures(request) if self._held is None else self._held
+        return {feature.id(): feature for feature in features}
 
     def require_whole_file(self) -> None:
         if self._file is not None:

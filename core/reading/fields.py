@@ -13,10 +13,10 @@ from ..errors import TaxonomyError
 from ..table import Column, Kind
 from ..text import tr
 from .dates import read_dates
-from .numbers import AmbiguousNumber, read_numbers
-from .spelling import Spellings
+from .numbers import OtherMarks, read_numbers
+from .spelling import AmbiguousText, Spellings
 
-MOST_LEVELS = 199
+MOST_LEVELS = 199  # each is an axis, and a field with more holds names rather than categories
 # As programs and spreadsheets in several languages write them.
 _TRUTHS = dict.fromkeys(["true", "истина", "wahr", "vrai", "verdadero"], 1.0) | dict.fromkeys(
     ["false", "ложь", "falsch", "faux", "falso"], 0.0
@@ -34,6 +34,10 @@ class Variable:
     values: Floats
     levels: list[str] | None = None
 
+    @property
+    def is_number(self) -> bool:
+        return self.kind in ("integer", "real")
+
     def take(self, rows: Ints) -> Variable:
         return replace(self, values=self.values[rows])
 
@@ -47,12 +51,15 @@ class Keys:
     texts: list[str]
 
 
-def read_variable(name: str, column: Column, namer: Namer, category: bool = False) -> Variable:
+def read_variable(
+    name: str, column: Column, namer: Namer, category: bool = False, other_marks: OtherMarks = set
+) -> Variable:
     """A field to compare features on: numbers if it holds numbers, and otherwise a category."""
     if category:
         return _category(name, read_keys(column))
+    column = column.as_written()
     if column.kind == "text":
-        return _read_text(name, column, namer)
+        return _read_text(name, column, namer, other_marks)
     values = column.values
     if column.kind == "date":
         values = values.astype("datetime64[ms]")  # one unit, so that dates match date-times
@@ -61,24 +68,26 @@ def read_variable(name: str, column: Column, namer: Namer, category: bool = Fals
     return Variable(name, column.kind, numbers)
 
 
-def _read_text(name: str, column: Column, namer: Namer) -> Variable:
+def _read_text(name: str, column: Column, namer: Namer, other_marks: OtherMarks) -> Variable:
+    """Tries true and false, numbers and dates in turn. Other text is a category."""
     spellings = Spellings(np.where(column.null, "", column.values).tolist())
     missing = spellings.marks[spellings.form_of]
 
-    def refusal(message: str, row: int) -> TaxonomyError:
+    def refusal(message: str, row: int, **more: str) -> TaxonomyError:
         value = column.values[row].strip()
-        return TaxonomyError(message.format(field=name, value=value, feature=namer(row)))
+        return TaxonomyError(message.format(field=name, value=value, feature=namer(row), **more))
 
     truths = _read_truths(spellings)
     if truths is not None:
         return Variable(name, "boolean", truths)
     try:
-        numbers, unreadable = read_numbers(spellings)
-    except AmbiguousNumber as ambiguous:
+        numbers, unreadable = read_numbers(spellings, column.written, other_marks)
+    except AmbiguousText as ambiguous:
         message = tr(
             "The value “{value}” in field “{field}” ({feature}) can be read two ways: with a "
             "decimal mark or with a thousands separator. Save the numbers without thousands "
-            "separators, or convert the field to a number first."
+            "separators, or convert the field to a number first. If the file has decimal commas, "
+            "you can add it as a delimited text layer with “Decimal separator is comma”."
         )
         raise refusal(message, ambiguous.position) from None
     if not unreadable.any():
@@ -86,15 +95,16 @@ def _read_text(name: str, column: Column, namer: Namer) -> Variable:
     if not np.isnan(numbers).all():
         row = int(unreadable.argmax())
         message = tr(
-            "Field “{field}” holds numbers, but {feature} has “{value}”. Correct or clear that "
-            "value, so that all are numbers in one unit and one notation."
+            "Field “{field}” holds numbers such as “{example}”, but {feature} has “{value}”. "
+            "Correct or clear that value, so that all are numbers in one unit and one notation."
         )
         if row == 0:
             message += " " + tr("If that row holds units or more of the header, delete it.")
-        raise refusal(f"{message} {_if_codes()}", row)
+        example = column.values[np.isnan(numbers).argmin()].strip()
+        raise refusal(f"{message} {_if_codes()}", row, example=example)
     try:
         dates = read_dates(spellings)
-    except AmbiguousNumber as ambiguous:
+    except AmbiguousText as ambiguous:
         message = tr(
             "The date “{value}” in field “{field}” ({feature}) can be read more than one way. "
             "Save the dates as year-month-day, such as 2024-01-31, or convert the field to a date."
@@ -126,21 +136,6 @@ def _read_truths(spellings: Spellings) -> Floats | None:
     return None if spellings.marks.all() else np.array(truths, dtype=float)[spellings.form_of]
 
 
-def read_amounts(name: str, column: Column, namer: Namer) -> Floats:
-    """A field of weights or sizes: numbers from zero up, NaN where missing."""
-    variable = read_variable(name, column, namer)
-    if variable.levels is not None or variable.kind in ("date", "datetime", "time"):
-        raise TaxonomyError(tr("Field “{field}” must hold numbers.").format(field=name))
-    negative = np.flatnonzero(variable.values < 0)
-    if len(negative):
-        message = tr("Field “{field}” must not be negative, but {feature} has {value:g}.")
-        row = int(negative[0])
-        raise TaxonomyError(
-            message.format(field=name, feature=namer(row), value=variable.values[row])
-        )
-    return variable.values
-
-
 def read_keys(column: Column) -> Keys:
     """Values as they are, but for surrounding spaces: 01 is not 1, and NA is not missing."""
     codes = np.full(len(column.values), -1, dtype=np.int64)
@@ -148,7 +143,7 @@ def read_keys(column: Column) -> Keys:
     if column.kind == "text":
         given = column.values[present].tolist()
         # macOS keeps an accent apart from its letter, and fixed-width exports pad with NUL.
-        tidy = {t: unicodedata.normalize("NFC", t.strip("\0").strip()) for t in set(given)}
+        tidy = {text: unicodedata.normalize("NFC", text.strip("\0").strip()) for text in set(given)}
         texts = sorted(set(tidy.values()) - {""})
         index = {text: code for code, text in enumerate(texts)} | {"": -1}
         codes[present] = [index[tidy[text]] for text in given]
@@ -162,6 +157,7 @@ def read_keys(column: Column) -> Keys:
 
 
 def _category(name: str, keys: Keys) -> Variable:
+    """Keys that differ only in case are one level, spelt as the first of them."""
     used = np.unique(keys.codes[keys.codes >= 0]).tolist()
     spelling = {keys.texts[code].casefold(): keys.texts[code] for code in reversed(used)}
     if len(spelling) > MOST_LEVELS:
@@ -175,5 +171,6 @@ def _category(name: str, keys: Keys) -> Variable:
             )
         )
     index = {folded: level for level, folded in enumerate(sorted(spelling))}
-    levels = np.array([index.get(text.casefold(), np.nan) for text in keys.texts] + [np.nan])
+    level_of_key = [index.get(text.casefold(), np.nan) for text in keys.texts]
+    levels = np.array([*level_of_key, np.nan])  # a code of -1 takes the last
     return Variable(name, "text", levels[keys.codes], [spelling[folded] for folded in index])

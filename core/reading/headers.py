@@ -13,8 +13,11 @@ from ..table import Source, Table
 from ..text import tr
 
 LOST = "\ufffd"  # what a decoder leaves for a byte that it cannot read
+# Names that a program made up, or that come from a comment or a note above the header.
 _NO_NAME = re.compile(r"(?i)(field_?|unnamed: )\d+|#.*|.*:\s*")
+# UTF-8 read as Latin-1 or Windows-1251, and Windows-1251 read as Latin-1.
 _GARBLED = re.compile(rf"{LOST}|[ÐÑÃ][\x80-\xbf]|(?:[РС][^\sа-яёА-ЯЁ]){{2}}|[À-ÿ]{{4}}")
+_SHAPEFILE_NAME_BYTES = (9, 10)  # 9 where the cut would split a letter
 # Whole words or the marks within numbers are gone, so that different values may read the same.
 _UNREADABLE = re.compile(rf"{LOST}{LOST}|\d ?{LOST}|{LOST} ?\d")
 
@@ -53,6 +56,7 @@ def _folded(name: str) -> str:
 
 
 def _likely_cause(name: str, present: list[str]) -> str:
+    """Why a layer with the fields `present` may lack `name`, or nothing."""
     for field in present:
         pieces = [_folded(piece).strip('"') for piece in re.split(r"[,;|\t]| {2,}", field)]
         if len(pieces) > 1 and _folded(name) in pieces:
@@ -60,7 +64,8 @@ def _likely_cause(name: str, present: list[str]) -> str:
                 "The header was not split into columns. Add the file as a delimited text layer "
                 "and choose the delimiter that it uses."
             )
-        if 9 <= len(field.encode()) <= 10 and field != name and str(name).startswith(field):
+        may_be_cut = len(field.encode()) in _SHAPEFILE_NAME_BYTES
+        if may_be_cut and field != name and str(name).startswith(field):
             message = tr("Shapefiles cut names to 10 bytes, so it may be “{field}”.")
             return message.format(field=field)
     if any(map(_GARBLED.search, present)):

@@ -1,147 +1,195 @@
-"""Reads numbers from text as people write them."""
+"""Reads a column of text as numbers, in one notation and one unit."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from enum import Enum, auto
 
 import numpy as np
 
 from ..arraytypes import Bools, Floats
-from .spelling import Spellings
-
-_SIGN = r"[$¢£¥֏฿\u20a0-\u20c0]"
-_MONEY = rf"[A-Z]{{0,3}}{_SIGN}|(?:USD|EUR|GBP|CHF|RUB|JPY|CNY|INR|CAD|AUD|UAH|PLN)"
-_LETTER = r"(?:[^\W\d_]|[°℃℉/㎡])"
-# The forms have 1 for the 2 of km2.
-_UNIT = rf"[%‰]|{_SIGN}?(?:{_LETTER}(?:{_LETTER}|[. ](?={_LETTER})){{0,15}}(?:(?<=m)1|\.)?)?"
-# These may stand on some values only: 5 beside $7 is 5 dollars, but 5 beside 7k is not 5k.
-_OPTIONAL_UNIT = re.compile(rf"[%‰]|{_MONEY}")
+from ..table import Written
+from .forms import MONEY, OPTIONAL_UNIT, WITHHELD, DecimalMark, Form, parse_form
+from .spelling import AmbiguousText, Spellings
 
 
-def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
-    grouped = rf"1[01]{{0,2}}(?:[ '{thousands}][01]{{3}})+"
-    if thousands == ",":
-        grouped += r"|1[01]?(?:,[01]{2})+,[01]{3}"  # lakhs and crores
-    digits = rf"(?:{grouped}|[01]+)(?:[{decimal}][01]*)?|[{decimal}][01]+"
-    return re.compile(
-        rf"\s*(?P<open>\()?(?P<sign>[+-])?(?:(?P<money>{_MONEY}) *(?P<inner>-)?)?"
-        rf"(?P<digits>(?:{digits})(?:[eE][+-]?[01]+)?)(?P<after>-)?"
-        rf" *(?P<unit>{_UNIT})(?(open)\))\s*"
-    )
+class Mark(Enum):
+    """What a column shows of how its file writes numbers."""
+
+    DECIMAL_POINT = auto()
+    DECIMAL_COMMA = auto()
+    THOUSANDS_COMMA = auto()
 
 
-_POINT, _COMMA = _pattern(".", ","), _pattern(",", ".")
-_PLAIN = {_POINT: (None, b" ',"), _COMMA: (bytes.maketrans(b",", b"."), b" '.")}
+# Gives the marks of the layer's other columns. It is called only in case of doubt.
+OtherMarks = Callable[[], set[Mark]]
+
+# What turns digits into Python's notation: a table of replacements, and the bytes to drop.
+_TO_PYTHON = {".": (None, b" ',"), ",": (bytes.maketrans(b",", b"."), b" '.")}
+# A whole number this many times the typical 1.234 beside it suggests that 1234 was meant.
+_OUT_OF_SCALE = 3
 
 
-class AmbiguousNumber(Exception):
-    """The text at `position` reads two ways, and its column does not say which is meant."""
+class _Reading:
+    """A column's forms as they read with one decimal mark: None for those that do not."""
 
-    def __init__(self, position: int) -> None:
-        self.position = position
+    def __init__(self, column: Spellings, mark: DecimalMark) -> None:
+        self.column = column
+        self.mark = mark
+        self.forms = _in_one_unit([parse_form(form, mark) for form in column.forms], column)
+        self.readable = np.array([form is not None for form in self.forms], dtype=bool)
+        self.count = int(column.counts[self.readable].sum())
+
+    def rows_where(self, test: Callable[[Form, str], object]) -> Bools:
+        """The rows whose form passes a test, which also gets the form's text."""
+        pairs = zip(self.forms, self.column.forms, strict=True)
+        passed = [form is not None and bool(test(form, text)) for form, text in pairs]
+        return np.array(passed, dtype=bool)[self.column.form_of]
+
+    def rows_with_digits(self, pattern: str) -> Bools:
+        return self.rows_where(lambda form, text: re.search(pattern, text[form.digits]))
+
+    def numbers(self) -> Floats:
+        column = self.column
+        numbers = np.full(len(column.texts), np.nan)
+        if self.count:
+            # map() and one translation of all the text keep Python's loop out of the rows.
+            spans = [form.digits if form else slice(0) for form in self.forms]
+            span_of_row = map(spans.__getitem__, column.form_of.tolist())
+            digits = map(str.__getitem__, column.texts, span_of_row)
+            plain = "\n".join(digits).encode().translate(*_TO_PYTHON[self.mark])
+            numbers[self.readable[column.form_of]] = np.fromiter(map(float, plain.split()), float)
+        return np.where(self.rows_where(lambda form, _: form.negative), -numbers, numbers)
+
+    def strays(self) -> Bools:
+        """The forms that are neither numbers nor missing."""
+        known = self.readable | self.column.marks
+        if self.count:
+            known |= [WITHHELD.fullmatch(form.strip()) is not None for form in self.column.forms]
+        return ~known
 
 
-class _Form(NamedTuple):
-    """Where the digits are in texts of one form, and what stands around them."""
-
-    digits: slice
-    negative: bool
-    unit: str
-
-
-def read_numbers(texts: Sequence[str] | Spellings) -> tuple[Floats, Bools]:
+def read_numbers(
+    texts: Sequence[str] | Spellings,
+    written: Written | None = None,
+    other_marks: OtherMarks = set,
+) -> tuple[Floats, Bools]:
     """The numbers (NaN where missing or unreadable), and which texts are neither.
 
-    The whole column decides between a decimal point and a decimal comma, and has one unit.
-    Raises `AmbiguousNumber` where it cannot decide.
+    The column decides between a decimal point and a decimal comma, then the layer's setting,
+    then its other columns. Raises `AmbiguousText` where none of them can.
+
+    >>> read_numbers(["1.200", "3,5 p", "n/a"])[0]
+    array([1200. ,    3.5,    nan])
     """
     column = texts if isinstance(texts, Spellings) else Spellings(texts)
-    point, comma = (
-        _in_one_unit([_parse(form, pattern) for form in column.forms], column)
-        for pattern in (_POINT, _COMMA)
-    )
-    by_point, by_comma = (
-        np.array([form is not None for form in forms]) for forms in (point, comma)
-    )
-    lead = int(column.counts[by_point].sum() - column.counts[by_comma].sum())
-    numbers = _values(column, point, _POINT) if lead >= 0 else _values(column, comma, _COMMA)
-    read = by_point if lead >= 0 else by_comma
-    if np.array_equal(by_point, by_comma):
-        _refuse_doubtful_marks(column, point, numbers)
-    unreadable = ~(read | column.marks)[column.form_of]
-    unreadable |= _fractions_among_percentages(column, point if lead >= 0 else comma, numbers)
+    point = _Reading(column, ".")
+    comma = _Reading(column, ",")
+    reading = point if point.count >= comma.count else comma
+    if np.array_equal(point.readable, comma.readable) and not point.strays().any():
+        reading = _settle(point, comma, written or Written(), other_marks)
+    numbers = reading.numbers()
+    unreadable = reading.strays()[column.form_of]
+    unreadable |= _fractions_among_percentages(reading, numbers)
+    unreadable |= _lower_limits(reading, numbers)
     numbers[unreadable | np.isinf(numbers)] = np.nan
     return numbers, unreadable
 
 
-def _parse(form: str, pattern: re.Pattern[str]) -> _Form | None:
-    match = pattern.fullmatch(form)
-    if match is None:
-        return None
-    signs = [sign for sign in match.group("open", "sign", "inner", "after") if sign]
-    if len(signs) > 1 or (match["after"] and not _OPTIONAL_UNIT.fullmatch(match["unit"] or "%")):
-        return None  # --5 is no number, and 4-lane is no -4
-    unit = (match["money"] or "") + match["unit"]
-    return _Form(slice(*match.span("digits")), signs not in ([], ["+"]), unit)
+def marks_in(columns: Iterable[Sequence[str]]) -> set[Mark]:
+    """The marks of those columns that hold numbers and can be read only one way."""
+    marks = set()
+    for column in map(Spellings, columns):
+        point = _Reading(column, ".")
+        comma = _Reading(column, ",")
+        best = point if point.count > comma.count else comma
+        if point.count == comma.count or best.strays().any():
+            continue
+        marks.add(Mark.DECIMAL_POINT if best is point else Mark.DECIMAL_COMMA)
+        if best is point and point.rows_with_digits(",").any():
+            marks.add(Mark.THOUSANDS_COMMA)
+    return marks
 
 
-def _in_one_unit(forms: list[_Form | None], column: Spellings) -> list[_Form | None]:
+def _in_one_unit(forms: list[Form | None], column: Spellings) -> list[Form | None]:
     """Without the forms whose unit is not the column's."""
+    flags = {form.flag for form in forms if form is not None}
+    # With a letter on every value, as in 30 s and 2 d, the letters are units, unless they include
+    # the commonest flags: estimated and provisional.
+    if "" not in flags and not re.search("[ep]", "".join(flags)):
+        forms = [form and form._replace(unit=form.unit + form.flag) for form in forms]
     units: Counter[str] = Counter()
     for form, count in zip(forms, column.counts.tolist(), strict=True):
         if form is not None and form.unit:
             units[form.unit] += count
     unit = min(units, key=lambda unit: (-units[unit], unit), default="")
-    if _OPTIONAL_UNIT.fullmatch(unit):
-        allowed = {unit, ""}
-    else:  # a word on a few values is a remark, or part of a category's name
-        allowed = {unit if 2 * units.total() > column.counts[~column.marks].sum() else ""}
-    return [form if form is not None and form.unit in allowed else None for form in forms]
+    optional = OPTIONAL_UNIT.fullmatch(unit) is not None
+    if not optional and 2 * units.total() <= column.counts[~column.marks].sum():
+        unit = ""  # a word on a few values is a remark, or part of a category's name
+
+    def fits(form: Form) -> bool:
+        # A flag does not excuse a missing unit: 50p beside £2 is not £50.
+        return form.unit == unit or (optional and not form.unit and not form.flag)
+
+    return [form if form is not None and fits(form) else None for form in forms]
 
 
-def _values(column: Spellings, forms: list[_Form | None], pattern: re.Pattern[str]) -> Floats:
-    numbers = np.full(len(column.texts), np.nan)
-    read = np.array([form is not None for form in forms])[column.form_of]
-    if read.any():
-        spans = [form.digits if form else slice(0) for form in forms]
-        digits = map(str.__getitem__, column.texts, map(spans.__getitem__, column.form_of.tolist()))
-        plain = "\n".join(digits).encode().translate(*_PLAIN[pattern])
-        numbers[read] = np.fromiter(map(float, plain.split()), float)
-    negative = np.array([form is not None and form.negative for form in forms])
-    return np.where(negative[column.form_of], -numbers, numbers)
-
-
-def _refuse_doubtful_marks(column: Spellings, forms: list[_Form | None], numbers: Floats) -> None:
-    """For a column in which every point or comma could also part thousands."""
-    digits = [text[f.digits] if f else "" for text, f in zip(column.forms, forms, strict=True)]
-
-    def having(test: str) -> Bools:
-        return np.array([re.search(test, text) is not None for text in digits])[column.form_of]
-
-    commas, points = having(","), having(r"\.")
+def _settle(
+    point: _Reading, comma: _Reading, written: Written, other_marks: OtherMarks
+) -> _Reading:
+    """Chooses for a column in which every point or comma could also part thousands."""
+    commas = point.rows_with_digits(",")
+    points = point.rows_with_digits(r"\.")
+    if not commas.any() and not points.any():
+        return point
+    if written.decimal_comma:
+        return comma
+    elsewhere = other_marks()
+    if elsewhere == {Mark.DECIMAL_COMMA}:
+        return comma
+    # Whatever pads 1.2 to 1.200 would also pad 950, so such a column is not plain decimals.
+    whole = point.rows_with_digits("^1[01]{0,2}$")
+    padded = point.rows_with_digits(r"\..*0$")
+    if padded.any() and whole.any():
+        raise AmbiguousText(int(padded.argmax()))
+    only_points = bool(elsewhere) and Mark.DECIMAL_COMMA not in elsewhere
     if commas.any():
-        raise AmbiguousNumber(int(commas.argmax()))
-    if not points.any():
-        return
-    # 1.200 is a decimal unless the column speaks against it: whatever pads it with zeros would
-    # pad 950 too, 950 is out of scale with 1.234, and money seldom has three decimals.
-    whole = np.abs(numbers[having("^[^.]*1[^.]*$")])
-    padded = having(r"\..*0$")
-    money = any(form is not None and re.search(_MONEY, form.unit) for form in forms)
-    if padded.any() and len(whole):
-        raise AmbiguousNumber(int(padded.argmax()))
-    if money or (len(whole) and whole.max() > 3 * np.median(np.abs(numbers[points]))):
-        raise AmbiguousNumber(int(points.argmax()))
+        # A file parted by semicolons may well have 3.5 in one column and mean 1.2 by 1,200.
+        if only_points and (Mark.THOUSANDS_COMMA in elsewhere or written.point_is_usual):
+            return point
+        raise AmbiguousText(int(commas.argmax()))
+    if only_points:
+        return point
+    if elsewhere or not written.point_is_usual or _looks_like_thousands(point, whole, points):
+        raise AmbiguousText(int(points.argmax()))
+    return point
 
 
-def _fractions_among_percentages(
-    column: Spellings, forms: list[_Form | None], numbers: Floats
-) -> Bools:
+def _looks_like_thousands(point: _Reading, whole: Bools, points: Bools) -> bool:
+    """Money seldom has three decimals, and 950 is out of scale with 1.234."""
+    if point.rows_where(lambda form, _: re.search(MONEY, form.unit)).any():
+        return True
+    if not whole.any():
+        return False
+    sizes = np.abs(point.numbers())
+    return bool(sizes[whole].max() > _OUT_OF_SCALE * np.median(sizes[points]))
+
+
+def _fractions_among_percentages(reading: _Reading, numbers: Floats) -> Bools:
     """A spreadsheet keeps 5% as 0.05, so beside a typed 7% that is not the number it seems."""
-    percent = np.array([form is not None and form.unit == "%" for form in forms])[column.form_of]
+    percent = reading.rows_where(lambda form, _: form.unit == "%")
+    if not (np.abs(numbers[percent]) > 1).any():
+        return np.zeros_like(percent)
     bare = ~percent & (np.abs(numbers) > 0)
-    mixed = (np.abs(numbers[percent]) > 1).any() and (np.abs(numbers[bare]) < 1).all()
-    return bare if mixed else np.zeros(len(numbers), dtype=bool)
+    return bare if (np.abs(numbers[bare]) < 1).all() else np.zeros_like(bare)
+
+
+def _lower_limits(reading: _Reading, numbers: Floats) -> Bools:
+    """The US Census writes 2,500- for "2,500 or less", where an accountant means -2,500."""
+    dashed = reading.rows_where(lambda form, text: re.fullmatch(r"1[01,]{2,}-", text.strip()))
+    limits = np.unique(-numbers[dashed])
+    if len(limits) == 1 and not (numbers[~dashed] < limits[0]).any():
+        return dashed
+    return np.zeros_like(dashed)

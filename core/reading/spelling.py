@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..arraytypes import Ints
+from .forms import FLAG_LETTERS
 
 MISSING_MARKS = frozenset(
     ["", "-", "--", "---", "—", ".", "..", "...", "…", "?", ":", "na", "n/a", "n.a.", "n.a", "null"]
@@ -16,6 +17,7 @@ MISSING_MARKS = frozenset(
 )
 # #DIV/0! and #NAME? in any language, a column too narrow, and LibreOffice's Err:502.
 _SPREADSHEET_ERROR = re.compile(r"#\D+0?[!?]|#{3,}|err:\d{3}")
+_FLAGGED_GAP = re.compile(rf": *(?:{FLAG_LETTERS}|@?[a-z])")  # Eurostat's ": c", for confidential
 _LOOKALIKES = (
     dict.fromkeys("\xa0\u2007\u2009\u202f\u3000", " ")
     | dict.fromkeys("−–‐‑", "-")
@@ -26,13 +28,22 @@ _ONES = bytes.maketrans(b"23456789", b"11111111")
 _BREAK = "\0"
 
 
+class AmbiguousText(Exception):
+    """The text at `position` reads two ways, and nothing says which is meant."""
+
+    def __init__(self, position: int) -> None:
+        self.position = position
+
+
 class Spellings:
     """A column's texts, and their forms: the same texts with 1 for every digit but 0.
 
     A million numbers have few forms, so patterns are matched against those alone.
+    `form_of` gives each row's form. `counts` and `marks` (whether it means "missing") go by form.
     """
 
     def __init__(self, texts: Sequence[str]) -> None:
+        # One long string is edited far faster than a million short ones.
         joined = _BREAK.join(texts)
         if joined.count(_BREAK) >= len(texts):  # fixed-width exports pad with it
             joined = _BREAK.join(text.replace(_BREAK, " ") for text in texts)
@@ -44,8 +55,11 @@ class Spellings:
         self.forms = list(index)
         self.form_of: Ints = np.fromiter(map(index.__getitem__, forms), np.int64, len(texts))
         self.counts: Ints = np.bincount(self.form_of, minlength=len(index))
-        self.marks = np.array([_is_mark(form.strip().casefold()) for form in self.forms])
+        self.marks = np.array([_is_mark(form) for form in self.forms], dtype=bool)
 
 
-def _is_mark(text: str) -> bool:
-    return text in MISSING_MARKS or _SPREADSHEET_ERROR.fullmatch(text) is not None
+def _is_mark(form: str) -> bool:
+    text = form.strip().casefold()
+    if text in MISSING_MARKS:
+        return True
+    return bool(_SPREADSHEET_ERROR.fullmatch(text) or _FLAGGED_GAP.fullmatch(text))

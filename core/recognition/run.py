@@ -12,7 +12,7 @@ from ..errors import TaxonomyError
 from ..names import free_names
 from ..pipeline import build_outputs
 from ..progress import Progress
-from ..reading.fields import Keys, read_keys, read_variable
+from ..reading.fields import Keys, read_keys
 from ..results.wording import number, percent
 from ..space.dataset import Dataset, needs, read_dataset, read_like, require_geometry, usable_rows
 from ..space.embedding import Embedding, Readings
@@ -133,7 +133,7 @@ def _known(
     column, classes = training.table.columns[name], None
     targets: Array
     if values.get("TASK") == "number":
-        variable = read_variable(name, column, training.feature_names)
+        variable = training.fields.variable(name)
         if variable.levels is not None or variable.kind in ("date", "datetime", "time"):
             message = tr("“{field}” does not hold numbers. Predict classes, or convert the field.")
             raise TaxonomyError(message.format(field=name))

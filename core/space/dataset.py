@@ -12,9 +12,11 @@ from ..errors import TaxonomyError
 from ..geo.ground import Ground
 from ..geo.locations import locations
 from ..progress import Progress
-from ..reading.fields import Keys, Variable, read_amounts, read_keys, read_variable
+from ..reading.fields import Keys, Variable, read_keys
 from ..reading.headers import read_fields
+from ..reading.layer import FieldReader
 from ..reading.spelling import Spellings
+from ..reading.titles import check_header
 from ..reading.totals import check_for_totals
 from ..table import Column, Source, Table
 from ..text import tr
@@ -40,6 +42,7 @@ class Dataset:
     sizes: Floats | None
     groups: Keys | None
     feature_names: FeatureNames
+    fields: FieldReader  # for the raw columns of `table`
 
     def tie_breakers(self, rows: Ints) -> list[Array]:
         """Keys that order rows of equal values whatever their order in the layer."""
@@ -92,11 +95,13 @@ def read_dataset(
     ground: Ground | None = None,
     shapes: bool = True,
     table: Table | None = None,
+    learnt: Sequence[Coding] = (),
 ) -> Dataset:
     """Reads the fields that `values` names, and `more_fields` as raw columns of the table.
 
     Locations go onto `ground`, or onto one that is fitted to this layer. With `table`, an
-    earlier read that has all of this, the layer is not read again.
+    earlier read that has all of this, the layer is not read again. Codings that were `learnt`
+    elsewhere help to tell no-data codes from values.
     """
     categories = values["CATEGORY_FIELDS"]
     compared = list(dict.fromkeys([*values["FIELDS"], *categories]))
@@ -114,14 +119,19 @@ def read_dataset(
     columns = table.columns
     ids = columns[id_field] if id_field else Column.of("integer", np.arange(1, table.size + 1))
     namer = FeatureNames(id_field, ids)
+    amount_fields = [name for name in (weight_field, size_field) if name]
+    check_header(source, table, [*compared, *amount_fields])
+    fields = FieldReader(source, table, namer, progress)
+    known = {coding.name: _ordinary_values(coding) for coding in learnt}
     variables = {}
     for index, name in enumerate(compared):
         progress(0.8 + 0.1 * index / len(compared))
-        variables[name] = read_variable(name, columns[name], namer, name in categories)
+        variables[name] = fields.variable(name, name in categories, known.get(name, ()))
         if variables[name].levels is not None and name not in categories:
             message = tr("Field “{field}” holds text, and is compared as a category.")
             progress.info(message.format(field=name))
-    check_for_totals(source, table, variables.values(), namer, progress.part(0.9, 0.9))
+    amounts = {name: fields.amounts(name) for name in amount_fields}
+    check_for_totals(source, table, (variables | amounts).values(), namer, progress)
     xy = places = None
     if shapes and table.shapes is not None:
         planar = values.get("PLANAR", False)
@@ -136,10 +146,11 @@ def read_dataset(
         Readings(table.size, variables, places),
         xy,
         ground if places is not None else None,
-        read_amounts(weight_field, columns[weight_field], namer) if weight_field else None,
-        read_amounts(size_field, columns[size_field], namer) if size_field else None,
+        amounts[weight_field].values if weight_field else None,
+        amounts[size_field].values if size_field else None,
         read_keys(columns[group_field]) if group_field else None,
         namer,
+        fields,
     )
 
 
@@ -162,13 +173,26 @@ def read_like(
     }
     located = embedding.ground is not None
     dataset = read_dataset(
-        source, values, progress, ground=embedding.ground, shapes=located, table=table
+        source,
+        values,
+        progress,
+        ground=embedding.ground,
+        shapes=located,
+        table=table,
+        learnt=embedding.codings,
     )
     variables = {
         coding.name: _as_coded(dataset.readings.variables[coding.name], coding, source)
         for coding in embedding.codings
     }
     return replace(dataset, readings=replace(dataset.readings, variables=variables))
+
+
+def _ordinary_values(coding: Coding) -> tuple[float, float]:
+    """The mean that was learnt and a high value. A low one could be a negative that never was."""
+    unscaled = coding.shift == 0 and coding.scale == 1
+    spread = abs(coding.fill) if unscaled else coding.scale
+    return coding.fill, coding.fill + 3 * spread
 
 
 def _as_coded(variable: Variable, coding: Coding, source: Source) -> Variable:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -14,7 +15,10 @@ from ..errors import TaxonomyError
 from ..progress import Progress
 from ..reading.fields import read_keys
 from ..reading.headers import read_fields
-from ..reading.numbers import AmbiguousNumber, read_numbers
+from ..reading.layer import layer_marks, without_codes
+from ..reading.nodata import no_data_distances
+from ..reading.numbers import OtherMarks, read_numbers
+from ..reading.spelling import AmbiguousText
 from ..table import Column, Source
 from ..text import tr
 from ..tools.spec import Values
@@ -45,7 +49,7 @@ class Ids:
 
     def find_all(self, column: Column) -> Ints:
         keys = read_keys(column)
-        return np.array([*map(self.find, keys.texts), -1])[keys.codes]
+        return np.array([*map(self.find, keys.texts), -1], dtype=np.int64)[keys.codes]
 
     def pair(self, first: int, second: int) -> dict[str, str]:
         """For messages."""
@@ -65,7 +69,7 @@ class Pairs:
 
 
 def read_pairs(values: Values, ids: Ids, progress: Progress) -> Pairs:
-    """The table's distances between the features of `ids`. Blank cells are left out."""
+    """The table's distances between the features of `ids`. Missing ones are left out."""
     source: Source = values["DISTANCES"]
     present = {name.casefold(): name for name in source.field_names}
     roles = [values[role] or present.get(name) for role, name in _LINEAR.items()]
@@ -85,40 +89,48 @@ def read_pairs(values: Values, ids: Ids, progress: Progress) -> Pairs:
         raise TaxonomyError(message.format(table=source.name))
     else:
         pairs = _square(source, values["ID_FIELD"], ids, progress)
+    codes = no_data_distances(pairs.distances)
+    pairs = replace(pairs, distances=without_codes(source.name, pairs.distances, codes, progress))
     return pairs.take(np.flatnonzero(~np.isnan(pairs.distances)))
 
 
 def _long(source: Source, fields: list[str], ids: Ids, progress: Progress) -> Pairs:
     if len(set(fields)) < len(fields):
         raise TaxonomyError(tr("FROM_FIELD, TO_FIELD and DISTANCE_FIELD must be three fields."))
-    columns = read_fields(source, fields, False, progress).columns
+    table = read_fields(source, fields, False, progress)
+    columns = table.columns
     first, second = ids.find_all(columns[fields[0]]), ids.find_all(columns[fields[1]])
     rows = np.flatnonzero((first >= 0) & (second >= 0))
-    return _pairs(first[rows], second[rows], {fields[2]: columns[fields[2]].take(rows)}, ids)
+    distances = {fields[2]: _cells(columns[fields[2]], rows)}
+    return _pairs(first[rows], second[rows], distances, ids, partial(layer_marks, source, table))
 
 
 def _square(source: Source, id_field: str | None, ids: Ids, progress: Progress) -> Pairs:
-    titles, columns = {name: name for name in source.field_names}, None
+    titles = {name: name for name in source.field_names}
+    table = None
+    first_row = 0
     if all(re.fullmatch(r"(?i)field_?\d+", name) for name in titles):
         # GDAL takes a header that has numbers in it for the first row of data.
         table = source.read(list(titles), False, progress)
-        top, rest = np.arange(table.size)[:1], np.arange(1, table.size)
+        top = np.arange(table.size)[:1]
         titles = {name: "".join(read_keys(c.take(top)).texts) for name, c in table.columns.items()}
-        columns = {name: column.take(rest) for name, column in table.columns.items()}
+        first_row = 1
     headers = _headers(titles, ids, source.name)
     # A file's own row counter can pass for ids, so it is the last resort.
     preference = {"id": 0, str(id_field).casefold(): 0, "fid": 2, "ogc_fid": 2, "objectid": 2}
     others = [name for name in titles if name not in headers]
     others = sorted(others, key=lambda name: preference.get(titles[name].casefold(), 1))[:5]
-    columns = columns or source.read([*others, *headers], False, progress).columns
+    table = table or source.read([*others, *headers], False, progress)
+    columns = table.columns
     for first in (ids.find_all(columns[name]) for name in others):
-        rows = np.flatnonzero(first >= 0)
+        rows = first_row + np.flatnonzero(first[first_row:] >= 0)
         if len(rows):
             return _pairs(
                 np.tile(first[rows], len(headers)),
-                np.repeat(list(headers.values()), len(rows)),
-                {name: columns[name].take(rows) for name in headers},
+                np.repeat(np.array(list(headers.values()), dtype=np.int64), len(rows)),
+                {name: _cells(columns[name], rows) for name in headers},
                 ids,
+                partial(layer_marks, source, table),
             )
     message = tr("The square table “{table}” needs a first column with IDs, such as “{id}”.")
     raise TaxonomyError(message.format(table=source.name, id=ids.texts[0]))
@@ -151,7 +163,15 @@ def _headers(titles: dict[str, str], ids: Ids, table: str) -> dict[str, int]:
     return headers
 
 
-def _pairs(first: Ints, second: Ints, columns: dict[str, Column], ids: Ids) -> Pairs:
+def _cells(column: Column, rows: Ints) -> Column:
+    """Some of a column's distances, as the file has them."""
+    written = column.written and replace(column.written, texts=None)
+    return replace(column.as_written().take(rows), written=written)
+
+
+def _pairs(
+    first: Ints, second: Ints, columns: dict[str, Column], ids: Ids, marks: OtherMarks
+) -> Pairs:
     """`columns`, end to end, hold the distances. All their text decides on one decimal mark."""
     distances = np.full((len(columns), len(first) // len(columns)), np.nan)
     is_text = np.array([column.kind == "text" for column in columns.values()])
@@ -167,18 +187,19 @@ def _pairs(first: Ints, second: Ints, columns: dict[str, Column], ids: Ids) -> P
             "text",
             np.concatenate([column.values for column in texts]),
             np.concatenate([column.null for column in texts]),
+            texts[0].written,
         )
         at = np.flatnonzero(np.repeat(is_text, distances.shape[1]))
-        distances.ravel()[at] = _numbers(joined, first[at], second[at], ids)
+        distances.ravel()[at] = _numbers(joined, first[at], second[at], ids, marks)
     distances[distances == np.inf] = np.nan
     return Pairs(first, second, distances.ravel())
 
 
-def _numbers(column: Column, first: Ints, second: Ints, ids: Ids) -> Floats:
+def _numbers(column: Column, first: Ints, second: Ints, ids: Ids, marks: OtherMarks) -> Floats:
     keys = read_keys(column)
     try:
-        numbers, unreadable = read_numbers(keys.texts)
-    except AmbiguousNumber as ambiguous:
+        numbers, unreadable = read_numbers(keys.texts, column.written, marks)
+    except AmbiguousText as ambiguous:
         level = ambiguous.position
         message = tr(
             "The distance “{value}” from “{first}” to “{second}” can be read two ways: with a "

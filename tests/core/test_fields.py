@@ -10,8 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from geotaxonomy.core.errors import TaxonomyError
-from geotaxonomy.core.reading.fields import read_amounts, read_keys, read_variable
-from geotaxonomy.core.reading.numbers import AmbiguousNumber, read_numbers
+from geotaxonomy.core.reading.fields import read_keys, read_variable
+from geotaxonomy.core.reading.numbers import read_numbers
+from geotaxonomy.core.reading.spelling import AmbiguousText
 from geotaxonomy.core.table import Column
 
 NAN = math.nan
@@ -43,9 +44,10 @@ def read(texts, **keywords):
         ("3 km|4.5km|n/a", [3, 4.5, NAN]),
         ("30 m2|45 m2", [30, 45]),
         ("-3°C|21 °C", [-3, 21]),
-        ("1.200|3.450|12.000", [1.2, 3.45, 12]),
-        ("2|1.234|3.125", [2, 1.234, 3.125]),
-        ("0|1.200|3.450", [0, 1.2, 3.45]),
+        ("1|2 p|3 bp|4 (e)|5 [r]|6*|7E|8ᵖ|9 [note 2]", [1, 2, 3, 4, 5, 6, 7, 8, 9]),
+        ("1 p|2 e|3 p", [1, 2, 3]),
+        ("3 km|4 km p", [3, 4]),
+        ("1|: c|:z|: bu|(X)|(D)|[x]|x|F|N|***|n.d.", [1] + [NAN] * 11),
         ("950|1.200|0.500", [950, 1.2, 0.5]),
         ("1||NA|n/a|-|–|..|:|NULL|NaN|-inf|1e999", [1] + [NAN] * 11),
         ("1|#DIV/0!|#N/A|#NAME?|#ЗНАЧ!|#ДЕЛ/0!|#####|Err:502", [1] + [NAN] * 7),
@@ -89,6 +91,12 @@ def test_dates_in_text(texts, kind, moments):
         ("950|1.200", "1.200", "two ways"),
         ("950|1.234|15.321", "1.234", "two ways"),
         ("€1.200|€3.400", "€1.200", "two ways"),
+        ("1.200|3.450|12.000", "1.200", "two ways"),
+        ("1 p|2 p|3 p|4|5 q", "5 q", "holds numbers"),
+        ("900|950|1.2 bn", "1.2 bn", "one unit"),
+        ("30 s|40 s|2 d", "2 d", "one unit"),
+        ("£1|£2|50p", "50p", "one unit"),
+        ("31,500|2,500-|1,200,000", "2,500-", "holds numbers"),
         ("1.5|2.5|3,5", "3,5", "one notation"),
         ("1|2|about 900", "about 900", "CATEGORY_FIELDS"),
         ("1|2|5k", "5k", "one unit"),
@@ -123,6 +131,7 @@ def test_doubt_stops_the_run_and_names_the_value(texts, culprit, cause):
         ("18-24|25-34|65+", ["18-24", "25-34", "65+"]),
         ("1.1.2|2.1.1", ["1.1.2", "2.1.1"]),
         ("track|street|4 lane", ["4 lane", "street", "track"]),
+        ("F|M|x|(c)", ["(c)", "F", "M", "x"]),
         ("None|true|false", ["false", "None", "true"]),
     ],
 )
@@ -138,12 +147,6 @@ def test_keys_are_never_numbers_or_marks():
 def test_names_are_too_many_for_a_category():
     with pytest.raises(TaxonomyError, match="300 different values"):
         read([f"town {number}" for number in range(300)])
-
-
-@pytest.mark.parametrize("texts", [["a", "b"], ["2024-01-31"], ["8:30"], ["1", "-1"]])
-def test_amounts_are_numbers_from_zero_up(texts):
-    with pytest.raises(TaxonomyError, match="must"):
-        read_amounts("f", Column.of("text", texts), str)
 
 
 @quick
@@ -167,13 +170,11 @@ def test_any_notation_is_read_rightly_or_refused(units, marks, decimals, templat
     texts = [template.format(f"{number:,.{decimals}f}".translate(notation)) for number in numbers]
     try:
         found, unreadable = read_numbers(texts)
-    except AmbiguousNumber as doubt:
+    except AmbiguousText as doubt:
         assert re.search(r"(?<![\d.,])\d{1,3}[.,]\d{3}(?![\d.,])", texts[doubt.position])
         return
     assert not unreadable.any()
-    # Whole numbers below a million with points between thousands can pass for three decimals.
-    if (marks, decimals) != (".,", 0) or max(map(abs, units)) >= 10**6:
-        assert found.tolist() == numbers
+    assert found.tolist() == numbers
 
 
 @quick

@@ -62,7 +62,6 @@ def test_doubtful_files_name_the_cause(tool, name, message):
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("thousands-points.csv", "“1.200” in field “income”.*two ways"),
         ("units-row.csv", "feature 1 has “per cent”.*holds units"),
         ("export-notes.csv", "title row"),
         ("windows-1251.csv", "wrong encoding"),

@@ -1,0 +1,90 @@
+"""Finds the numbers that stand for "no data", as rasters, loggers and censuses write them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..arraytypes import Floats
+
+# No measurement is one of these, so they are no data with either sign and in any column. Each is
+# a range, because programs print them to different numbers of digits.
+_EXTREMES = (
+    (3.4e38, 3.403e38),  # the largest float32
+    (1.79e308, math.inf),  # the largest float64
+    (9.969e36, 9.97e36),  # netCDF's fill value
+)
+_NINES = [10**digits - 1 for digits in range(3, 13)]  # 999, 9999 and so on
+_NINES_WITH_DECIMALS = [whole + part for whole in _NINES[:3] for part in (0.9, 0.99, 0.999)]
+_POWERS_OF_TEN = [1e20, 1e30, 1e32, 1e35, 1e36, 1e37, 1e38]
+_COMMON = [*_NINES, *_NINES_WITH_DECIMALS, *_POWERS_OF_TEN, 2**15 - 1, 2**31 - 1, 2**63]
+# The rest could be measurements, and are no data only far outside the rest of their column.
+_HIGH_CODES = np.array([*_COMMON, 2**8 - 1, 2**16 - 1, 2**32 - 1], dtype=float)
+_LOW_CODES = -np.array(
+    [*_COMMON, 2**15, 2**31, 99, 99.9, 99.99, 999.25, 9998, 9997, 8888, 7777, 6666]
+    + [digit * 111_111_111 for digit in (2, 3, 5, 6, 8)],  # the US Census
+    dtype=float,
+)
+_FLOAT32_ERROR = 1e-7  # relative: -999.9 comes out of a raster as -999.900024
+
+# A low code is no data when it is this many times as far below zero as any other value,
+_LOW_FACTOR = 2.0
+# or this many times, if several rows have it: real extremes seldom repeat.
+_LOW_FACTOR_IF_REPEATED = 1.2
+# Real columns have long upper tails, so a high code must clear the rest by this many of its ranges.
+_HIGH_GAP = 10.0
+
+
+def find_no_data(values: Floats, known: Sequence[float] = ()) -> list[float]:
+    """The values of a column that stand for no data.
+
+    `known` are values that the field is known to take elsewhere, such as in a model's training.
+
+    >>> find_no_data(np.array([12.0, 15.0, -9999.0]))
+    [-9999.0]
+    """
+    low, high = _ends(values)
+    suspects = []
+    rest = values
+    # Only the ends are looked at, so that an ordinary column costs two passes.
+    while _is_extreme(low) or _is_among(low, _LOW_CODES):
+        suspects.append(low)
+        rest = rest[rest > low]
+        low, high = _ends(rest)
+    while _is_extreme(high) or _is_among(high, _HIGH_CODES):
+        suspects.append(high)
+        rest = rest[rest < high]
+        low, high = _ends(rest)
+    low, high = _ends(np.array([low, high, *known]))
+
+    def is_far(code: float) -> bool:
+        if code > 0:
+            return low < high < code / 2 and code - high > _HIGH_GAP * (high - low)
+        if math.isnan(low):  # nothing but codes
+            return True
+        repeated = np.count_nonzero(values == code) > 1
+        return code < low * (_LOW_FACTOR_IF_REPEATED if repeated else _LOW_FACTOR)
+
+    return [code for code in suspects if _is_extreme(code) or is_far(code)]
+
+
+def no_data_distances(distances: Floats) -> list[float]:
+    """As `find_no_data`, but 99999 is how people say that there is no route."""
+    return [code for code in find_no_data(distances) if code < 0 or _is_extreme(code)]
+
+
+def _ends(values: Floats) -> tuple[float, float]:
+    """The least and the greatest value, or NaN if there is none."""
+    low = np.fmin.reduce(values, initial=np.nan)
+    high = np.fmax.reduce(values, initial=np.nan)
+    return float(low), float(high)
+
+
+def _is_extreme(value: float) -> bool:
+    return any(least <= abs(value) <= most for least, most in _EXTREMES)
+
+
+def _is_among(value: float, codes: Floats) -> bool:
+    return bool((np.abs(codes - value) <= _FLOAT32_ERROR * np.abs(codes)).any())
