@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import shapely
@@ -32,13 +33,18 @@ def contacts(polygons: Array, rook: bool, snap: float, progress: Progress) -> tu
     widths = np.maximum(widths, np.median(widths))
     tolerances = snap * widths
     corner_share = min(np.interp(snap, _SNAPS, _CORNER_TOLERANCES) * snap, _LONGEST_CORNER)
-    boxes = shapely.bounds(polygons) + tolerances[:, None] * [-1, -1, 1, 1]
+    bounds = shapely.bounds(polygons)
+    boxes = bounds + tolerances[:, None] * [-1, -1, 1, 1]
     tree = shapely.STRtree(polygons)
     found, touches = [], []
     for block in blocks(polygons, progress):
         pairs = _candidates(tree, block, boxes)
-        first, second = polygons[pairs].T
         width = widths[pairs].min(axis=1)
+        plain = _overlap_plainly(polygons, pairs, bounds, corner_share * width)
+        found.append(pairs[plain])
+        touches.append(plain[plain])
+        pairs, width = pairs[~plain], width[~plain]
+        first, second = polygons[pairs].T
         touching, near = _touching_and_near(first, second, snap * width)
         kept = touching.copy()
         if rook:
@@ -76,13 +82,40 @@ def _candidates(tree: shapely.STRtree, block: Ints, boxes: Floats) -> Ints:
     return np.where(vertices[:, :1] < vertices[:, 1:], pairs[:, ::-1], pairs)
 
 
-def _touching_and_near(first: Array, second: Array, tolerance: Floats) -> tuple[Bools, Bools]:
-    unprepared = first[~shapely.is_prepared(first)]
+@contextmanager
+def prepared(shapes: Array) -> Iterator[None]:
+    """Indexes the shapes for many tests, and frees that memory afterwards."""
+    unprepared = shapes[~shapely.is_prepared(shapes)]
     shapely.prepare(unprepared)
-    touching = shapely.intersects(first, second)
-    near = touching.copy()
-    near[~touching] = shapely.dwithin(first[~touching], second[~touching], tolerance[~touching])
-    shapely.destroy_prepared(unprepared)
+    try:
+        yield
+    finally:
+        shapely.destroy_prepared(unprepared)
+
+
+def _overlap_plainly(polygons: Array, pairs: Ints, bounds: Floats, corner: Floats) -> Bools:
+    """A quick test that settles most pairs of overlapping polygons, such as buffers.
+
+    Both hold the two ends of a line, longer than a corner, in the middle of their boxes' overlap.
+    """
+    low, high = bounds[pairs, :2].max(axis=1), bounds[pairs, 2:].min(axis=1)
+    rows = np.flatnonzero((high - low).min(axis=1) > 2 * corner)
+    with prepared(polygons[np.unique(pairs[rows])]):
+        for side in (-0.5, 0.5):
+            ends = (low[rows] + high[rows]) / 2 + side * corner[rows, None]
+            inside = shapely.contains_xy(polygons[pairs[rows]], ends[:, :1], ends[:, 1:])
+            rows = rows[inside.all(axis=1)]
+    plain = np.zeros(len(pairs), dtype=bool)
+    plain[rows] = True
+    return plain
+
+
+def _touching_and_near(first: Array, second: Array, tolerance: Floats) -> tuple[Bools, Bools]:
+    with prepared(first):
+        touching = shapely.intersects(first, second)
+        apart = ~touching
+        near = touching.copy()
+        near[apart] = shapely.dwithin(first[apart], second[apart], tolerance[apart])
     return touching, near
 
 

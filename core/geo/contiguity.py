@@ -8,7 +8,7 @@ import shapely
 from ..arraytypes import Array, Bools, Floats, Ints
 from ..progress import Progress
 from ..table import Crs
-from .contacts import blocks, contacts
+from .contacts import blocks, contacts, prepared
 from .ellipsoid import UNIT_SPHERE
 from .mending import LARGE_METRES, in_sheet_degrees, mended, repaired, sheet_of, shifted
 from .pairs import unique_pairs
@@ -71,13 +71,19 @@ class Polygons:
         found = []
         for block in blocks(shapes, progress):
             block = block[pieces[block] != largest]
+            reach = reaches[pieces[block]]
             views = [shapes[block]]
             if self.in_degrees is not None:
                 views += [shifted(shapes[block], 360), shifted(shapes[block], -360)]
             for view in views:
-                first, second = tree.query(view, "dwithin", reaches[pieces[block]])
-                near = np.column_stack((block[first], second))
-                found.append(near[pieces[near[:, 0]] != pieces[near[:, 1]]])
+                # By boxes first, as most polygons within reach are of the same piece.
+                boxes = shapely.bounds(view) + reach[:, None] * [-1, -1, 1, 1]
+                first, second = tree.query(shapely.box(*boxes.T))
+                foreign = pieces[block[first]] != pieces[second]
+                first, second = first[foreign], second[foreign]
+                with prepared(view):
+                    near = shapely.dwithin(view[first], shapes[second], reach[first])
+                found.append(np.column_stack((block[first], second))[near])
         return np.vstack(found)
 
     def _bridges(self, pairs: Ints, progress: Progress) -> Array:

@@ -118,6 +118,10 @@ def _edges(paths: Array, crs: Crs) -> tuple[Floats, Floats, Ints]:
     """The start and the end of every edge as unit vectors, and the path that it belongs to."""
     xy, path_of = shapely.get_coordinates(paths, return_index=True)
     vertices = _directions(xy, crs)
+    # On an interrupted map an edge may pass over a gap, where there is no globe to follow.
+    inner = (np.diff(path_of, prepend=-1) == 0) & (np.diff(path_of, append=-1) == 0)
+    kept = ~(inner & np.isnan(vertices[:, 0]))
+    vertices, path_of = vertices[kept], path_of[kept]
     starts = np.flatnonzero(np.diff(path_of) == 0)
     return vertices[starts], vertices[starts + 1], path_of[starts]
 

@@ -60,11 +60,13 @@ def _spacings(sites: Floats, pairs: Ints, lengths: Floats, progress: Progress) -
     for ends in pairs.T:
         np.maximum.at(longest, ends, lengths)
     tree = scipy.spatial.cKDTree(sites)
+    count = min(_AROUND + 1, len(sites))
+    workers = -1 if len(sites) > _BLOCK else 1  # threads cost more than a small search
     spacings = np.empty(len(sites))
     for start in range(0, len(sites), _BLOCK):
         progress(start / len(sites))
         block = slice(start, start + _BLOCK)
-        distances, around = tree.query(sites[block], min(_AROUND + 1, len(sites)))
+        distances, around = tree.query(sites[block], count, workers=workers)
         usual = np.median(longest[around], axis=1)
         spacings[block] = np.minimum(usual, _MOST_SPACING * distances[:, -1])
     return spacings

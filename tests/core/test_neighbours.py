@@ -83,6 +83,14 @@ def test_a_wide_tolerance_reaches_across_streets_but_not_crossroads(street, snap
     assert neighbours(houses, rook=True, snap=snap) == of_lattice(1)
 
 
+def test_overlapping_buffers_are_neighbours():
+    centres = np.random.default_rng(0).uniform(0, 10, (80, 2))
+    buffers = shapely.buffer(shapely.points(centres), 1)
+    gaps = np.linalg.norm(centres[:, None] - centres, axis=2) + 9 * np.eye(80)
+    found = neighbours(buffers, rook=True)
+    assert as_set(np.argwhere(gaps < 1.99)) <= found <= as_set(np.argwhere(gaps < 2.01))
+
+
 def test_a_short_border_of_others_is_not_a_gap():
     shapes = [box(0, 0, 1.001, 1), box(1.001, 0, 2, 1), box(0, 1, 1, 2), box(1, 1, 2, 2)]
     assert neighbours(shapes) == neighbours(shapes, snap=0)

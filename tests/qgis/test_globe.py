@@ -111,6 +111,11 @@ def test_countries_stand_at_their_centroids_on_the_globe(countries, name):
             assert np.linalg.norm(place - centroid) < 15, country
 
 
+def test_a_country_across_an_inner_cut_of_goodes_map_stands_near_its_centroid(countries):
+    shape, centroid = countries["Greenland"]
+    assert np.linalg.norm(places_of(drawn([shape], "ESRI:54052"), "ESRI:54052") - centroid) < 200
+
+
 @on_every_map
 def test_a_shape_across_the_cut_stands_there_whether_split_or_torn(name):
     truth = sampled_centroid(box(CUTS[name] - 4, 40, CUTS[name] + 2, 50))
