@@ -76,8 +76,9 @@ class Space:
         cdist = scipy.spatial.distance.cdist
         if self.power != HAMMING:
             return np.asarray(cdist(first, second, "minkowski", p=self.power))
-        total = first.shape[1] if self.axis_weights is None else self.axis_weights.sum()
-        return np.asarray(cdist(first, second, "hamming", w=self.axis_weights) * total)
+        # Older scipy refuses None for weights.
+        weights = np.ones(first.shape[1]) if self.axis_weights is None else self.axis_weights
+        return np.asarray(cdist(first, second, "hamming", w=weights) * weights.sum())
 
     def paired(self, first: Ints, second: Ints) -> Floats:
         """The distance from each object of `first` to its partner in `second`."""
