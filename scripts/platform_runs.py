@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 import checkout
+import geopandas
 import numpy as np
 
 LARGE = 300_000  # rows; a product of two row numbers then needs more than 32 bits
@@ -58,11 +59,13 @@ SMALL_INPUTS = {
     "few ties": partial(tied_integers, SMALL),
 }
 LARGE_INPUTS = {"clumps": partial(clumps, LARGE), "ties": partial(tied_integers, LARGE)}
-SMALL_RUNS = [
+ON_ARRAYS = [
     f"{method} on {name}"
     for method in (*CLUSTERERS, *QUICK_RECOGNISERS, *SLOW_RECOGNISERS)
     for name in SMALL_INPUTS
 ]
+ON_THE_GLOBE = [f"{method} on degrees" for method in ("hierarchical", "krab", "mst", "regions")]
+SMALL_RUNS = [*ON_ARRAYS, *ON_THE_GLOBE, "mst on whitened integers"]
 LARGE_RUNS = [
     f"{method} on {name}" for method in (*CLUSTERERS, *QUICK_RECOGNISERS) for name in LARGE_INPUTS
 ]
@@ -70,19 +73,31 @@ LARGE_RUNS = [
 
 def classes_of(run):
     checkout.load_package()
-    from geotaxonomy import core
+    from geotaxonomy import core, frames
 
     method, name = run.split(" on ")
-    points = {**SMALL_INPUTS, **LARGE_INPUTS}[name]()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # notes about the data
+        if name == "degrees":
+            east, north = np.indices((25, 25)).reshape(2, -1) * 0.1
+            places = geopandas.points_from_xy(east + 10, north + 50, crs="EPSG:4326")
+            found = getattr(frames, method)(geopandas.GeoDataFrame(geometry=places), clusters=7)
+            return found.output["CLASS_ID"].to_numpy(int)
+        if name == "whitened integers":
+            points = np.random.default_rng(1).integers(4, size=(2500, 6))
+            return getattr(core, method)(points, clusters=9, metric="mahalanobis").labels
+        points = {**SMALL_INPUTS, **LARGE_INPUTS}[name]()
         if method in CLUSTERERS:
             return getattr(core, method)(points, **CLUSTERERS[method]).labels
-        x, y = points.T
-        targets = np.where(x + 2 * y > 1.5 * SIDE, 1, np.where(x > SIDE / 3, 2, 3))
-        targets[::20] = 1  # some are wrong, as in real examples
-        # Half a step of the lattice away, where the nearest examples are tied.
-        return getattr(core, method)(points, targets).predict(points + 35.5)
+        return recognised(getattr(core, method), points)
+
+
+def recognised(recogniser, points):
+    x, y = points.T
+    targets = np.where(x + 2 * y > 1.5 * SIDE, 1, np.where(x > SIDE / 3, 2, 3))
+    targets[::20] = 1  # some are wrong, as in real examples
+    # Half a step of the lattice away, where the nearest examples are tied.
+    return recogniser(points, targets).predict(points + 35.5)
 
 
 if __name__ == "__main__":

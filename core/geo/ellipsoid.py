@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy
 
 from ..arraytypes import Floats
 
@@ -32,15 +33,17 @@ class Ellipsoid:
         degrees = np.where(
             (degrees >= 180) | (degrees < -180), (degrees + 180) % 360 - 180, degrees
         )
-        longitude = np.radians(np.where(np.abs(lonlat[:, 1]) == 90, 0, degrees))
+        longitude = np.where(np.abs(lonlat[:, 1]) == 90, 0, degrees)
         possible = (np.abs(lonlat[:, 1]) <= 90) & (np.abs(lonlat[:, 0]) <= 720)
-        latitude = np.radians(np.where(possible, lonlat[:, 1], np.nan))
+        latitude = np.where(possible, lonlat[:, 1], np.nan)
+        # Not numpy's, whose last bits vary with the system and would break the ties of a grid.
+        sin, cos = scipy.special.sindg, scipy.special.cosdg
         squash = (self.minor / self.major) ** 2
-        sine = np.sin(latitude)
+        sine = sin(latitude)
         normal = self.major / np.sqrt(1 - (1 - squash) * sine * sine)
-        ring = normal * np.cos(latitude)
+        ring = normal * cos(latitude)
         return np.column_stack(
-            (ring * np.cos(longitude), ring * np.sin(longitude), normal * squash * sine)
+            (ring * cos(longitude), ring * sin(longitude), normal * squash * sine)
         )
 
     def lonlat(self, points: Floats) -> Floats:

@@ -36,7 +36,9 @@ def whitening(points: Floats) -> Floats:
     kept = variances > 1e-10
     if not kept.any():
         return np.zeros((points.shape[1], 1))
-    return np.asarray(directions[:, kept] / np.sqrt(variances[kept]) / spread[:, None])
+    # LAPACK's last bits vary with the system, and would decide between equal distances.
+    stretched = (directions[:, kept] / np.sqrt(variances[kept])).round(11)
+    return np.asarray(stretched / spread[:, None])
 
 
 def unwhitened(whitened: Floats, points: Floats, matrix: Floats) -> Floats:
