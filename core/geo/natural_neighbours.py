@@ -59,7 +59,7 @@ def _spacings(sites: Floats, pairs: Ints, lengths: Floats, progress: Progress) -
     longest = np.zeros(len(sites))
     for ends in pairs.T:
         np.maximum.at(longest, ends, lengths)
-    tree = scipy.spatial.cKDTree(sites)
+    tree = scipy.spatial.cKDTree(sites, balanced_tree=False)
     count = min(_AROUND + 1, len(sites))
     workers = -1 if len(sites) > _BLOCK else 1  # threads cost more than a small search
     spacings = np.empty(len(sites))

@@ -92,7 +92,7 @@ def _edges_in_view(sites: Floats, view: Floats) -> tuple[Ints, Floats]:
 
 
 def _triangles(view: Floats) -> Ints:
-    nearest = scipy.spatial.cKDTree(view).query(view, [2])[0]
+    nearest = scipy.spatial.cKDTree(view, balanced_tree=False).query(view, [2])[0]
     joggled = view + _JOGGLE * nearest * np.random.default_rng(0).uniform(-1, 1, view.shape)
     try:
         return np.asarray(scipy.spatial.Delaunay(joggled).simplices)
@@ -115,7 +115,8 @@ def _strays(view: Floats, pairs: Ints) -> Ints:
     meshed = pieces == np.bincount(pieces).argmax()
     if meshed.all():
         return pairs[:0]
-    nearest = scipy.spatial.cKDTree(view[meshed]).query(view[~meshed])[1]
+    tree = scipy.spatial.cKDTree(view[meshed], balanced_tree=False)
+    nearest = tree.query(view[~meshed])[1]
     return np.column_stack((np.flatnonzero(~meshed), np.flatnonzero(meshed)[nearest]))
 
 
