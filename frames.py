@@ -183,7 +183,7 @@ class _FrameSource:
             array = np.column_stack((shapely.get_x(array), shapely.get_y(array)))
         return Table(len(self.frame), columns, array, self.geometry)
 
-    def peek(self, table: Table, rows: Ints) -> dict[str, Column]:
+    def peek(self, table: Table, rows: Ints, as_written: bool = False) -> dict[str, Column]:
         return {name: _column(cells.take(rows)) for name, cells in self._fields}
 
     def _first_texts(self) -> list[list[str]]:

@@ -34,6 +34,9 @@ class Layer:
     def geometry(self):
         return self.table.geometry
 
+    def peek(self, table, rows, as_written=False):
+        return {name: column.take(rows) for name, column in table.columns.items()}
+
     def read(self, fields, shapes, progress):
         return self.table
 

@@ -31,6 +31,9 @@ class Columns:
         self.columns = {f"x{at}": Column.of("real", x.copy()) for at, x in enumerate(points.T)}
         self.field_names, self.size = list(self.columns), len(points)
 
+    def peek(self, table, rows, as_written=False):
+        return {name: column.take(rows) for name, column in table.columns.items()}
+
     def read(self, fields, shapes, progress):
         return Table(self.size, {name: self.columns[name] for name in fields})
 

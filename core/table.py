@@ -129,8 +129,11 @@ class Source(Protocol):
 
     def read(self, fields: Sequence[str], shapes: bool, progress: Progress) -> Table: ...
 
-    def peek(self, table: Table, rows: Ints) -> dict[str, Column]:
-        """Every field of a few rows of a table that was read, without another full read."""
+    def peek(self, table: Table, rows: Ints, as_written: bool = False) -> dict[str, Column]:
+        """Every field of a few rows of a table that was read, without another full read.
+
+        `as_written` asks for the text behind numbers whose type was guessed.
+        """
 
 
 @dataclass(frozen=True)

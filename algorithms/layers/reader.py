@@ -115,12 +115,12 @@ class LayerSource:
         columns = self._text_files.restored(columns, _table_ids(record), progress.part(1, 1))
         return Table(len(rows), columns, array, self.geometry if shapes else None, record)
 
-    def peek(self, table: Table, rows: Ints) -> dict[str, Column]:
+    def peek(self, table: Table, rows: Ints, as_written: bool = False) -> dict[str, Column]:
         ids = _table_ids(cast(Rows, table.record))[rows]
         found = self.snapshot.by_id(ids.tolist())
         features = [found.get(fid, QgsFeature(self.fields)) for fid in ids.tolist()]
         columns = self.rows_of(features, self.field_names, shapes=False).columns
-        return self._text_files.as_text(columns, ids)
+        return self._text_files.as_text(columns, ids) if as_written else columns
 
     def rows_of(self, features: list[QgsFeature], fields: Sequence[str], shapes: bool) -> Rows:
         cells = [feature.attributes() for feature in features] if fields else []

@@ -46,6 +46,7 @@ class _File:
         self.address: str = layer.source()
         self.format: str = layer.storageType()
         self.edited: bool = layer.isModified()
+        self.names: list[str] = layer.dataProvider().fields().names()
         self.is_delimited = self.provider == "delimitedtext"
         self.is_text = self.is_delimited or self.format == "CSV"
 
@@ -102,6 +103,23 @@ class _File:
                 progress(0)
             yield feature.id(), _texts_of(feature, indices)
 
+    def require_separate_lines(self, progress: Progress) -> None:
+        """QGIS ends every line as the first one ends, and runs other lines together.
+
+        That shows as a line break in the last named field, with more cells after it.
+        """
+        named = [name for name in self.names if not re.fullmatch(r"field_\d+", name)]
+        if not self.is_delimited or not named or named[-1] == self.names[-1]:
+            return
+        beyond = self.names[self.names.index(named[-1]) + 1]
+        for line, (last, extra) in self.texts([named[-1], beyond], None, progress):
+            if extra and re.search(r"[\r\n]", last):
+                message = tr(
+                    "“{file}” has mixed line endings, so QGIS runs rows together at line {line}. "
+                    "Save it with one kind of line ending, or add it as a vector layer."
+                )
+                raise TaxonomyError(message.format(file=Path(self._path).name, line=line))
+
     def _untyped_address(self, names: Sequence[str]) -> str:
         if not self.is_delimited:
             return re.sub(r"(?i)\|option:AUTODETECT_TYPE=\w+|\|subset=.*", "", self.address)
@@ -125,9 +143,9 @@ class TextFiles:
 
     def __init__(self, layer: QgsVectorLayer) -> None:
         self._origins: dict[str, _Origin] = {}
-        own = _File(layer)
-        for name in layer.dataProvider().fields().names():
-            self._origins[name] = _Origin(own, name, joined=False)
+        self._own = _File(layer)
+        for name in self._own.names:
+            self._origins[name] = _Origin(self._own, name, joined=False)
         for join in layer.vectorJoins():
             if join.joinLayer() is not None:
                 file = _File(join.joinLayer())
@@ -139,6 +157,7 @@ class TextFiles:
         self, columns: Mapping[str, Column], ids: Ints, progress: Progress
     ) -> dict[str, Column]:
         """The columns of the features `ids`, with what their files say about them."""
+        self._own.require_separate_lines(progress)
         found = dict(columns)
         doubtful: dict[_File, list[str]] = {}
         for name, column in columns.items():
@@ -159,15 +178,12 @@ class TextFiles:
 
     def as_text(self, columns: Mapping[str, Column], ids: Ints) -> dict[str, Column]:
         """For a few features: the text in place of every number that was guessed from it."""
-        names = [
-            name
-            for name, origin in self._origins.items()
-            if not origin.joined and origin.file.is_text and origin.file.guesses_types
-            if name in columns and columns[name].kind == "real"
-        ]
+        guessed = self._own.is_text and self._own.guesses_types
+        reals = [name for name, column in columns.items() if column.kind == "real"]
+        names = [name for name in reals if guessed and name in self._own.names]
         found = dict(columns)
         if names:
-            rows = dict(self._origins[names[0]].file.texts(names, ids, Progress()))
+            rows = dict(self._own.texts(names, ids, Progress()))
             blank = [""] * len(names)
             for index, name in enumerate(names):
                 found[name] = Column.of(
@@ -178,6 +194,7 @@ class TextFiles:
     def _with_texts(
         self, file: _File, columns: dict[str, Column], ids: Ints, progress: Progress
     ) -> dict[str, Column]:
+        """Those of the columns whose text does not show plain decimals, with that text."""
         names = [self._origins[name].name for name in columns]
         rows = {}
         in_doubt = set(range(len(names)))

@@ -70,7 +70,7 @@ class FieldReader:
 
 def layer_marks(source: Source, table: Table) -> set[Mark]:
     """The decimal marks in the fields that were read, and in the first rows of all fields."""
-    sample = source.peek(table, np.arange(min(table.size, SAMPLE_ROWS)))
+    sample = source.peek(table, np.arange(min(table.size, SAMPLE_ROWS)), as_written=True)
     columns = [column.as_written() for column in (*table.columns.values(), *sample.values())]
     return marks_in(c.values[~c.null].tolist() for c in columns if c.kind == "text")
 

@@ -33,8 +33,9 @@ _FLOAT32_ERROR = 1e-7  # relative: -999.9 comes out of a raster as -999.900024
 _LOW_FACTOR = 2.0
 # or this many times, if several rows have it: real extremes seldom repeat.
 _LOW_FACTOR_IF_REPEATED = 1.2
-# Real columns have long upper tails, so a high code must clear the rest by this many of its ranges.
-_HIGH_GAP = 10.0
+# Any code is no data when it clears the rest by this many of their ranges. A high one must also be
+# twice the rest, because real columns have long upper tails.
+_GAP = 10.0
 
 
 def find_no_data(values: Floats, known: Sequence[float] = ()) -> list[float]:
@@ -60,9 +61,10 @@ def find_no_data(values: Floats, known: Sequence[float] = ()) -> list[float]:
     low, high = _ends(np.array([low, high, *known]))
 
     def is_far(code: float) -> bool:
+        apart = _GAP * (high - low) if low < high else math.inf
         if code > 0:
-            return low < high < code / 2 and code - high > _HIGH_GAP * (high - low)
-        if math.isnan(low):  # nothing but codes
+            return code > 2 * high and code - high > apart
+        if math.isnan(low) or low - code > apart:  # NaN if there is nothing but codes
             return True
         repeated = np.count_nonzero(values == code) > 1
         return code < low * (_LOW_FACTOR_IF_REPEATED if repeated else _LOW_FACTOR)

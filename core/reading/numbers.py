@@ -65,7 +65,7 @@ class _Reading:
 
     def strays(self) -> Bools:
         """The forms that are neither numbers nor missing."""
-        known = self.readable | self.column.marks
+        known: Bools = self.readable | self.column.marks
         if self.count:
             known |= [WITHHELD.fullmatch(form.strip()) is not None for form in self.column.forms]
         return ~known

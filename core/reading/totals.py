@@ -33,6 +33,9 @@ _MENTIONS_TOTAL = re.compile(rf"(?i).*(?:{_TOTAL}|^all\b).*", re.DOTALL)
 _IS_SUMMARY = re.compile(rf"(?i)\W*(?:grand |overall |общий )?(?:{_TOTAL}|{_AVERAGE})\W*")
 
 _ROUNDING = 1e-3  # relative: the terms may have been rounded after they were added
+_EXACT = 1e-9
+_FEW_ROWS = 20
+_MOSTLY = 0.75  # of the cells in a column of row labels are different
 _FEWEST_TERMS = 3
 _FEWEST_TERMS_TO_WARN = 6  # 1 + 2 + 3 is 6 by chance
 _END_ROWS = 3  # a row of averages is among this many at the top or the bottom
@@ -63,7 +66,7 @@ def check_for_totals(
     if not suspects:
         return
     # The first rows come too: a word that other rows share is a category, not a row's label.
-    rows = sorted({suspect.row for _, suspect in suspects} | set(range(min(table.size, 20))))
+    rows = sorted({suspect.row for _, suspect in suspects} | set(range(min(table.size, _FEW_ROWS))))
     texts = [c.tolist() for c in source.peek(table, np.array(rows)).values() if c.kind == "text"]
     warning = None
     for name, suspect in suspects:
@@ -71,7 +74,7 @@ def check_for_totals(
         message += " " + tr("If it is a row of totals or averages, delete it or filter it out.")
         for cells in texts:
             cell = cells[rows.index(suspect.row)] or ""
-            shared = suspect.label is _IS_SUMMARY and len(set(cells)) < 0.75 * len(cells)
+            shared = suspect.label is _IS_SUMMARY and len(set(cells)) < _MOSTLY * len(cells)
             if suspect.label.fullmatch(cell) and not shared:
                 raise TaxonomyError(message)
         if suspect.warn_if_unlabelled:
@@ -81,9 +84,10 @@ def check_for_totals(
 
 
 def _suspects(values: Floats) -> Iterator[_Suspect]:
+    """The rows whose number could be a summary of other rows."""
     present = ~np.isnan(values)
     terms = np.where(present, values, 0)
-    count = np.count_nonzero(terms) - 1
+    count = int(np.count_nonzero(terms)) - 1
     if count < _FEWEST_TERMS:
         return
     largest = int(np.abs(terms).argmax())
@@ -99,9 +103,11 @@ def _suspects(values: Floats) -> Iterator[_Suspect]:
         yield _Suspect(largest, finding, _MENTIONS_TOTAL)
     elif total < 2 + _ROUNDING * count and (terms >= 0).all():  # terms were withheld or left out
         finding = tr("In field “{field}”, {feature} is as large as all the others together.")
-        yield _Suspect(largest, finding, _IS_SUMMARY)
+        yield _Suspect(largest, finding, _IS_SUMMARY if present.all() else _MENTIONS_TOTAL)
     for row in _end_rows_near_mean(terms, present):
-        finding = tr("In field “{field}”, {feature} is near the average, and is labelled so.")
+        finding = tr(
+            "In field “{field}”, {feature} is near the average, and its label is that of a summary."
+        )
         yield _Suspect(row, finding, _IS_SUMMARY)
 
 
@@ -109,9 +115,12 @@ def _is_sum_of_some(terms: Floats, row: int) -> bool:
     """Whether a row, scaled to 1, is a subtotal of its neighbours or a total over subtotals."""
     if abs(terms.sum() - 3) < 2 * _ROUNDING:  # the rows, their subtotals and itself
         return True
-    above = terms[:row][::-1]
-    below = terms[row + 1 :]
-    return any((np.abs(side.cumsum()[1:] - 1) < _ROUNDING).any() for side in (above, below))
+    for neighbours in (terms[:row][::-1], terms[row + 1 :]):
+        misses = np.abs(neighbours.cumsum()[1:] - 1)
+        # A long run of small terms comes close to any number by chance, so it must be exact.
+        if (misses[:_FEW_ROWS] < _ROUNDING).any() or (misses < _EXACT).any():
+            return True
+    return False
 
 
 def _end_rows_near_mean(terms: Floats, present: Bools) -> list[int]:

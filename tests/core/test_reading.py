@@ -25,7 +25,7 @@ class Sheet:
         self.reads += 1
         return Table(self.size, {name: self.columns[name] for name in fields})
 
-    def peek(self, table, rows):
+    def peek(self, table, rows, as_written=False):
         return {name: column.take(rows) for name, column in self.columns.items()}
 
 
@@ -62,6 +62,10 @@ def test_a_no_data_code_is_missing_and_named(code, as_text):
 def test_several_codes_in_one_column_of_large_values():
     values, _ = read(Sheet(value=[-9999, 120, 5e6, -8888, -3.4028235e38]))
     assert np.isnan(values).tolist() == [True, False, False, True, True]
+
+
+def test_a_code_far_below_a_narrow_range_of_depths():
+    assert np.isnan(read(Sheet(value=[-9999, -6000, -5900]))[0]).tolist() == [True, False, False]
 
 
 @pytest.mark.parametrize(

@@ -155,6 +155,14 @@ def test_frames_read_text_alike_and_refuse_what_pandas_lost():
     assert incomes(decimal=",", thousands=".") == MEANT
 
 
+def test_lines_that_qgis_runs_together_are_refused(tmp_path):
+    path = tmp_path / "a.csv"
+    path.write_bytes(b"name,income,kind\r\na,1,x\r\nb,2,x\nc,8,y\nd,9,y\n")
+    assert means(path) == [1.5, 8.5]
+    with pytest.raises(QgsProcessingException, match="mixed line endings"):
+        means(delimited(path))
+
+
 def workbook(path, rows, epoch=None):
     book = openpyxl.Workbook()
     book.epoch = epoch or book.epoch
