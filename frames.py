@@ -184,11 +184,11 @@ class _FrameSource:
         return Table(len(self.frame), columns, array, self.geometry)
 
     def peek(self, table: Table, rows: Ints, as_written: bool = False) -> dict[str, Column]:
-        return {name: _column(cells.take(rows)) for name, cells in self._fields}
+        return {name: _shown(cells.take(rows)) for name, cells in self._fields}
 
     def _first_texts(self) -> list[list[str]]:
         rows = np.arange(min(len(self.frame), SAMPLE_ROWS))
-        columns = [_column(cells.take(rows)) for _, cells in self._fields]
+        columns = [_shown(cells.take(rows)) for _, cells in self._fields]
         return [column.values.tolist() for column in columns if column.kind == "text"]
 
 
@@ -250,6 +250,15 @@ def _column(cells: Any) -> Column:
     if kind == "text":
         column.values[null] = ""
     return column
+
+
+def _shown(cells: Any) -> Column:
+    """A column that was not chosen may hold anything, so all but numbers are taken as text."""
+    if cells.dtype.kind in "iuf":
+        return _column(cells)
+    null = np.asarray(cells.isna())
+    texts = ["" if missing else str(cell) for cell, missing in zip(cells, null, strict=True)]
+    return Column.of("text", texts, null)
 
 
 def _cells(column: Column) -> Any:

@@ -163,6 +163,11 @@ def test_lines_that_qgis_runs_together_are_refused(tmp_path):
         means(delimited(path))
 
 
+def test_a_column_that_was_not_chosen_may_hold_anything():
+    frame = pd.DataFrame({"rate": [1.5, 2.5, 3.5, 9.5], "photo": [b"\xff"] * 4})
+    assert frames.kmeans(frame, clusters=2, fields=["rate"]).num_clusters == 2
+
+
 def workbook(path, rows, epoch=None):
     book = openpyxl.Workbook()
     book.epoch = epoch or book.epoch
