@@ -123,11 +123,11 @@ class LayerSource:
         return self._text_files.as_text(columns, ids) if as_written else columns
 
     def rows_of(self, features: list[QgsFeature], fields: Sequence[str], shapes: bool) -> Rows:
-        cells = [feature.attributes() for feature in features] if fields else []
         columns = {}
         for name in fields:
             index = self.field_names.index(name)
-            columns[name] = column_from_qgis(self.fields.at(index), [row[index] for row in cells])
+            cells = [feature.attribute(index) for feature in features]
+            columns[name] = column_from_qgis(self.fields.at(index), cells)
         ids = np.array([feature.id() for feature in features], dtype=np.int64)
         return Rows(
             ids, columns, shapes_from_qgis(features, self.single_points) if shapes else None

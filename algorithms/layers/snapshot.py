@@ -22,7 +22,7 @@ from ...core.progress import Progress
 from ...core.text import tr
 from .read_failures import listening, read_failure, require_whole_file
 
-BATCH = 4096  # features between two looks at the cancel button
+BATCH = 1024  # features between two looks at the cancel button
 # In these a shape may be mistyped, as in "coordinates": null. GDAL complains, but gives the row.
 _TEXT_FORMATS = ("GeoJSON", "GeoJSONSeq", "ESRIJSON", "GML", "KML", "LIBKML", "GPX", "CSV", "DXF")
 

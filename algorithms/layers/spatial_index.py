@@ -17,32 +17,37 @@ _ROOT = 1
 def index_holds(nodes: Sequence[tuple[int, bytes]], ids: Ints, bounds: Floats) -> bool:
     """Whether the tree finds the features `ids`, which rise, at their `bounds`, and no others.
 
-    `nodes` are the rows of the tree's node table. `bounds` is min x, min y, max x and max y.
+    `nodes` are the rows of the tree's node table. `bounds` has four rows: min x, min y, max x and
+    max y.
     """
     by_number = dict(nodes)
     try:
         depth = int.from_bytes(by_number[_ROOT][:2], "big")
-        found = np.array([_ROOT], dtype=np.int64)
-        boxes = np.array([[-np.inf, np.inf, -np.inf, np.inf]], dtype=np.float32)
-        for _ in range(depth + 1):
-            level = [_cells(by_number[number]) for number in found.tolist()]
-            cells = np.frombuffer(b"".join(level), _CELL)
-            parents = np.repeat(boxes, [len(node) // _CELL.itemsize for node in level], axis=0)
-            found, boxes = cells["id"].astype(np.int64), cells["box"].astype(np.float32)
-            if not _cover(parents, boxes):
+        found, boxes, _ = _cells([by_number[_ROOT]])
+        for _level in range(depth):
+            parents = boxes
+            found, boxes, starts = _cells([by_number[number] for number in found.tolist()])
+            lows = np.minimum.reduceat(boxes[:2], starts, axis=1)
+            highs = np.maximum.reduceat(boxes[2:], starts, axis=1)
+            if not _cover(parents, np.vstack((lows, highs))):
                 return False
-    except (KeyError, ValueError):  # a node is missing or cut short
+    except (LookupError, ValueError):  # a node is missing, empty or cut short
         return False
-    order = np.argsort(found)
-    return np.array_equal(found[order], ids) and _cover(boxes[order], bounds[:, [0, 2, 1, 3]])
+    if not np.array_equal(np.sort(found), ids):
+        return False
+    without_gaps = ids[-1] - ids[0] == len(ids) - 1
+    positions = found - ids[0] if without_gaps else np.searchsorted(ids, found)
+    return _cover(boxes, bounds.take(positions, axis=1))
 
 
-def _cells(node: bytes) -> bytes:
-    return node[4 : 4 + _CELL.itemsize * int.from_bytes(node[2:4], "big")]
+def _cells(nodes: list[bytes]) -> tuple[Ints, Floats, Ints]:
+    """The ids in these nodes, their boxes as four rows, and where each node's cells start."""
+    counts = np.array([int.from_bytes(node[2:4], "big") for node in nodes], dtype=np.int64)
+    ends = (4 + _CELL.itemsize * counts).tolist()
+    cells = np.frombuffer(b"".join(n[4:end] for n, end in zip(nodes, ends, strict=True)), _CELL)
+    boxes = np.array([cells["box"][:, side] for side in (0, 2, 1, 3)], dtype=np.float32)
+    return cells["id"].astype(np.int64), boxes, np.cumsum(counts) - counts
 
 
 def _cover(outer: Floats, inner: Floats) -> bool:
-    return all(
-        (outer[:, low] <= inner[:, low]).all() and (inner[:, low + 1] <= outer[:, low + 1]).all()
-        for low in (0, 2)
-    )
+    return bool((outer[:2] <= inner[:2]).all() and (inner[2:] <= outer[2:]).all())

@@ -118,25 +118,27 @@ def _check(database: sqlite3.Connection, copy: PlainFile, rows: Rows, progress: 
         parts = [_bounds(again) for _, _, again in confirmed(batches, rows, points)]
     if shape is None:
         return
-    bounds, ids = np.concatenate(parts), rows.ids
-    absent = np.isnan(bounds[:, 0])
+    bounds, ids = np.concatenate(parts, axis=1), rows.ids
+    absent = np.isnan(bounds[0])
     if absent.any():
-        bounds, ids = bounds[~absent], ids[~absent]
+        bounds, ids = bounds[:, ~absent], ids[~absent]
     nodes = _sql("SELECT nodeno, data FROM main.{}", f"rtree_{copy.table}_{shape[0]}_node")
     if len(ids) == 0 or not index_holds(database.execute(nodes).fetchall(), ids, bounds):
         raise NotPlain
-    extent = bounds[:, 0].min(), bounds[:, 1].min(), bounds[:, 2].max(), bounds[:, 3].max()
+    extent = *bounds[:2].min(axis=1), *bounds[2:].max(axis=1)
     database.execute(
         "UPDATE main.gpkg_contents SET (min_x, min_y, max_x, max_y) = (?, ?, ?, ?)", extent
     )
 
 
 def _bounds(rows: Rows) -> Floats:
+    """Four rows: min x, min y, max x and max y."""
     if rows.shapes is None:
-        return np.empty((0, 4))
+        return np.empty((4, 0))
     if rows.shapes.ndim == 2:
-        return np.hstack((rows.shapes, rows.shapes))
-    return np.asarray(shapely.bounds(rows.shapes))
+        x, y = rows.shapes.T
+        return np.array([x, y, x, y])
+    return np.ascontiguousarray(shapely.bounds(rows.shapes).T)
 
 
 def _sql(template: str, *names: str) -> str:

@@ -54,7 +54,7 @@ def column_from_qgis(field: QgsField, cells: list[Any]) -> Column:
         nulls.add(str)  # the key of an unsaved feature reads "Autogenerate"
     if kind in ("date", "datetime", "time"):
         cells = [None if type(cell) in nulls else _ticks(cell, kind) for cell in cells]
-    null = np.fromiter((type(cell) in nulls for cell in cells), dtype=bool, count=len(cells))
+    null = np.fromiter(map(nulls.__contains__, map(type, cells)), dtype=bool, count=len(cells))
     for row in np.flatnonzero(null).tolist():
         cells[row] = "" if kind == "text" else 0
     return Column.of(kind, list(map(str, cells)) if kind == "text" else cells, null)
