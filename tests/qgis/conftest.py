@@ -7,6 +7,7 @@ from dataclasses import replace
 import checkout
 import pytest
 from postgis_server import running_server
+from qgis.core import QgsProject
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -26,6 +27,18 @@ def postgis(_postgis_server):
     name = f"test_{uuid.uuid4().hex}"
     _postgis_server.sql(f"CREATE DATABASE {name}")
     return replace(_postgis_server, name=name)
+
+
+@pytest.fixture(params=[10**9, 0], ids=["ordinary", "bulk"])
+def _each_path(request, monkeypatch):
+    """Runs a test with layers read through QGIS, and again with even small ones read in bulk."""
+    monkeypatch.setattr("geotaxonomy.algorithms.layers.bulk.FEWEST_FEATURES", request.param)
+
+
+@pytest.fixture
+def _empty_project():
+    yield
+    QgsProject.instance().clear()
 
 
 def pytest_sessionfinish(session, exitstatus):

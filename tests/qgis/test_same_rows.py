@@ -22,16 +22,7 @@ SIZE = 300
 OUTPUTS = ["out.gpkg", "out.shp", None]
 BOW_TIE = "Polygon((0 0, 1 1, 1 0, 0 1, 0 0))"
 
-
-@pytest.fixture(params=[10**9, 0], ids=["ordinary", "bulk"])
-def _each_path(request, monkeypatch):
-    monkeypatch.setattr(bulk, "FEWEST_FEATURES", request.param)
-
-
-@pytest.fixture(autouse=True)
-def _empty_project():
-    yield
-    QgsProject.instance().clear()
+pytestmark = pytest.mark.usefixtures("_empty_project")
 
 
 class Meanwhile(Log):

@@ -17,21 +17,10 @@ from qgis.core import (
 )
 from support import column, layer, opened, run, save
 
-from geotaxonomy.algorithms.layers import bulk
-
 SIZE = 600
 OVERFLOW = "abs(CASE WHEN n = 300 THEN -9223372036854775807 - 1 ELSE n END)"
 
-
-@pytest.fixture(params=[10**9, 0], ids=["ordinary", "bulk"])
-def _each_path(request, monkeypatch):
-    monkeypatch.setattr(bulk, "FEWEST_FEATURES", request.param)
-
-
-@pytest.fixture(autouse=True)
-def _empty_project():
-    yield
-    QgsProject.instance().clear()
+pytestmark = pytest.mark.usefixtures("_empty_project")
 
 
 def sites():
