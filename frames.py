@@ -25,6 +25,7 @@ import shapely
 
 from .core.arraytypes import Array, Floats, Ints
 from .core.errors import TaxonomyError as TaxonomyError
+from .core.files.publication import write_texts
 from .core.names import free_names
 from .core.progress import Progress
 from .core.reading.guessed import check_for_lost_thousands
@@ -91,10 +92,12 @@ def _run(tool: Tool, keywords: dict[str, Any]) -> Results:
             warnings.warn(note.text, stacklevel=3)
     found: dict[str, Any] = dict.fromkeys(output.name for output in tool.outputs)
     found |= result.values
+    texts = []
     for name, content in result.outputs.items():
         found[name] = content if isinstance(content, str) else _frame(content, source)
         if isinstance(content, str) and wanted[name] is not True:
-            Path(wanted[name]).write_text(content, encoding="utf-8")
+            texts.append((Path(wanted[name]), content))
+    write_texts(texts)
     if "OUTPUT" in found:
         found["OUTPUT"], names = _extended(source, result)
         if "CLASS_FIELD" in found:

@@ -13,8 +13,10 @@ from ..core.table import Legend, Result
 from ..core.text import tr
 from ..core.tools.spec import Tool
 from ..core.tools.validation import checked
-from .layers.destinations import Destination, resolve_destinations
+from .layers.destinations import Destination
+from .layers.origins import Origin
 from .layers.reader import LayerSource, open_source
+from .layers.replacing import resolve_destinations
 from .layers.sink import Sink
 from .layers.staging import Staging
 from .layers.writer import write_features, write_table
@@ -27,6 +29,7 @@ Styles = dict[str, tuple[Legend, str]]  # by layer: its legend and the output's 
 class Job:
     values: dict[str, Any]
     destinations: dict[str, Destination]
+    inputs: list[Origin]
 
 
 def prepare_job(
@@ -44,8 +47,8 @@ def prepare_job(
     }
     values = checked(tool, given)
     inputs = [file for v in values.values() if isinstance(v, LayerSource) for file in v.files]
-    inputs += [(values[p.name], None) for p in tool.parameters if p.kind == "file"]
-    return Job(values, resolve_destinations(algorithm, tool, parameters, context, inputs))
+    inputs += [Origin(str(values[p.name])) for p in tool.parameters if p.kind == "file"]
+    return Job(values, resolve_destinations(algorithm, tool, parameters, context, inputs), inputs)
 
 
 def run_job(
@@ -69,26 +72,27 @@ def run_job(
             message = tr("The name “{asked}” is taken or too long, so the class field is “{name}”.")
             progress.info(message.format(asked=asked, name=values["FIELD_NAME"]))
     result = tool.run(tool, values, destinations.keys(), progress.part(0, 0.7))
-    return _write(algorithm, result, source, destinations, context, progress.part(0.7, 1))
+    return _write(algorithm, result, source, job, context, progress.part(0.7, 1))
 
 
 def _write(
     algorithm: QgsProcessingAlgorithm,
     result: Result,
     source: LayerSource,
-    destinations: dict[str, Destination],
+    job: Job,
     context: QgsProcessingContext,
     progress: Progress,
 ) -> tuple[dict[str, Any], Styles]:
     results, legends = dict(result.values), {}
-    with Staging() as staging:
+    destinations = job.destinations
+    with Staging(job.inputs) as staging:
         for name, destination in destinations.items():
             content = result.outputs.get(name)
             if isinstance(content, str):
                 staging.path_for(destination).write_text(content, encoding="utf-8")
                 continue
             staged = staging.path_for(destination) if destination.staged else None
-            sink = Sink(algorithm, context, destination, staged)
+            sink = Sink(algorithm, context, staging.stand_in(destination), staged)
             if content is None:
                 names = write_features(sink, source, result, progress.part(0, 0.9))
                 if "CLASS_FIELD" in results:  # it is the first of the added columns
@@ -99,7 +103,7 @@ def _write(
             if result.legend is not None and result.legend.field in names:
                 legends[name] = replace(result.legend, field=names[result.legend.field])
         progress(0.95)  # the last moment to cancel
-        results |= staging.commit()
+        results |= staging.commit(while_waiting=lambda: progress(0.95))
     for name, destination in destinations.items():
         destination.load_on_completion(context, results[name])
     return results, {results[name]: (legend, name) for name, legend in legends.items()}

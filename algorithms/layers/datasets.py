@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
@@ -11,11 +11,18 @@ from osgeo import gdal, ogr
 
 
 @contextmanager
-def dataset_at(path: str | Path, mode: Literal["read", "update", "create"]) -> Iterator[Any]:
-    """What it creates is a GeoPackage. Closing rolls back what has not been committed."""
+def dataset_at(
+    path: str | Path,
+    mode: Literal["read", "update", "create"],
+    driver: str = "GPKG",
+    options: Sequence[str] = (),
+) -> Iterator[Any]:
+    """`driver` and `options` are for creating. Closing rolls back what has not been committed."""
     with gdal.ExceptionMgr(useExceptions=True), ogr.ExceptionMgr(useExceptions=True):
         if mode == "create":
-            dataset = gdal.GetDriverByName("GPKG").Create(str(path), 0, 0, 0, gdal.GDT_Unknown)
+            dataset = gdal.GetDriverByName(driver).Create(
+                str(path), 0, 0, 0, gdal.GDT_Unknown, list(options)
+            )
         else:
             dataset = gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_UPDATE * (mode == "update"))
         try:

@@ -1,45 +1,16 @@
-"""Changes a GeoPackage without touching its other tables. Failures raise RuntimeError."""
+"""Changes tables of a GeoPackage or a database file, and no others. Failures raise RuntimeError."""
 
 from __future__ import annotations
 
-import sqlite3
-from collections.abc import Collection, Mapping
-from contextlib import closing
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from osgeo import gdal
 
 from .datasets import dataset_at
-
-_HOUSEKEEPING = ("gpkg_", "rtree_", "sqlite_")
-
-
-def must_be_kept(path: Path, replaced: Collection[str]) -> bool:
-    """Whether the file holds more than the tables to be replaced, or is open somewhere."""
-    if not path.exists() or path.stat().st_size == 0:
-        return False
-    if any(path.with_name(path.name + suffix).exists() for suffix in ("-wal", "-journal")):
-        return True
-    try:
-        with closing(sqlite3.connect(path)) as database:
-            rows = database.execute(
-                "SELECT name FROM sqlite_master WHERE type IN ('table', 'view')"
-            )
-            tables = {name.casefold() for (name,) in rows if not name.startswith(_HOUSEKEEPING)}
-            database.execute("BEGIN IMMEDIATE")  # fails if another program is writing
-    except sqlite3.Error as error:
-        raise RuntimeError(error) from None
-    return bool(tables - {name.casefold() for name in replaced})
-
-
-def is_raster(path: Path, table: str) -> bool:
-    query = "SELECT data_type FROM gpkg_contents WHERE lower(table_name) = lower(?)"
-    try:
-        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
-            found = database.execute(query, (table,)).fetchone()
-    except sqlite3.Error:  # no such file, or a fault that writing will report
-        return False
-    return found is not None and found[0] not in ("features", "attributes", "aspatial")
 
 
 def clear_geometries(path: Path, keys: Collection[int]) -> None:
@@ -54,15 +25,62 @@ def clear_geometries(path: Path, keys: Collection[int]) -> None:
         package.CommitTransaction()
 
 
-def copy_tables(tables: Mapping[str, Path], target: Path) -> None:
-    """Copies each table from its file into `target`: all of them, or none."""
+@dataclass(frozen=True)
+class OpenCopy:
+    """Tables that have been copied into an SQLite file, in a transaction that is still open."""
+
+    path: Path
+    dataset: Any
+    size: int  # of the file once it is committed, in bytes
+
+    def commit(self) -> None:
+        if self.dataset.CommitTransaction() != 0:
+            raise RuntimeError(gdal.GetLastErrorMsg())
+
+
+@contextmanager
+def tables_copied(tables: Mapping[str, Path], target: Path) -> Iterator[OpenCopy]:
+    """Copies each table from its file into `target`. Leaving without a commit undoes it."""
     with dataset_at(target, "update") as package:
+        _keep_readers_out(package)
         if package.StartTransaction() != 0:
             raise RuntimeError(gdal.GetLastErrorMsg())
         for table, path in tables.items():
-            # "-gt 0" keeps GDAL from committing part of the way through.
-            options = ["-overwrite", "-gt", "0", "-preserve_fid", "-nln", table]
-            if not gdal.VectorTranslate(package, str(path), options=options):
-                raise RuntimeError(gdal.GetLastErrorMsg())
-        if package.CommitTransaction() != 0:
-            raise RuntimeError(gdal.GetLastErrorMsg())
+            _copy(path, package, table)
+        size = int(_pragma(package, "page_count")) * int(_pragma(package, "page_size"))
+        yield OpenCopy(target, package, size)
+
+
+def add_tables(
+    tables: Mapping[str, Path], draft: Path, driver: str, options: Sequence[str] = ()
+) -> None:
+    """Copies each table from its file into a draft, which is created if need be."""
+    with dataset_at(draft, "update" if draft.exists() else "create", driver, options) as dataset:
+        for table, path in tables.items():
+            _copy(path, dataset, table)
+
+
+def _copy(path: Path, target: Any, table: str) -> None:
+    # "-gt 0" keeps GDAL from committing part of the way through.
+    options = ["-overwrite", "-gt", "0", "-nln", table]
+    driver = target.GetDriver().ShortName
+    if driver in ("GPKG", "SQLite"):
+        options.append("-preserve_fid")
+    if driver == "SQLite":
+        options += ["-lco", "LAUNDER=NO"]  # which would put every name in lower case
+    if not gdal.VectorTranslate(target, str(path), options=options):
+        raise RuntimeError(gdal.GetLastErrorMsg())
+
+
+def _keep_readers_out(package: Any) -> None:
+    """A reader can make a commit fail, by when another file may have had its own."""
+    if _pragma(package, "journal_mode") == "wal":  # there readers block nothing
+        return
+    _pragma(package, "locking_mode = EXCLUSIVE")
+    package.ExecuteSQL("BEGIN EXCLUSIVE")
+    package.ExecuteSQL("END")  # in this mode the lock stays until the file is closed
+
+
+def _pragma(package: Any, setting: str) -> str:
+    with package.ExecuteSQL(f"PRAGMA {setting}") as rows:
+        return str(rows.GetNextFeature().GetField(0))

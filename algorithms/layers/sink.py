@@ -11,6 +11,7 @@ from osgeo import gdal
 from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
+    QgsDataSourceUri,
     QgsFeature,
     QgsFeatureIterator,
     QgsFeatureSink,
@@ -22,11 +23,12 @@ from qgis.core import (
 )
 
 from ...core.errors import TaxonomyError
+from ...core.files.publication import write_failure
 from ...core.names import free_names
 from ...core.text import tr
 from .destinations import Destination
 from .geopackage import clear_geometries
-from .staging import failures_at, main_file, require_room, write_failure
+from .staging import failures_at, main_file, require_room
 
 
 @dataclass(frozen=True)
@@ -48,14 +50,14 @@ class Sink:
 
     @property
     def place(self) -> object:
-        return self.destination.path or self.destination.output.label
+        return self.destination.place
 
     def write(self, features: Iterable[QgsFeature | QgsFeatureIterator], layout: Layout) -> None:
         """Makes the layer afresh. Iterators are for destinations that are not staged."""
         if layout.keep_fid:
             features, layout = _with_fid_first(features, layout)
         # QGIS writes a NULL geometry as an empty one, which later tools then refuse as invalid.
-        mend = self.destination.is_geopackage and layout.wkb_type != Qgis.WkbType.NoGeometry
+        mend = self.destination.table is not None and layout.wkb_type != Qgis.WkbType.NoGeometry
         count, without_geometry, fast = 0, [], QgsFeatureSink.Flag.FastInsert
         sink = self._open(layout) if self.staged is None else self._create(self.staged, layout)
         try:
@@ -111,9 +113,9 @@ class Sink:
         options.fileEncoding = destination.definition.createOptions.get("fileEncoding", "UTF-8")
         options.datasourceOptions = QgsVectorFileWriter.defaultDatasetOptions(driver)
         options.layerOptions = QgsVectorFileWriter.defaultLayerOptions(driver)
-        if destination.is_geopackage:
-            options.layerName = destination.table
-            options.layerOptions = _geopackage_options(layout.fields.names(), layout.keep_fid)
+        if destination.table is not None:
+            options.layerName = destination.table if destination.is_geopackage else "draft"
+            options.layerOptions = _geopackage_options(destination, layout)
         if driver == "FlatGeobuf":  # its index would reorder the rows, and refuses NULL geometry
             options.layerOptions = ["SPATIAL_INDEX=NO"]
         transforms = self.context.transformContext()
@@ -128,10 +130,14 @@ def open_layer(path: Path) -> QgsVectorLayer:
     return QgsVectorLayer(str(path), "", "ogr", options)
 
 
-def _geopackage_options(names: list[str], keep_fid: bool) -> list[str]:
+def _geopackage_options(destination: Destination, layout: Layout) -> list[str]:
     """A `fid` field that cannot be the key stays as a plain field, beside a key of another name."""
-    key, geometry = free_names(["fid", "geom"], names)
-    if keep_fid:
+    names, wanted = layout.fields.names(), ["fid", "geom"]
+    if destination.provider == "spatialite":
+        uri = QgsDataSourceUri(destination.address)
+        wanted = [uri.keyColumn() or "pk", uri.geometryColumn() or "geom"]
+    key, geometry = free_names(wanted, names)
+    if layout.keep_fid:
         key = next(name for name in names if name.lower() == "fid")
     return [f"FID={key}", f"GEOMETRY_NAME={geometry}"]
 

@@ -1,109 +1,133 @@
-"""Writes files beside their place first, so that a failed run leaves everything as it was."""
+"""Keeps a run's outputs as drafts until all are written, then publishes all of them or none.
+
+The steps go from those that can be undone to the one that cannot. Tables are copied into database
+files in open transactions, files are moved, tables on servers are swapped, and last the
+transactions commit.
+"""
 
 from __future__ import annotations
 
 import os
 import shutil
-import tempfile
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
-from types import TracebackType
 
-from ...core.errors import TaxonomyError
-from ...core.text import tr
-from . import geopackage
+from ...core.files.paths import same_file
+from ...core.files.publication import Publication, write_failure
+from ...core.files.sqlite import holds_only
+from . import geopackage, postgis
 from .destinations import Destination
-
-# Indexes and settings of an earlier file, which would hide or garble the new one's features.
-_STALE_BESIDE = {
-    ".shp": (".qix", ".sbn", ".sbx", ".prj", ".qpj", ".cpg", ".shp", ".shx"),
-    ".csv": (".csvt",),
-}
-_COMMITTING = threading.Lock()  # two runs may aim their tables at one new GeoPackage
+from .origins import Origin
+from .replacing import require_replaceable
 
 
-class Staging:
-    def __init__(self) -> None:
-        self._staged: list[tuple[Destination, Path]] = []
+class Staging(ExitStack):
+    """A context that clears away whatever has not been published."""
 
-    def __enter__(self) -> Staging:
-        return self
-
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
-        for _, staged in self._staged:
-            shutil.rmtree(staged.parent, ignore_errors=True)
-        if isinstance(error, OSError):
-            raise write_failure(error.filename2 or self._staged_last(), error.strerror or error)
-
-    def _staged_last(self) -> object:
-        return self._staged[-1][0].path if self._staged else tr("the output")
+    def __init__(self, inputs: Sequence[Origin]) -> None:
+        super().__init__()
+        self._inputs = inputs
+        self._publication = self.enter_context(Publication())
+        self._files: list[tuple[Destination, Path]] = []
+        self._server_tables: dict[str, dict[str, postgis.ServerTable]] = {}  # by database
+        self._addresses: dict[str, str] = {}
 
     def path_for(self, destination: Destination) -> Path:
-        """Where to write. It is in the same folder tree, so that the move is a rename."""
+        """Where to write. A single table's draft is a GeoPackage, whatever file it is bound for."""
+        draft = self._publication.draft(_final(destination))
+        if destination.table is not None and draft.suffix.lower() != ".gpkg":
+            draft = draft.with_suffix(".gpkg")
+        self._files.append((destination, draft))
+        return draft
+
+    def stand_in(self, destination: Destination) -> Destination:
+        """For a table on a server, a table of another name to write first."""
+        table = destination.server_table
+        if table is None:
+            return destination
+        draft = postgis.draft_address(destination.address, table)
+        self.callback(postgis.drop_draft, draft)
+        self._server_tables.setdefault(table.database, {})[draft] = table
+        self._addresses[destination.output.name] = f"postgres://{destination.address}"
+        return replace(destination, given=f"postgres://{draft}")
+
+    def commit(self, while_waiting: Callable[[], None]) -> dict[str, str]:
+        """Puts everything in place, and gives each output's address."""
+        with self._publication.all_or_nothing(while_waiting), ExitStack() as undoable:
+            moves = self._plain_files()
+            copies = []
+            for final, group in self._tables_by_file().items():
+                undoable.enter_context(failures_at(final))
+                tables = {str(destination.table): draft for destination, draft in group}
+                whole = self._whole_file(group[0][0], tables)
+                if whole is None:
+                    copies.append(undoable.enter_context(geopackage.tables_copied(tables, final)))
+                else:
+                    moves[whole] = final
+                for destination, draft in group:
+                    alone = whole == draft and len(group) == 1
+                    self._addresses[destination.output.name] = _table_address(destination, alone)
+            if len(copies) > 1:  # a full disk must not stop the second commit after the first
+                self._publication.require_room_for({copy.path: copy.size for copy in copies})
+            self._publication.move_in(moves)
+            with ExitStack() as swaps:
+                for drafts in self._server_tables.values():
+                    swaps.enter_context(postgis.swapped_in(drafts))
+                for copy in copies:
+                    with failures_at(copy.path):
+                        copy.commit()
+        return self._addresses
+
+    def _plain_files(self) -> dict[Path, Path]:
+        """The final path of each draft that is a whole file."""
+        moves = {}
+        for destination, draft in self._files:
+            if destination.table is None:
+                written = _written_path(destination, draft)
+                # Again: the format may have chosen another name, or the file may have changed.
+                require_replaceable(replace(destination, path=written), self._inputs)
+                self._addresses[destination.output.name] = str(written)
+                moves[draft] = _final(destination)
+        return moves
+
+    def _tables_by_file(self) -> dict[Path, list[tuple[Destination, Path]]]:
+        groups: dict[Path, list[tuple[Destination, Path]]] = {}
+        for destination, draft in self._files:
+            if destination.table is not None:
+                final = _final(destination)
+                known = next((path for path in groups if same_file(path, final)), final)
+                groups.setdefault(known, []).append((destination, draft))
+        return groups
+
+    def _whole_file(self, destination: Destination, tables: dict[str, Path]) -> Path | None:
+        """A draft of the whole file, or None if the tables must be copied into the file itself."""
         final = _final(destination)
-        staged = Path(tempfile.mkdtemp(prefix=".geotaxonomy-", dir=final.parent)) / final.name
-        self._staged.append((destination, staged))
-        return staged
-
-    def commit(self) -> dict[str, str]:
-        """Moves everything into place, and gives each output's address."""
-        with _COMMITTING:
-            return self._commit()
-
-    def _commit(self) -> dict[str, str]:
-        packages: dict[Path, dict[str, Path]] = {}
-        moves = []
-        for destination, staged in self._staged:
-            if destination.is_geopackage and destination.table:
-                packages.setdefault(_final(destination), {})[destination.table] = staged
-            else:
-                moves.append((staged, _final(destination)))
-        addresses = {d.output.name: _address(d, staged) for d, staged in self._staged}
-        shared = set()
-        # Copying tables can fail, where a rename hardly does, so it goes first.
-        for final, tables in packages.items():
-            with failures_at(final):
-                if geopackage.must_be_kept(final, tables):
-                    geopackage.copy_tables(tables, final)
-                    shared.add(final)
-                    continue
-                (_, first), *others = tables.items()
-                if others:
-                    geopackage.copy_tables(dict(others), first)
-                    shared.add(final)
-                moves.append((first, final))
-        for staged, final in moves:
-            _move(staged, final)
-        return {
-            d.output.name: f"{d.path}|layername={d.table}"
-            if _final(d) in shared
-            else addresses[d.output.name]
-            for d, _ in self._staged
-        }
-
-
-def write_failure(place: object, reason: object) -> TaxonomyError:
-    message = tr(
-        "Could not write {place}: {reason}. Check that the disk has room and that no other "
-        "program has the file open."
-    )
-    cause = str(reason).rpartition(" failed: ")[2]  # what comes before is GDAL's SQL
-    return TaxonomyError(message.format(place=place, reason=" ".join(cause.split()).rstrip(".")))
+        if destination.is_geopackage:
+            if not (holds_only(final, tables) and self._publication.can_move(final)):
+                return None
+            first, *others = tables
+            if others:
+                geopackage.add_tables({t: tables[t] for t in others}, tables[first], "GPKG")
+            return tables[first]
+        if destination.is_sqlite and final.exists():
+            return None
+        whole = self._publication.draft(final)
+        if final.exists():  # a workbook or a file geodatabase, which has no transactions
+            (shutil.copytree if final.is_dir() else shutil.copyfile)(final, whole)
+        spatialite = ["SPATIALITE=YES"] if destination.provider == "spatialite" else []
+        geopackage.add_tables(tables, whole, destination.driver, spatialite)
+        return whole
 
 
 @contextmanager
 def failures_at(place: object) -> Iterator[None]:
-    """Reports GDAL's errors as a failure to write `place`."""
+    """Reports GDAL's and SQLite's errors as a failure to write `place`."""
     try:
         yield
-    except RuntimeError as error:
+    except (RuntimeError, sqlite3.Error) as error:
         raise write_failure(place, error) from None
 
 
@@ -125,24 +149,19 @@ def require_room(staged: Path) -> None:
             file.truncate(size)
 
 
-def _address(destination: Destination, staged: Path) -> str:
-    written = main_file(staged)
-    return str(
-        destination.path if written == staged else _final(destination).with_name(written.name)
-    )
+def _written_path(destination: Destination, draft: Path) -> Path:
+    written = main_file(draft)
+    if written == draft:
+        return Path(str(destination.path))
+    return _final(destination).with_name(written.name)
+
+
+def _table_address(destination: Destination, alone: bool) -> str:
+    if destination.provider == "spatialite" and not destination.is_geopackage:
+        return f"spatialite://{destination.address}"
+    return str(destination.path) if alone else f"{destination.path}|layername={destination.table}"
 
 
 def _final(destination: Destination) -> Path:
-    return Path(str(destination.path)).resolve()  # through links, so that they stay links
-
-
-def _move(staged: Path, final: Path) -> None:
-    parts = sorted(staged.parent.iterdir())
-    for part in parts:
-        target = final.with_name(part.name)
-        if part.is_dir() and target.is_dir():  # formats that are a folder
-            os.replace(target, staged.with_name(".earlier"))
-        os.replace(part, target)
-    for suffix in _STALE_BESIDE.get(final.suffix.lower(), ()):
-        if staged.with_suffix(suffix) not in parts:
-            final.with_suffix(suffix).unlink(missing_ok=True)
+    # Through links, so that they stay links.
+    return Path(os.path.realpath(str(destination.path)))

@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 
 import numpy as np
 import pytest
+from locks import snapshot
 from qgis.core import (
     Qgis,
     QgsApplication,
@@ -28,10 +29,6 @@ SQUARES = [f"Polygon(({x} 0, {x} 1, {x}.5 1, {x}.5 0, {x} 0))" for x in range(8)
 def cloud(size):
     points = np.random.default_rng(0).random((size, 2))
     return layer(points, "EPSG:4326", note=["some text " * 10] * size)
-
-
-def snapshot(folder):
-    return {path: path.is_dir() or path.read_bytes() for path in folder.rglob("*")}
 
 
 @contextmanager
@@ -202,3 +199,16 @@ def test_two_runs_at_once_into_one_geopackage(tmp_path):
     assert [ok for ok, _ in in_background(jobs)] == [True, True]
     alone = run("kmeans", source).classes
     assert [column(f"{path}|layername={name}", "CLASS_ID") for name in "ab"] == [alone, alone]
+
+
+def test_a_full_disk_under_the_second_geopackage_leaves_the_first(tmp_path):
+    small, large = tmp_path / "small.gpkg", tmp_path / "large.gpkg"
+    save(cloud(3), small, "other")
+    save(cloud(4000), large, "other")
+    before = snapshot(tmp_path)
+    with (
+        pytest.raises(QgsProcessingException, match=r"Could not write .*large\.gpkg"),
+        room_for(large.stat().st_size),
+    ):
+        run("kmeans", cloud(20), OUTPUT=small, CENTROIDS=large)
+    assert snapshot(tmp_path) == before

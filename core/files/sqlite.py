@@ -1,0 +1,102 @@
+"""What a GeoPackage or another SQLite file holds. Names are given in lower case."""
+
+from __future__ import annotations
+
+import re
+import sqlite3
+from collections.abc import Collection
+from contextlib import closing
+from pathlib import Path
+
+from .paths import sqlite_uri
+
+# The tables that GDAL makes in any GeoPackage. Others may start with "gpkg_" or "rtree_" too.
+_GEOPACKAGE_TABLES = {
+    "gpkg_contents",
+    "gpkg_data_column_constraints",
+    "gpkg_data_columns",
+    "gpkg_extensions",
+    "gpkg_geometry_columns",
+    "gpkg_metadata",
+    "gpkg_metadata_reference",
+    "gpkg_ogr_contents",
+    "gpkg_spatial_ref_sys",
+    "gpkg_tile_matrix",
+    "gpkg_tile_matrix_set",
+}
+_INDEX_SUFFIXES = ("", "_node", "_parent", "_rowid")
+
+
+def is_sqlite(path: Path) -> bool:
+    # SQLite is asked, since closing a file that was opened without it drops this process's locks.
+    return path.is_file() and bool(_rows(path, "SELECT 1 FROM sqlite_master LIMIT 1"))
+
+
+def holds_only(path: Path, tables: Collection[str]) -> bool:
+    """Whether replacing the whole GeoPackage would lose nothing but `tables`.
+
+    Raises sqlite3.Error if it is no database, or another program is writing to it.
+    """
+    if not path.exists() or path.stat().st_size == 0:
+        return True
+    if any(path.with_name(path.name + suffix).exists() for suffix in ("-wal", "-journal")):
+        return False
+    with closing(sqlite3.connect(sqlite_uri(path, "rw"), uri=True)) as database:
+        rows = database.execute("SELECT name FROM sqlite_master WHERE type IN ('table', 'view')")
+        held = {name.casefold() for (name,) in rows if not name.startswith("sqlite_")}
+        database.execute("BEGIN IMMEDIATE")
+    return held <= _housekeeping(path) | {table.casefold() for table in tables}
+
+
+def is_housekeeping(path: Path, table: str) -> bool:
+    """Whether the table is one of the GeoPackage's own, such as another table's index."""
+    return table.casefold() in _housekeeping(path)
+
+
+def is_raster(path: Path, table: str) -> bool:
+    rows = _rows(path, "SELECT table_name, data_type FROM gpkg_contents")
+    kinds = {name.casefold(): kind for name, kind in rows}
+    return kinds.get(table.casefold(), "features") not in ("features", "attributes", "aspatial")
+
+
+def tables_read(path: Path, table: str | None, query: str) -> set[str]:
+    """`table` and whatever it or `query` reads from, through views of any depth.
+
+    SQLite cannot say, as it lacks the spatial functions that a view may call. So a table counts
+    as read wherever its name stands as a word.
+    """
+    listing = "SELECT name, type, sql FROM sqlite_master WHERE type IN ('table', 'view')"
+    definitions = {
+        name.casefold(): sql if kind == "view" else "" for name, kind, sql in _rows(path, listing)
+    }
+    found = {table.casefold()} if table else set()
+    texts = [query, *(definitions.get(name, "") for name in found)]
+    while texts:
+        text = texts.pop().casefold()
+        for name in definitions.keys() - found:
+            spellings = "|".join(map(re.escape, {name, name.replace('"', '""')}))
+            if re.search(rf"(?<!\w)({spellings})(?!\w)", text):
+                found.add(name)
+                texts.append(definitions[name])
+    return found
+
+
+def _housekeeping(path: Path) -> set[str]:
+    columns = _rows(path, "SELECT table_name, column_name FROM gpkg_geometry_columns")
+    return _GEOPACKAGE_TABLES | {
+        f"rtree_{table}_{column}{suffix}".casefold()
+        for table, column in columns
+        for suffix in _INDEX_SUFFIXES
+    }
+
+
+def _rows(path: Path, query: str) -> list[tuple[str, ...]]:
+    """No rows where there is no such file or table. A locked file raises sqlite3.Error."""
+    # Not "ro", which leaves -wal and -shm files behind. A read-only file still opens.
+    try:
+        with closing(sqlite3.connect(sqlite_uri(path.absolute(), "rw"), uri=True)) as database:
+            return database.execute(query).fetchall()
+    except sqlite3.Error as error:
+        if "locked" in str(error):
+            raise
+        return []
