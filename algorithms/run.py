@@ -13,6 +13,7 @@ from ..core.table import Legend, Result
 from ..core.text import tr
 from ..core.tools.spec import Tool
 from ..core.tools.validation import checked
+from .layers.cells import as_plain_text
 from .layers.destinations import Destination
 from .layers.origins import Origin
 from .layers.reader import LayerSource, open_source
@@ -94,11 +95,13 @@ def _write(
             staged = staging.path_for(destination) if destination.staged else None
             sink = Sink(algorithm, context, staging.stand_in(destination), staged)
             if content is None:
-                names = write_features(sink, source, result, progress.part(0, 0.9))
+                plain = replace(result, added=as_plain_text(result.added, destination))
+                names = write_features(sink, source, plain, progress.part(0, 0.9))
                 if "CLASS_FIELD" in results:  # it is the first of the added columns
                     results["CLASS_FIELD"] = next(iter(names.values()))
             else:
-                names = write_table(sink, content, source.qgis_crs, progress.part(0.9, 0.9))
+                table = replace(content, columns=as_plain_text(content.columns, destination))
+                names = write_table(sink, table, source.qgis_crs, progress.part(0.9, 0.9))
             results[name] = sink.layer_id
             if result.legend is not None and result.legend.field in names:
                 legends[name] = replace(result.legend, field=names[result.legend.field])

@@ -68,8 +68,23 @@ def _copy(path: Path, target: Any, table: str) -> None:
         options.append("-preserve_fid")
     if driver == "SQLite":
         options += ["-lco", "LAUNDER=NO"]  # which would put every name in lower case
+        _unregister(target, table)
+        with dataset_at(path, "read") as draft:
+            geometry = draft.GetLayer(0).GetGeometryColumn()
+        if geometry:
+            options += ["-lco", f"GEOMETRY_NAME={geometry}"]
     if not gdal.VectorTranslate(target, str(path), options=options):
         raise RuntimeError(gdal.GetLastErrorMsg())
+
+
+def _unregister(database: Any, table: str) -> None:
+    """GDAL leaves a table with capitals in SpatiaLite's register, and the next gets no index."""
+    earlier = database.GetLayerByName(table)
+    if earlier is None or not earlier.GetGeometryColumn():
+        return
+    names = [name.replace("'", "''") for name in (table, earlier.GetGeometryColumn())]
+    with database.ExecuteSQL(f"SELECT DiscardGeometryColumn('{names[0]}', '{names[1]}')"):
+        pass
 
 
 def _keep_readers_out(package: Any) -> None:

@@ -120,7 +120,7 @@ def _clash(first: Destination, second: Destination) -> bool:
     if first.server_table is not None:
         return first.server_table == second.server_table
     if first.provider == "ogr":
-        return first.given == second.given
+        return bool(first.given == second.given)
     return _may_be_one_table(first.address, second.address)
 
 

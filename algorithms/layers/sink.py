@@ -26,6 +26,7 @@ from ...core.errors import TaxonomyError
 from ...core.files.publication import write_failure
 from ...core.names import free_names
 from ...core.text import tr
+from .cells import fitted, require_fit
 from .destinations import Destination
 from .geopackage import clear_geometries
 from .staging import failures_at, main_file, require_room
@@ -54,6 +55,8 @@ class Sink:
 
     def write(self, features: Iterable[QgsFeature | QgsFeatureIterator], layout: Layout) -> None:
         """Makes the layer afresh. Iterators are for destinations that are not staged."""
+        features, fields = fitted(features, layout.fields, self.destination)
+        layout = replace(layout, fields=fields)
         if layout.keep_fid:
             features, layout = _with_fid_first(features, layout)
         # QGIS writes a NULL geometry as an empty one, which later tools then refuse as invalid.
@@ -66,6 +69,8 @@ class Sink:
             for feature in features:
                 single = type(feature) is QgsFeature
                 if not (sink.addFeature if single else sink.addFeatures)(feature, fast):
+                    if single:
+                        require_fit(feature, layout.fields, self.destination)
                     raise write_failure(self.place, sink.lastError())
                 count += 1
                 if mend and not feature.hasGeometry():

@@ -45,8 +45,10 @@ if sys.platform == "win32":
             descriptor = os.open(path, os.O_CREAT | os.O_RDWR | os.O_TEMPORARY)
             held.callback(os.close, descriptor)
             msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-        except PermissionError:  # locked, or just being deleted
-            return False
+        except OSError as error:
+            if error.errno in (errno.EACCES, 0):  # locked or being deleted; Wine gives no number
+                return False
+            raise
         held.callback(msvcrt.locking, descriptor, msvcrt.LK_UNLCK, 1)
         return True
 
