@@ -9,6 +9,7 @@ import platform_runs
 import pytest
 from platform_runs import LARGE_RUNS, SMALL_RUNS, classes_of
 
+from geotaxonomy.core.space.distinct import distinct
 from geotaxonomy.core.tools import all_tools
 
 # `make test STACK=windows` saves Linux's classes, and names their file here.
@@ -46,3 +47,12 @@ def without_vector_instructions(tmp_path_factory):
 @pytest.mark.parametrize("run", SMALL_RUNS)
 def test_an_older_processor_gives_the_same_classes(without_vector_instructions, run):
     np.testing.assert_array_equal(classes_of(run), without_vector_instructions[run])
+
+
+def test_only_identical_rows_merge_among_many_runs_of_ties():
+    # The runs of equal first fields, times the rows, pass 32 bits.
+    rows = np.random.default_rng(0).integers((60_000, 4), size=(platform_runs.LARGE, 2))
+    _, first_rows, of_row = np.unique(rows @ (4, 1), return_index=True, return_inverse=True)
+    objects = distinct(list(rows.T))
+    np.testing.assert_array_equal(objects.of_row, of_row)
+    np.testing.assert_array_equal(objects.rows, first_rows)
