@@ -97,11 +97,13 @@ def _write(
             if content is None:
                 plain = replace(result, added=as_plain_text(result.added, destination))
                 names = write_features(sink, source, plain, progress.part(0, 0.9))
+                sink.check_server(len(next(iter(result.added.values())).values))
                 if "CLASS_FIELD" in results:  # it is the first of the added columns
                     results["CLASS_FIELD"] = next(iter(names.values()))
             else:
                 table = replace(content, columns=as_plain_text(content.columns, destination))
                 names = write_table(sink, table, source.qgis_crs, progress.part(0.9, 0.9))
+                sink.check_server(table.size)
             results[name] = sink.layer_id
             if result.legend is not None and result.legend.field in names:
                 legends[name] = replace(result.legend, field=names[result.legend.field])

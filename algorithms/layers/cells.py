@@ -92,7 +92,7 @@ def _needs_text(field: QgsField, destination: Destination) -> bool:
     if field.type() != _Type.QVariantMap:
         return False
     if destination.server_table is not None:
-        return field.typeName() not in ("json", "jsonb", "hstore")
+        return field.typeName().lower() not in ("json", "jsonb", "hstore")
     return not (destination.is_geopackage and field.typeName().upper() == "JSON")
 
 

@@ -107,6 +107,10 @@ def swapped_in(drafts: Mapping[str, ServerTable]) -> Iterator[None]:
     _drop(server, ", ".join(earlier))
 
 
+def count_rows(address: str) -> int:
+    return int(_ask(address, " ".join(["SELECT count(*) FROM", _relation(address, "")]))[0][0])
+
+
 def drop_draft(address: str) -> None:
     _drop(address, _relation(address, ""))
 

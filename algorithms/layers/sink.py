@@ -29,6 +29,7 @@ from ...core.text import tr
 from .cells import fitted, require_fit
 from .destinations import Destination
 from .geopackage import clear_geometries
+from .postgis import count_rows
 from .staging import failures_at, main_file, require_room
 
 
@@ -101,6 +102,16 @@ class Sink:
         self.written_names = tuple(written.fields().names())
         if written.featureCount() < count:
             raise write_failure(self.place, tr("not all features reached the file"))
+
+    def check_server(self, count: int) -> None:
+        """QGIS 3.40 does not report that a server refused the last rows, so they are counted."""
+        destination = self.destination
+        if destination.server_table is not None and count_rows(destination.address) != count:
+            message = tr(
+                "The database refused some rows of {place}. Check that the key named in its "
+                "address has no duplicate key values, and see the PostGIS tab of the message log."
+            )
+            raise TaxonomyError(message.format(place=self.place))
 
     def _open(self, layout: Layout) -> Any:
         name = self.destination.output.name

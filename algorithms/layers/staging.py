@@ -52,7 +52,7 @@ class Staging(ExitStack):
         self.callback(postgis.drop_draft, draft)
         self._server_tables.setdefault(table.database, {})[draft] = table
         self._addresses[destination.output.name] = f"postgres://{destination.address}"
-        return replace(destination, given=f"postgres://{draft}")
+        return replace(destination, given=f"postgres://{draft}", address=draft)
 
     def commit(self, while_waiting: Callable[[], None]) -> dict[str, str]:
         """Puts everything in place, and gives each output's address."""

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 from locks import held_open, snapshot
-from osgeo import gdal
+from osgeo import gdal, ogr
 from qgis.core import (
     QgsProcessingException,
     QgsProcessingOutputLayerDefinition,
@@ -235,3 +235,16 @@ def test_tables_are_added_to_other_files_of_many_tables(nine, tmp_path, name):
         address = f"ogr:dbname='{tmp_path / name}' table=\"{table}\" (geom)"
         assert run("kmeans", nine, CLUSTERS=2, OUTPUT=address).classes == NINE_CLASSES
     assert column(f"{tmp_path / name}|layername=first", "CLASS_ID") == NINE_CLASSES
+
+
+def test_a_large_geopackage_with_json_reaches_postgis_whole(postgis, tmp_path):
+    points = layer([(n, n % 7) for n in range(5000)], "EPSG:3857", n=range(5000))
+    source = save(points, tmp_path / "in.gpkg")
+    package = gdal.OpenEx(source, gdal.OF_VECTOR | gdal.OF_UPDATE)
+    field = ogr.FieldDefn("extra", ogr.OFTString)
+    field.SetSubType(ogr.OFSTJSON)
+    package.GetLayer(0).CreateField(field)
+    package.ExecuteSQL("""UPDATE "in" SET extra = '{"a": 1}'""")
+    package.Close()
+    run("kmeans", source, RESTARTS=1, OUTPUT=postgis.uri("classes"))
+    assert postgis.sql("SELECT count(*) FROM classes WHERE extra->>'a' = '1'") == [["5000"]]
