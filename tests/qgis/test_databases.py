@@ -26,6 +26,13 @@ EARLIER = "CREATE TABLE classes AS SELECT 'earlier' AS note;"
 NINE_CLASSES = [1, 1, 1, 2, 2, 1, 1, 1, 2]
 
 
+@pytest.fixture(autouse=True)
+def _close_layers():
+    """QGIS keeps a failed run's traceback for good, and a layer in it crashes the exit."""
+    yield
+    QgsProject.instance().clear()
+
+
 @pytest.fixture
 def nine():
     return layer(NINE_POINTS, "EPSG:32633", Name=list("abcdefghi"))
@@ -109,6 +116,8 @@ def test_a_postgis_table_that_the_input_reads_from_is_refused(postgis, reader):
         CREATE VIEW inner_view AS TABLE towns; CREATE VIEW outer_view AS TABLE inner_view"""
     )
     source = reader(postgis)
+    if isinstance(source, QgsVectorLayer):
+        QgsProject.instance().addMapLayer(source)
     with pytest.raises(QgsProcessingException, match="would replace an input"):
         run("kmeans", source, OUTPUT=postgis.uri("towns"))
     run("kmeans", source, CENTROIDS=postgis.uri("towns", schema="results"))

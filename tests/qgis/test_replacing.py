@@ -94,6 +94,7 @@ def long_chain_of_joins(path):
 )
 def test_a_table_that_the_input_reads_from_is_refused_and_another_is_not(package, reader):
     source = reader(package)
+    QgsProject.instance().addMapLayer(source)  # one left in a traceback crashes the exit
     with pytest.raises(QgsProcessingException, match="would replace an input"):
         run("kmeans", source, CENTROIDS=f"{package}|layername=towns")
     for _ in range(2):
