@@ -26,14 +26,14 @@ import shapely
 from .core.arraytypes import Array, Floats, Ints
 from .core.errors import TaxonomyError as TaxonomyError
 from .core.files.publication import write_texts
+from .core.methods import all_tools
 from .core.names import free_names
 from .core.progress import Progress
 from .core.reading.guessed import check_for_lost_thousands
 from .core.reading.layer import SAMPLE_ROWS
+from .core.spec.tool import Output, Parameter, Tool
+from .core.spec.validation import checked, from_keywords
 from .core.table import Column, GeometryKind, Kind, Result, Table
-from .core.tools import all_tools
-from .core.tools.spec import Output, Parameter, Tool
-from .core.tools.validation import checked, from_keywords
 
 _KINDS: dict[str, Kind] = {  # by what pandas infers
     "integer": "integer",

@@ -16,8 +16,8 @@ from qgis.PyQt.QtGui import QIcon
 
 from ..core.errors import Cancelled, TaxonomyError
 from ..core.progress import Note, Progress
+from ..core.spec.tool import Tool
 from ..core.text import tr
-from ..core.tools.spec import Tool
 from . import parameters as qgis_parameters
 from .dependencies import problem_for_run
 

@@ -28,9 +28,9 @@ from qgis.core import (
 )
 
 from ..core.errors import TaxonomyError
+from ..core.spec.tool import Output, Parameter, Tool
+from ..core.spec.validation import checked_value
 from ..core.text import tr
-from ..core.tools.spec import Output, Parameter, Tool
-from ..core.tools.validation import checked_value
 
 _NUMBERS = ("integer", "number", "distance")
 _FLAG_TEXTS = {"true": True, "1": True, "false": False, "0": False}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
-from ..core.tools import all_tools
+from ..core.methods import all_tools
 from .algorithm import ToolAlgorithm, icon_path
 
 

@@ -9,10 +9,10 @@ from qgis.core import QgsProcessingAlgorithm, QgsProcessingContext
 
 from ..core.names import free_names
 from ..core.progress import Progress
+from ..core.spec.tool import Tool
+from ..core.spec.validation import checked
 from ..core.table import Legend, Result
 from ..core.text import tr
-from ..core.tools.spec import Tool
-from ..core.tools.validation import checked
 from .layers.cells import as_plain_text
 from .layers.destinations import Destination
 from .layers.origins import Origin

@@ -12,7 +12,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from geotaxonomy import core
-from geotaxonomy.core.tools.collective import MEMBERS
+from geotaxonomy.core.methods.collective.spec import MEMBERS
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "helpers"))
 

@@ -7,13 +7,13 @@ import scipy
 import shapely
 from harness import blobs, case, main, measure, row, uniform
 
+from geotaxonomy.core.methods import all_tools
+from geotaxonomy.core.outputs.outlines import outline_table
+from geotaxonomy.core.outputs.report import class_report
 from geotaxonomy.core.progress import Progress
-from geotaxonomy.core.results.outlines import outline_table
-from geotaxonomy.core.results.report import class_report
+from geotaxonomy.core.spec.tool import Output
+from geotaxonomy.core.spec.validation import checked
 from geotaxonomy.core.table import Column, Table
-from geotaxonomy.core.tools import all_tools
-from geotaxonomy.core.tools.spec import Output
-from geotaxonomy.core.tools.validation import checked
 
 MILLION = 1_000_000
 

@@ -12,12 +12,12 @@ import numpy as np
 from harness import blobs, case, main, measure, row
 
 from geotaxonomy import core
-from geotaxonomy.core.clustering.no_groups import has_groups
+from geotaxonomy.core.count.no_groups import has_groups
+from geotaxonomy.core.methods import all_tools
 from geotaxonomy.core.progress import Progress
 from geotaxonomy.core.space.space import Space
+from geotaxonomy.core.spec.validation import checked
 from geotaxonomy.core.table import Column, Table
-from geotaxonomy.core.tools import all_tools
-from geotaxonomy.core.tools.validation import checked
 
 MILLION = 1_000_000
 

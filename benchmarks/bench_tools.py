@@ -18,7 +18,7 @@ from harness import measure
 from installed import Profile
 
 from geotaxonomy import core
-from geotaxonomy.core.tools import all_tools
+from geotaxonomy.core.methods import all_tools
 
 SIZES = (1000, 100_000, 1_000_000)
 FIELDS = ["a", "b", "c", "d"]

@@ -7,12 +7,12 @@ import numpy as np
 from harness import blobs, case, main, measure, row, uniform
 
 from geotaxonomy import core
-from geotaxonomy.core.clustering.krab import Krab
-from geotaxonomy.core.clustering.spanning_tree import spanning_tree
 from geotaxonomy.core.geo.ellipsoid import WGS84, Ellipsoid
+from geotaxonomy.core.methods.krab.krab import Krab
+from geotaxonomy.core.outputs.criteria import adjusted_rand
 from geotaxonomy.core.progress import Progress
-from geotaxonomy.core.results.criteria import adjusted_rand
 from geotaxonomy.core.space.space import Space
+from geotaxonomy.core.trees.spanning_tree import spanning_tree
 
 MILLION = 1_000_000
 DATA = Path(os.environ.get("GEOTAXONOMY_DATA", Path(__file__).resolve().parents[2] / "shared/data"))

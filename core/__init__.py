@@ -10,7 +10,7 @@ from typing import Any
 
 def __getattr__(name: str) -> Any:
     # Resolved on first use, so that loading the plugin does not import numpy.
-    if name.startswith("_") or find_spec(f"{__name__}.tools.{name}") is None:
+    if name.startswith("_") or find_spec(f"{__name__}.methods.{name}") is None:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from .arrays import function_for
 

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from .arraytypes import Floats
-from .classify import classify
-from .clustering.partition import Partition, Task
 from .errors import TaxonomyError
+from .methods import all_tools
 from .progress import Note, Progress
+from .run.classify import classify
 from .space.metrics import mapped, power_of, unwhitened, whitening
+from .space.partition import Partition, Task
 from .space.space import Space
-from .tools import all_tools
-from .tools.validation import checked, from_keywords
+from .spec.validation import checked, from_keywords
 
 _ABOUT_LAYERS = ("layer", "field", "fields", "weights")
 _ABOUT_READING = ("LOCATION_SHARE", "SCALING", "MISSING", "PLANAR", "FIELD_NAME")
@@ -26,7 +26,7 @@ _ABOUT_READING = ("LOCATION_SHARE", "SCALING", "MISSING", "PLANAR", "FIELD_NAME"
 def function_for(tool_id: str) -> Callable[..., Any]:
     tool = all_tools().get(tool_id)
     if tool is not None and tool.group == "recognition":
-        from .recognition.arrays import function_for as recogniser_for
+        from .outputs.recognition.arrays import function_for as recogniser_for
 
         return recogniser_for(tool)
     if tool is None or tool.method is None:

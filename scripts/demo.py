@@ -49,7 +49,7 @@ def main(folder):
 
 def draw(outputs, results, picture):
     from geotaxonomy.algorithms.layers.style import style_layer
-    from geotaxonomy.core.results.colours import class_colours
+    from geotaxonomy.core.outputs.colours import class_colours
     from geotaxonomy.core.table import Legend
 
     ids = list(range(1, results["NUM_CLUSTERS"] + 1))

@@ -8,8 +8,8 @@ import checkout
 
 checkout.load_package()
 
-from geotaxonomy.core.tools import all_tools  # noqa: E402
-from geotaxonomy.core.tools.spec import Output, Parameter, Tool  # noqa: E402
+from geotaxonomy.core.methods import all_tools  # noqa: E402
+from geotaxonomy.core.spec.tool import Output, Parameter, Tool  # noqa: E402
 
 PAGE = checkout.ROOT / "docs" / "reference.md"
 _INTRODUCTION = """\

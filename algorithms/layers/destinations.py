@@ -21,8 +21,8 @@ from qgis.core import (
 
 from ...core.errors import TaxonomyError
 from ...core.files.sqlite import is_sqlite
+from ...core.spec.tool import Output
 from ...core.text import tr
-from ...core.tools.spec import Output
 from ..parameters import is_unset
 from .postgis import ServerTable, table_at
 

@@ -20,8 +20,8 @@ from ...core.files import sqlite
 from ...core.files.paths import is_within, parts_of, same_data_set, same_file
 from ...core.files.publication import is_read_only, write_failure
 from ...core.names import free_names
+from ...core.spec.tool import Tool
 from ...core.text import tr
-from ...core.tools.spec import Tool
 from . import postgis
 from .destinations import MANY_TABLES, Destination, destination_of
 from .origins import Origin, table_names

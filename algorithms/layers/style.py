@@ -26,7 +26,7 @@ from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QDate, QDateTime
 from qgis.PyQt.QtGui import QColor
 
-from ...core.results.colours import UNCLASSIFIED_COLOUR
+from ...core.outputs.colours import UNCLASSIFIED_COLOUR
 from ...core.table import Legend
 from ...core.text import tr
 

@@ -18,9 +18,9 @@ from ..reading.layer import FieldReader
 from ..reading.spelling import Spellings
 from ..reading.titles import check_header
 from ..reading.totals import check_for_totals
+from ..spec.tool import Values
 from ..table import Column, Source, Table
 from ..text import tr
-from ..tools.spec import Values
 from .coding import Coding
 from .embedding import Embedding, Readings, location_share
 

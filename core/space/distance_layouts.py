@@ -19,9 +19,9 @@ from ..reading.layer import layer_marks, without_codes
 from ..reading.nodata import no_data_distances
 from ..reading.numbers import OtherMarks, read_numbers
 from ..reading.spelling import AmbiguousText
+from ..spec.tool import Values
 from ..table import Column, Source
 from ..text import tr
-from ..tools.spec import Values
 
 # What QGIS's Distance matrix calls the columns of its linear and its summary layouts.
 _LINEAR = {"FROM_FIELD": "inputid", "TO_FIELD": "targetid", "DISTANCE_FIELD": "distance"}

@@ -13,8 +13,8 @@ from ..geo.ellipsoid import Ellipsoid
 from ..geo.ground import Ground
 from ..progress import Progress
 from ..reading.fields import Variable
+from ..spec.tool import Values
 from ..text import tr
-from ..tools.spec import Values
 from .coding import Coding, fit_coding, total_variance
 from .metrics import mapped, power_of, stretch, whitening
 from .space import HAMMING, Space

@@ -10,8 +10,8 @@ from ..arraytypes import Floats, Ints
 from ..errors import TaxonomyError
 from ..progress import Progress
 from ..reading.fields import read_keys
+from ..spec.tool import Values
 from ..text import tr
-from ..tools.spec import Values
 from .dataset import Dataset
 from .distance_layouts import Ids, Pairs, read_pairs
 from .space import Space, members

@@ -9,9 +9,9 @@ from scipy.optimize import linprog
 from scipy.spatial.distance import cdist
 
 from geotaxonomy import core
-from geotaxonomy.core.clustering.limits import Limits
-from geotaxonomy.core.clustering.transport import Problem, reassign
 from geotaxonomy.core.errors import TaxonomyError
+from geotaxonomy.core.methods.balanced.limits import Limits
+from geotaxonomy.core.methods.balanced.transport import Problem, reassign
 from geotaxonomy.core.space.space import Space
 
 
@@ -155,7 +155,7 @@ def test_decimal_sizes_may_meet_a_limit_exactly(short_search):
 
 
 def test_a_solver_that_gives_up_breaks_no_limit(monkeypatch, short_search):
-    from geotaxonomy.core.clustering import transport
+    from geotaxonomy.core.methods.balanced import transport
 
     monkeypatch.setattr(transport, "_cheapest_flow", lambda *arguments: None)
     points = awkward_points(np.random.default_rng(0), 60)

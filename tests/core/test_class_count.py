@@ -5,7 +5,7 @@ import pytest
 from class_count_cases import CORNERS, blobs, chosen
 from samples import same_partition
 
-from geotaxonomy.core.clustering.no_groups import has_groups
+from geotaxonomy.core.count.no_groups import has_groups
 from geotaxonomy.core.progress import Progress
 from geotaxonomy.core.space.space import Space
 

@@ -5,7 +5,7 @@ import pytest
 import scipy
 from sklearn import metrics
 
-from geotaxonomy.core.results import criteria
+from geotaxonomy.core.outputs import criteria
 from geotaxonomy.core.space.space import HAMMING, Space
 
 

@@ -5,7 +5,7 @@ import pytest
 from plain_forel import plain_forel
 
 from geotaxonomy import core
-from geotaxonomy.core.clustering.forel import one_pass
+from geotaxonomy.core.methods.forel.forel import one_pass
 from geotaxonomy.core.progress import Progress
 from geotaxonomy.core.space.space import Space
 

@@ -79,7 +79,7 @@ def test_centres_that_coincide_are_reported_and_keep_their_classes():
 def test_a_class_that_ends_empty_is_reported(monkeypatch):
     # A centre midway between two like groups stays there, and is nobody's nearest.
     start = np.array([[-10.0], [0.0], [10.0]])
-    monkeypatch.setattr("geotaxonomy.core.clustering.fuzzy._search", lambda *_: start)
+    monkeypatch.setattr("geotaxonomy.core.methods.fuzzy.fuzzy._search", lambda *_: start)
     with pytest.warns(UserWarning, match="3 classes were asked for, but there are 2"):
         found = core.fuzzy([[-11], [-9], [9], [11]], clusters=3, all_memberships=True)
     assert found.labels.tolist() == [0, 0, 1, 1]

@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
 from geotaxonomy import core
-from geotaxonomy.core.space.nearest import Screen
+from geotaxonomy.core.search.centres import Screen
 
 
 def test_the_battery_is_no_worse_than_scikit_learn():

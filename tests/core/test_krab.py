@@ -9,10 +9,10 @@ from scipy.spatial.distance import cdist
 from slow_trees import SlowKrab
 
 from geotaxonomy import core
-from geotaxonomy.core.clustering import krab_search
-from geotaxonomy.core.clustering.krab import Krab
+from geotaxonomy.core.methods.krab import cut_search as krab_search
+from geotaxonomy.core.methods.krab.krab import Krab
+from geotaxonomy.core.outputs.criteria import adjusted_rand
 from geotaxonomy.core.progress import Progress
-from geotaxonomy.core.results.criteria import adjusted_rand
 from geotaxonomy.core.space.space import Space
 
 FUNCTIONALS = ["robust", "classic"]

@@ -8,12 +8,12 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import cdist, pdist, squareform
 
 from geotaxonomy import core
-from geotaxonomy.core.clustering import ward
-from geotaxonomy.core.clustering.hierarchical import agglomerate
 from geotaxonomy.core.errors import TaxonomyError
+from geotaxonomy.core.methods.hierarchical import ward
+from geotaxonomy.core.methods.hierarchical.hierarchical import agglomerate
+from geotaxonomy.core.methods.hierarchical.spec import PAIRWISE_LIMIT
 from geotaxonomy.core.progress import Progress
 from geotaxonomy.core.space.space import Space
-from geotaxonomy.core.tools.hierarchical import PAIRWISE_LIMIT
 
 SCIPYS = ["ward", "single", "complete", "average", "weighted", "centroid", "median"]
 LINKAGES = [*SCIPYS, "flexible"]

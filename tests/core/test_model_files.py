@@ -7,8 +7,8 @@ import pytest
 from model_files_cases import saved
 
 from geotaxonomy.core.errors import TaxonomyError
+from geotaxonomy.core.outputs.model.envelope import read_model
 from geotaxonomy.core.progress import Progress
-from geotaxonomy.core.results.model.envelope import read_model
 
 NAMES = ["kmeans", "forel", "krab"]
 

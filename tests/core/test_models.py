@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from geotaxonomy.core.progress import Progress
-from geotaxonomy.core.results.model.search import first_spheres, nearest_saved
+from geotaxonomy.core.search.saved_points import first_spheres, nearest_saved
 from geotaxonomy.core.space.space import Space, squared_lengths
 
 

@@ -9,12 +9,12 @@ from scipy.spatial import ConvexHull, Voronoi
 from shapely import box
 
 from geotaxonomy import core
-from geotaxonomy.core.clustering.spanning_tree import components
 from geotaxonomy.core.errors import TaxonomyError
 from geotaxonomy.core.geo.contiguity import Polygons
 from geotaxonomy.core.geo.natural_neighbours import natural_neighbours
 from geotaxonomy.core.geo.triangulation import delaunay_links
 from geotaxonomy.core.progress import Progress
+from geotaxonomy.core.trees.spanning_tree import components
 
 CELLS = list(itertools.product(range(4), repeat=2))
 

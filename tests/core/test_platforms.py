@@ -9,8 +9,8 @@ import platform_runs
 import pytest
 from platform_runs import LARGE_RUNS, SMALL_RUNS, classes_of
 
+from geotaxonomy.core.methods import all_tools
 from geotaxonomy.core.space.distinct import distinct
-from geotaxonomy.core.tools import all_tools
 
 # `make test STACK=windows` saves Linux's classes, and names their file here.
 LINUX_CLASSES = os.environ.get("GEOTAXONOMY_LINUX_CLASSES")

@@ -11,12 +11,12 @@ from sklearn.tree import DecisionTreeClassifier
 
 from geotaxonomy import core
 from geotaxonomy.core.errors import TaxonomyError
+from geotaxonomy.core.learning.examples import winners
+from geotaxonomy.core.learning.recogniser import Lesson, learn
+from geotaxonomy.core.methods.collective.spec import MEMBERS
+from geotaxonomy.core.methods.gmdh.quadratics import Moments, solve, squared_errors
+from geotaxonomy.core.methods.potential.charges import Potentials, train
 from geotaxonomy.core.progress import Progress
-from geotaxonomy.core.recognition.charges import Potentials, train
-from geotaxonomy.core.recognition.examples import winners
-from geotaxonomy.core.recognition.quadratics import Moments, solve, squared_errors
-from geotaxonomy.core.recognition.recogniser import Lesson, learn
-from geotaxonomy.core.tools.collective import MEMBERS
 
 TOOLS = ("potential", "simplification", "gmdh", "collective")
 KERNELS = {"gaussian": lambda s: np.exp(-s), "cauchy": lambda s: 1 / (1 + s)}

@@ -10,10 +10,11 @@ from scipy.spatial.distance import cdist
 from slow_trees import prim_lengths
 
 from geotaxonomy import core
-from geotaxonomy.core.clustering import boruvka, box_tree, cells, neighbours
-from geotaxonomy.core.clustering.spanning_tree import components, spanning_tree
 from geotaxonomy.core.progress import Progress
+from geotaxonomy.core.search import cells, neighbours
 from geotaxonomy.core.space.space import HAMMING, Space
+from geotaxonomy.core.trees import boruvka, box_tree
+from geotaxonomy.core.trees.spanning_tree import components, spanning_tree
 
 
 def cloud(kind, size, axes, seed=0):
@@ -123,6 +124,6 @@ def test_an_edge_as_long_as_the_limit_stays():
 
 
 def test_many_rows_under_hamming_are_warned_of(monkeypatch):
-    monkeypatch.setattr("geotaxonomy.core.clustering.spanning_tree.SLOW_HAMMING", 5)
+    monkeypatch.setattr("geotaxonomy.core.trees.spanning_tree.SLOW_HAMMING", 5)
     with pytest.warns(UserWarning, match="every pair of the 9 distinct"):
         core.mst(NINE_POINTS, clusters=2, metric="hamming")

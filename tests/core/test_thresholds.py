@@ -8,9 +8,9 @@ from scipy.spatial.distance import cdist, pdist
 from thresholds_cases import SHAPES, sample
 
 from geotaxonomy import core
-from geotaxonomy.core.clustering.two_threshold import two_threshold
 from geotaxonomy.core.errors import TaxonomyError
 from geotaxonomy.core.geo.ellipsoid import WGS84, Ellipsoid
+from geotaxonomy.core.methods.twothreshold.two_threshold import two_threshold
 from geotaxonomy.core.progress import Progress
 from geotaxonomy.core.space.space import Space
 

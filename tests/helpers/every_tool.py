@@ -8,7 +8,7 @@ import pytest
 from samples import same_partition
 from support import column, run
 
-from geotaxonomy.core.tools import all_tools
+from geotaxonomy.core.methods import all_tools
 
 TOOLS = all_tools()
 

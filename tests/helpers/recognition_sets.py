@@ -5,10 +5,10 @@ from sklearn import datasets
 from sklearn.model_selection import StratifiedKFold
 from sklearn.preprocessing import StandardScaler
 
+from geotaxonomy.core.learning.examples import Examples, deal, winners
+from geotaxonomy.core.learning.recogniser import METHODS
+from geotaxonomy.core.methods import all_tools
 from geotaxonomy.core.progress import Progress
-from geotaxonomy.core.recognition.examples import Examples, deal, winners
-from geotaxonomy.core.recognition.recogniser import METHODS
-from geotaxonomy.core.tools import all_tools
 
 
 def public_set(name):

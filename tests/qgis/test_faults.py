@@ -19,7 +19,7 @@ from qgis.PyQt.QtCore import QCoreApplication
 from support import Log, column, desktop_context, layer, opened, run, save
 
 from geotaxonomy.algorithms.layers import bulk
-from geotaxonomy.core.tools import all_tools
+from geotaxonomy.core.methods import all_tools
 
 CLUSTERING = [tool.id for tool in all_tools().values() if tool.method]
 BOW_TIE = "Polygon((0 0, 2 2, 2 0, 0 2, 0 0))"

@@ -19,7 +19,7 @@ from qgis.PyQt.QtSvg import QSvgRenderer
 from samples import NINE_POINTS, ROOT
 from support import Log, column, desktop_context, layer, run
 
-from geotaxonomy.core.tools import all_tools
+from geotaxonomy.core.methods import all_tools
 
 
 def algorithm(tool):

@@ -11,9 +11,9 @@ from scipy.spatial import Delaunay
 from support import layer, opened, run
 
 from geotaxonomy import core
-from geotaxonomy.core.clustering import regions
-from geotaxonomy.core.clustering.region_moves import _branch
 from geotaxonomy.core.errors import TaxonomyError
+from geotaxonomy.core.methods.regions import regions
+from geotaxonomy.core.methods.regions.moves import _branch
 
 
 @pytest.fixture

@@ -10,10 +10,10 @@ from samples import NINE_POINTS
 from scipy.spatial.distance import cdist
 from support import column, layer, run
 
-from geotaxonomy.core.results import separation
-from geotaxonomy.core.results.colours import class_colours
-from geotaxonomy.core.results.wording import number
-from geotaxonomy.core.tools import all_tools
+from geotaxonomy.core.methods import all_tools
+from geotaxonomy.core.outputs import separation
+from geotaxonomy.core.outputs.colours import class_colours
+from geotaxonomy.core.outputs.wording import number
 
 
 class Page(HTMLParser):

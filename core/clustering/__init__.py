@@ -1,1 +1,0 @@
-"""One clustering method a file: a space in, a partition out."""

@@ -1,0 +1,1 @@
+"""Learning from examples, whatever the rule: folds, fitting, scoring and predicting."""

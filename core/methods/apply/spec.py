@@ -1,0 +1,46 @@
+"""The tool that applies a saved model."""
+
+from dataclasses import replace
+
+from ...spec.common import CLASS_FIELD, FIELD_NAME, INPUT, OUTPUT, UNCLASSIFIED
+from ...spec.tool import Parameter, Tool, deferred
+from ...text import tr
+
+TOOL = Tool(
+    id="apply",
+    name=tr("Apply saved model"),
+    group="understanding",
+    help=tr(
+        "Use it to put new features into classes that you found or taught earlier: next year's "
+        "figures, or another region. The classes keep their numbers, labels and colours.\n\n"
+        "The layer needs the fields that the model compares, under the same names and in the same "
+        "units. It may be in another CRS. FOREL models take the first sphere that holds a feature, "
+        "the other centre methods the nearest centre, and the tree methods and regions the "
+        "nearest member. Size limits and adjacency are not applied again.\n\n"
+        "UNUSUAL marks features unlike anything the model has seen: far from their class, or with "
+        "a new category. Features in a new group are also left unclassified.\n\n"
+        "Models that take the nearest member (KRAB, spanning tree, hierarchical, nearest "
+        "neighbour, regions) contain the values and locations of the rows they were made from, "
+        "as those of potential functions and collectives can. Share them as you would the data."
+    ),
+    tags=("apply", "model", "predict", "assign", "classify", "reuse", "taxonomy"),
+    parameters=(
+        INPUT,
+        Parameter(
+            "MODEL",
+            "file",
+            tr("Saved model"),
+            tr("The JSON file that a clustering or recognition tool wrote as its saved model."),
+        ),
+        replace(
+            FIELD_NAME,
+            help=tr("Left empty, it is CLASS_ID, or PREDICTED for a recogniser's model.")
+            + f" {FIELD_NAME.help}",
+            default=None,
+            optional=True,
+        ),
+    ),
+    outputs=(replace(OUTPUT, help=tr("Every input feature, with its class and UNUSUAL.")),),
+    figures=(CLASS_FIELD, UNCLASSIFIED),
+    run=deferred("run.apply.apply_model"),
+)

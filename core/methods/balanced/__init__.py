@@ -1,0 +1,1 @@
+"""K-means within size limits."""

@@ -1,0 +1,87 @@
+"""The tool for classes with size limits."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ...errors import TaxonomyError
+from ...spec.common import CLUSTERS, SEED, clustering_tool
+from ...spec.sizes import MIN_SIZE, SIZE_FIELD
+from ...spec.tool import Method, Parameter, Values, deferred
+from ...text import tr
+
+
+def _check(values: Values) -> None:
+    least, most = values["MIN_SIZE"], values["MAX_SIZE"]
+    if least is not None and most is not None and least > most:
+        message = tr(
+            "The smallest size (MIN_SIZE, {least:.15g}) is above the largest (MAX_SIZE, "
+            "{most:.15g}). Swap them."
+        )
+        raise TaxonomyError(message.format(least=least, most=most))
+    if values["CLUSTERS"] == 0 and not least and most is None:
+        raise TaxonomyError(
+            tr(
+                "With 0 classes the number follows from the size limits, but there are none. "
+                "Set MIN_SIZE or MAX_SIZE, or set CLUSTERS to the number of equal classes you want."
+            )
+        )
+
+
+TOOL = clustering_tool(
+    id="balanced",
+    name=tr("Classes with size limits"),
+    help=tr(
+        "Use it when the size of each class matters: groups of 500 to 1,000 buildings, or sales "
+        "territories of equal population.\n\n"
+        "Give a smallest size, a largest size or both, and the number of classes follows. Or give "
+        "only the number of classes, and they come out equal. Size is the number of features, or "
+        "the sum of a field.\n\n"
+        "The classes are as compact as the tool can make them. The limits always hold: if they "
+        "cannot be met, the run stops and says what to change. A class need not be one connected "
+        "piece; for that, use “Contiguous regions”."
+    ),
+    tags=("balanced", "equal size", "capacity", "constrained", "territories", "workload"),
+    method=Method(
+        deferred("methods.balanced.balanced.balanced"), rule="centre", merges_duplicates=False
+    ),
+    parameters=(
+        replace(
+            CLUSTERS,
+            label=tr("Number of classes (empty or 0: follows from the limits)"),
+            help=tr(
+                "Left empty or 0, it follows from the limits: the number that puts the mean size "
+                "midway between them, the fewest that a largest size allows, or the most that a "
+                "smallest size allows. Left empty with no limits, it is 5."
+            ),
+            default=None,
+            optional=True,
+        ),
+        MIN_SIZE,
+        Parameter(
+            "MAX_SIZE",
+            "number",
+            tr("Largest class size"),
+            tr("No class has more features than this, or a larger sum of the size field."),
+            optional=True,
+            above=0,
+        ),
+        SIZE_FIELD,
+        Parameter(
+            "TOLERANCE",
+            "number",
+            tr("Tolerance of equal sums (%)"),
+            tr(
+                "With a size field and no limits, each class's sum is within this many percent of "
+                "the mean. Equal counts need no tolerance: they differ by one at most."
+            ),
+            default=5.0,
+            minimum=0,
+            maximum=100,
+            advanced=True,
+        ),
+        SEED,
+    ),
+    criterion=tr("Sum of squared distances to the centres"),
+    check=_check,
+)

@@ -1,0 +1,1 @@
+"""A collective of decision rules."""

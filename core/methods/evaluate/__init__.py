@@ -1,0 +1,1 @@
+"""Evaluating the classes that a layer already has."""

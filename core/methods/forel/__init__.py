@@ -1,0 +1,1 @@
+"""FOREL: classes within a radius."""

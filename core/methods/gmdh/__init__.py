@@ -1,0 +1,1 @@
+"""The group method of data handling."""

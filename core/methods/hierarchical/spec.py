@@ -1,0 +1,115 @@
+"""The hierarchical clustering tool."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from ...errors import TaxonomyError
+from ...spec.common import CLUSTERS, MAX_CLUSTERS, clustering_tool, distance
+from ...spec.distance_table import DISTANCE_TABLE
+from ...spec.tool import Method, Output, Parameter, Values, deferred
+from ...text import tr
+
+if TYPE_CHECKING:
+    from ...space.partition import Family, Partition, Task
+
+PAIRWISE_LIMIT = 30_000  # distinct features, for the linkages that compare every pair
+
+
+def _cluster(task: Task) -> Partition | Family:
+    from .hierarchical import hierarchical
+
+    linkage, beta, height = (task.values[name] for name in ("LINKAGE", "BETA", "MAX_DISTANCE"))
+    return hierarchical(task.space, linkage, beta, height, task.progress)
+
+
+def _check(values: Values) -> None:
+    on_means = values["LINKAGE"] in ("ward", "centroid", "median")
+    straight = values["METRIC"] in ("euclidean", "mahalanobis")
+    if on_means and not straight and values.get("DISTANCES") is None:
+        raise TaxonomyError(
+            tr(
+                "Ward, centroid and median linkage are built on means, and need the Euclidean or "
+                "Mahalanobis distance. Choose one of those, or another linkage such as average."
+            )
+        )
+
+
+TOOL = clustering_tool(
+    id="hierarchical",
+    name=tr("Hierarchical clustering"),
+    help=tr(
+        "Use it when you want classes that nest, such as types and their subtypes, or want to see "
+        "in what order features come together before you settle on a number of classes.\n\n"
+        "Every feature starts as a class, and the closest two classes merge until the number of "
+        "classes or the distance that you give is reached. The linkage says what “closest” "
+        "means. Ward gives compact classes and suits most typologies. Complete keeps every two "
+        "members within the distance. Single follows chains and odd shapes.\n\n"
+        "Ward and single linkage take layers of any size. The others take up to {limit:,} distinct "
+        "features. A saved model contains the compared values of every distinct feature."
+    ).format(limit=PAIRWISE_LIMIT),
+    tags=("hierarchical", "agglomerative", "ward", "linkage", "dendrogram", "upgma", "иерархия"),
+    method=Method(_cluster, rule="member"),
+    parameters=(
+        CLUSTERS,
+        # A plain number, since it is compared with heights as users read them. Ward's can exceed
+        # any distance on the globe, and would not survive being turned into a chord.
+        replace(
+            distance(
+                "MAX_DISTANCE",
+                tr("Stop merging above"),
+                tr(
+                    "Merging stops when the closest two classes are further apart than this, as "
+                    "the linkage measures it: see HEIGHT in the table of merges. Ward's heights "
+                    "grow with the classes' sizes. It takes the place of the class count."
+                ),
+            ),
+            kind="number",
+        ),
+        Parameter(
+            "LINKAGE",
+            "choice",
+            tr("Linkage"),
+            tr(
+                "How the distance between two classes is measured. Ward, centroid and median "
+                "need the Euclidean or Mahalanobis distance, and treat ready-made distances as "
+                "straight lines."
+            ),
+            default="ward",
+            options={
+                "ward": tr("Ward (least added variance)"),
+                "single": tr("Single (nearest members)"),
+                "complete": tr("Complete (farthest members)"),
+                "average": tr("Average (mean over all pairs)"),
+                "weighted": tr("Weighted (both halves count alike)"),
+                "centroid": tr("Centroid (between means)"),
+                "median": tr("Median (between midpoints)"),
+                "flexible": tr("Flexible (set by beta)"),
+            },
+        ),
+        Parameter(
+            "BETA",
+            "number",
+            tr("Beta of flexible linkage"),
+            tr("From -1, which gives tight classes of like size, to just under 1, which chains."),
+            default=-0.25,
+            minimum=-1,
+            below=1,
+            advanced=True,
+        ),
+        MAX_CLUSTERS,
+        *DISTANCE_TABLE,
+    ),
+    outputs=(
+        Output(
+            "MERGES",
+            "table",
+            tr("Merges"),
+            tr("The whole tree, one merge a row: what was joined, at what height, and its size."),
+            deferred("methods.hierarchical.merge_table.merge_table"),
+        ),
+    ),
+    any_metric=True,
+    check=_check,
+)

@@ -1,0 +1,51 @@
+"""Reads the START layer: the centres from which k-means sets out."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ...arraytypes import Floats
+from ...errors import TaxonomyError
+from ...outputs.centroids import SUMMARY_FIELDS
+from ...progress import Progress
+from ...space.dataset import read_like
+from ...space.embedding import Embedding
+from ...space.space import members
+from ...table import Source
+from ...text import tr
+
+
+class Starts:
+    """If the layer has the group field, each group starts from its own centres."""
+
+    def __init__(
+        self, source: Source, embedding: Embedding, group_field: str | None, progress: Progress
+    ) -> None:
+        codings = [replace(c, name=_name_in(source, c.name)) for c in embedding.codings]
+        embedding = replace(embedding, codings=codings)
+        group_field = group_field and _name_in(source, group_field)
+        grouped = group_field in source.field_names
+        start = read_like(source, embedding, progress, group_field if grouped else None)
+        for cause, faulty in start.faults(location=True, fields=True).items():
+            if faulty.any():
+                message = tr("Among the starting centres, {feature} has {cause}. Correct it.")
+                feature = start.feature_names(int(faulty.argmax()))
+                raise TaxonomyError(message.format(feature=feature, cause=cause))
+        self._points, self._rows = embedding.points(start.readings), None
+        if start.groups is not None:
+            texts = start.groups.texts
+            self._rows = dict(zip(texts, members(start.groups.codes, len(texts)), strict=True))
+
+    def of_group(self, group: str) -> Floats:
+        if self._rows is None:
+            return self._points
+        if group not in self._rows:
+            message = tr("The starting centres have none for the group “{group}”. Add one.")
+            raise TaxonomyError(message.format(group=group))
+        return self._points[self._rows[group]]
+
+
+def _name_in(source: Source, name: str) -> str:
+    """In a CENTROIDS layer, the mean of a field called SIZE is under SIZE_2."""
+    is_centroids = set(SUMMARY_FIELDS) <= set(source.field_names)
+    return f"{name}_2" if is_centroids and name.upper() in SUMMARY_FIELDS else name

@@ -1,0 +1,1 @@
+"""KRAB: classes of any shape."""

@@ -1,0 +1,81 @@
+"""The KRAB tool."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ...spec.common import CLUSTERS, MAX_CLUSTERS, clustering_tool
+from ...spec.distance_table import DISTANCE_TABLE
+from ...spec.tool import Method, Parameter
+from ...text import tr
+from ..mst.spec import TREE
+
+if TYPE_CHECKING:
+    from ...space.partition import Family, Partition, Task
+
+
+def _cluster(task: Task) -> Partition | Family:
+    from ...space.partition import Family
+    from .krab import Krab
+
+    values, progress = task.values, task.progress.part(0, 0.8)
+    krab = Krab(task.space, values["FUNCTIONAL"] == "robust", values["BALANCE"], progress)
+    if values["JUMP"] is None:
+        return Family(krab.cut, "criterion", cheap=True)
+    return krab.cut_at_jumps(values["JUMP"], task.progress)
+
+
+TOOL = clustering_tool(
+    id="krab",
+    name=tr("KRAB (classes of any shape)"),
+    help=tr(
+        "Use it when groups have irregular shapes and you want the borders that you would draw "
+        "by eye: villages along a valley, a town and its ring of suburbs, dense beside sparse.\n\n"
+        "The features are linked by the shortest possible tree, which is cut where gaps are wide "
+        "and the density jumps, so that classes are tight and of similar size. It needs no radius "
+        "and draws nothing at random."
+    ),
+    tags=("krab", "КРАБ", "spanning", "tree", "shape", "density", "lambda", "zagoruiko"),
+    method=Method(_cluster, rule="member"),
+    parameters=(
+        CLUSTERS,
+        Parameter(
+            "JUMP",
+            "number",
+            tr("Or cut at density jumps below (0 to 1)"),
+            tr(
+                "Cuts every edge beside which the spacing is less than this share of the edge's "
+                "own length. 0.1 cuts only at sharp jumps, and larger values give more classes. "
+                "It takes the place of the class count."
+            ),
+            optional=True,
+            advanced=True,
+            above=0,
+            maximum=1,
+        ),
+        Parameter(
+            "BALANCE",
+            "flag",
+            tr("Prefer classes of similar size"),
+            tr("Turn it off to let small groups and single remote features be classes."),
+            default=True,
+        ),
+        Parameter(
+            "FUNCTIONAL",
+            "choice",
+            tr("Quality functional"),
+            tr(
+                "Robust judges a border by the features around it, and copes with noise. Classic "
+                "is the textbook formula, which one very short edge can mislead."
+            ),
+            default="robust",
+            options={"robust": tr("Robust"), "classic": tr("Classic")},
+            advanced=True,
+        ),
+        MAX_CLUSTERS,
+        *DISTANCE_TABLE,
+    ),
+    outputs=(TREE,),
+    criterion=tr("KRAB's functional F (higher is better)"),
+    any_metric=True,
+)

@@ -1,0 +1,1 @@
+"""Classes cut from the minimum spanning tree."""

@@ -1,0 +1,57 @@
+"""The minimum spanning tree tool."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ...spec.common import CLUSTERS, MAX_CLUSTERS, clustering_tool, distance
+from ...spec.distance_table import DISTANCE_TABLE
+from ...spec.tool import Method, Output, deferred
+from ...text import tr
+
+if TYPE_CHECKING:
+    from ...space.partition import Family, Partition, Task
+
+TREE = Output(
+    "TREE",
+    "table",
+    tr("Spanning tree"),
+    tr("One line an edge, with its two features, its length, its class and whether it was cut."),
+    deferred("methods.mst.tree_table.tree_table"),
+)
+
+
+def _cluster(task: Task) -> Partition | Family:
+    from .mst import cut_longer_than, cut_longest
+
+    if task.values["MAX_DISTANCE"] is None:
+        return cut_longest(task.space, task.progress)
+    return cut_longer_than(task.space, task.values["MAX_DISTANCE"], task.progress)
+
+
+TOOL = clustering_tool(
+    id="mst",
+    name=tr("Minimum spanning tree"),
+    help=tr(
+        "Use it to find groups of any shape that gaps keep apart, such as settlements whose "
+        "buildings are within 200 m of one another, or to draw the shortest network that links "
+        "all features.\n\n"
+        "The features are linked by the shortest possible tree, and its longest edges are cut. "
+        "Remote features become classes of their own; KRAB cuts the same tree into classes of "
+        "more even size."
+    ),
+    tags=("mst", "spanning", "tree", "network", "gap", "single linkage", "КНП", "остовное дерево"),
+    method=Method(_cluster, rule="member"),
+    parameters=(
+        CLUSTERS,
+        distance(
+            "MAX_DISTANCE",
+            tr("Longest edge to keep"),
+            tr("Every longer edge is cut. It takes the place of the class count."),
+        ),
+        MAX_CLUSTERS,
+        *DISTANCE_TABLE,
+    ),
+    outputs=(TREE,),
+    any_metric=True,
+)

@@ -1,0 +1,31 @@
+"""The TREE output: one row for each edge of the spanning tree."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...names import free_names
+from ...outputs.edge_lines import edge_lines
+from ...outputs.outcome import Outcome
+from ...table import Column, Table
+
+
+def tree_table(outcome: Outcome) -> Table:
+    trees = [(part.positions, edges) for part in outcome.parts if (edges := part.partition.edges)]
+    pairs = np.vstack([positions[edges.pairs] for positions, edges in trees])
+    cut = np.concatenate([edges.cut for _, edges in trees])
+    dataset, (start, end) = outcome.dataset, outcome.rows[pairs].T
+    classes = outcome.class_ids.take(outcome.labels[pairs[:, 0]])
+    own = {
+        "FROM_ID": dataset.ids.take(start),
+        "TO_ID": dataset.ids.take(end),
+        "LENGTH": Column.of("real", np.concatenate([edges.lengths for _, edges in trees])),
+        "CUT": Column.of("boolean", cut),
+    }
+    columns = dict(zip(free_names(own, [outcome.class_field]), own.values(), strict=True))
+    columns[outcome.class_field] = Column.of(classes.kind, classes.values, cut)
+    if dataset.xy is None or dataset.ground is None:
+        return Table(len(cut), columns)
+    crs = dataset.source.crs if dataset.ground.in_metres else None
+    lines = edge_lines(dataset.xy[start], dataset.xy[end], crs)
+    return Table(len(cut), columns, lines, "line")

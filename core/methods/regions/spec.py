@@ -1,0 +1,60 @@
+"""The tool for contiguous regions."""
+
+from __future__ import annotations
+
+from ...spec.common import CLUSTERS, MAX_CLUSTERS, SEED, clustering_tool
+from ...spec.sizes import MIN_SIZE, SIZE_FIELD
+from ...spec.tool import Method, Parameter, deferred
+from ...text import tr
+
+TOOL = clustering_tool(
+    id="regions",
+    name=tr("Contiguous regions"),
+    help=tr(
+        "Use it when each class must be one connected piece of the map: five regions of similar "
+        "counties, or zones of alike soil samples.\n\n"
+        "Polygons are neighbours when they share a border, overlap or have only a hairline gap "
+        "between them. Points, and lines by their centroids, are neighbours when their Voronoi "
+        "cells share a border near them: not far outside the layer, nor across a hole in it.\n\n"
+        "A separate piece, such as an island, is a region of its own, unless it is under the "
+        "smallest size or there are more pieces than regions. Then it is linked to its nearest "
+        "neighbour, and the log and the report list those links."
+    ),
+    tags=("regions", "regionalisation", "contiguous", "zones", "skater", "redcap", "azp"),
+    method=Method(
+        deferred("methods.regions.regions.regions"),
+        rule="member",
+        merges_duplicates=False,
+        needs_location=True,
+    ),
+    parameters=(
+        CLUSTERS,
+        Parameter(
+            "CONTIGUITY",
+            "choice",
+            tr("Polygons are neighbours when they share"),
+            tr("Rook leaves out polygons that meet only at a corner. Points do not use this."),
+            default="rook",
+            options={"queen": tr("A border or a corner (queen)"), "rook": tr("A border (rook)")},
+        ),
+        MIN_SIZE,
+        SIZE_FIELD,
+        Parameter(
+            "SNAP",
+            "number",
+            tr("Snapping tolerance (% of a polygon's width)"),
+            tr(
+                "Polygons with a narrower gap between them are neighbours. The default closes "
+                "20 cm between plots 100 m wide. Raise it to reach across streets or rivers; with "
+                "0, polygons must touch."
+            ),
+            default=0.2,
+            minimum=0,
+            maximum=100,
+            advanced=True,
+        ),
+        MAX_CLUSTERS,
+        SEED,
+    ),
+    criterion=tr("Sum of squared distances to the centres"),
+)

@@ -1,0 +1,1 @@
+"""MacQueen's clustering with two thresholds."""

@@ -1,0 +1,86 @@
+"""The two-threshold tool."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from ...errors import TaxonomyError
+from ...spec.common import LARGEST_INTEGER, RESTARTS, SEED, clustering_tool, distance
+from ...spec.tool import Method, Parameter, Values
+from ...text import tr
+
+if TYPE_CHECKING:
+    from ...space.partition import Partition, Task
+
+
+def _cluster(task: Task) -> Partition:
+    from .two_threshold import two_threshold
+
+    values = task.values
+    return two_threshold(
+        task.space,
+        values["START_CLUSTERS"],
+        values["JOIN_DISTANCE"],
+        values["MERGE_DISTANCE"],
+        values["RESTARTS"],
+        values["SEED"],
+        task.progress,
+        task.share,
+    )
+
+
+def _check(values: Values) -> None:
+    join, merge = values["JOIN_DISTANCE"], values["MERGE_DISTANCE"]
+    if join is not None and merge is not None and merge >= join:
+        message = tr(
+            "The merging distance (MERGE_DISTANCE, {merge:.15g}) must be below the joining "
+            "distance (JOIN_DISTANCE, {join:.15g}). Lower it, or leave it empty for half."
+        )
+        raise TaxonomyError(message.format(merge=merge, join=join))
+
+
+_MERGE_DISTANCE = distance(
+    "MERGE_DISTANCE",
+    tr("Merge centres closer than"),
+    tr("It must be below the joining distance. Left empty, it is half of that; 0 never merges."),
+)
+
+TOOL = clustering_tool(
+    id="twothreshold",
+    name=tr("Two-threshold clustering (MacQueen)"),
+    help=tr(
+        "Use it when you know roughly how wide a class should be and how far apart two class "
+        "centres must stay, and want the number of classes to follow from that.\n\n"
+        "Features are taken in a random order. Each joins the nearest centre within the joining "
+        "distance, which then moves to its class's new mean, or else starts a class. Centres that "
+        "come closer than the merging distance merge. As centres move on, a member may end beyond "
+        "the joining distance: where that must never happen, use FOREL."
+    ),
+    tags=("two-threshold", "macqueen", "threshold", "leader", "два порога", "маккуин"),
+    method=Method(_cluster, rule="centre"),
+    parameters=(
+        distance(
+            "JOIN_DISTANCE",
+            tr("Join a centre within"),
+            tr(
+                "A feature further than this from every centre starts a class. Left empty, it is "
+                "the features' standard distance from their mean; the log gives it."
+            ),
+        ),
+        replace(_MERGE_DISTANCE, above=None, minimum=0),
+        Parameter(
+            "START_CLUSTERS",
+            "integer",
+            tr("Classes to start with"),
+            tr("This many random features are the first centres. The count then rises and falls."),
+            default=2,
+            minimum=1,
+            maximum=LARGEST_INTEGER,
+        ),
+        RESTARTS,
+        SEED,
+    ),
+    criterion=tr("Sum of squared distances to the centres"),
+    check=_check,
+)

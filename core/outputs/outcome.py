@@ -1,0 +1,212 @@
+"""Everything known about a run's classes, from which each output is built."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..arraytypes import Array, Floats, Ints
+from ..progress import Progress
+from ..reading.fields import Variable, read_keys
+from ..space.dataset import Dataset
+from ..space.embedding import Embedding, Readings
+from ..space.partition import Partition
+from ..space.space import Space, class_argmin, class_means, squared_lengths
+from ..spec.tool import Tool, Values
+from ..table import Column, Legend
+from .colours import class_colours
+from .labels import describe_classes
+
+
+@dataclass(frozen=True)
+class Part:
+    """One group's partition. Without a group field there is just one."""
+
+    group: int  # a level of `dataset.groups`
+    positions: Ints  # of its rows among the classified rows
+    partition: Partition
+    classes: Ints  # the layer's class for each of the partition's own
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Arrays over rows cover the classified `rows` only. Classes count from 0."""
+
+    tool: Tool
+    values: Values
+    dataset: Dataset
+    rows: Ints
+    embedding: Embedding | None  # None with ready-made distances
+    space: Space
+    labels: Ints
+    count: int
+    class_field: str
+    class_ids: Column  # what `class_field` holds for each class
+    progress: Progress  # its notes are the run's log
+    parts: Sequence[Part]
+    centres: Floats
+    gaps: Floats  # from each row to its centre, in the space's own measure
+
+    @cached_property
+    def readings(self) -> Readings:
+        everything = self.dataset.readings
+        return everything if len(self.rows) == everything.size else everything.take(self.rows)
+
+    @cached_property
+    def distances(self) -> Floats:
+        """`gaps` as users read them."""
+        return self.space.outward(self.gaps)
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.bincount(self.labels, minlength=self.count)
+
+    @cached_property
+    def weights(self) -> Floats:
+        given = self.dataset.weights
+        if given is None:
+            return self.sizes.astype(float)
+        return np.asarray(np.bincount(self.labels, given[self.rows], self.count), dtype=float)
+
+    @cached_property
+    def radii(self) -> Floats:
+        radii = np.zeros(self.count)
+        np.maximum.at(radii, self.labels, self.distances)
+        return radii
+
+    @cached_property
+    def mean_distances(self) -> Floats:
+        return self.means_of(self.distances[:, None])[:, 0]
+
+    @cached_property
+    def variances(self) -> Floats:
+        return self.means_of(self.gaps[:, None] ** 2)[:, 0]
+
+    @cached_property
+    def typical_rows(self) -> Ints:
+        """For each class, the layer's row that is nearest its centre."""
+
+        def keys(tied: Ints) -> list[Array]:
+            return [self.space.ranks(tied), *self.dataset.tie_breakers(self.rows[tied])]
+
+        return self.rows[class_argmin(self.gaps, self.labels, self.count, keys)]
+
+    @cached_property
+    def euclidean_points(self) -> Floats | None:
+        """The points in which sums of squares are taken, whatever the metric."""
+        if self.embedding is None:
+            return None
+        if self.embedding.power == 2:
+            return self.space.points
+        return replace(self.embedding, power=2.0).points(self.readings)
+
+    @cached_property
+    def explained(self) -> float | None:
+        """The between-class share of the total sum of squares."""
+        points, weights = self.euclidean_points, self.space.weights
+        if points is None:
+            return None
+        means, masses = self.means_of(points), np.bincount(self.labels, weights)
+        within = (squared_lengths(points - means.take(self.labels, axis=0)) * weights).sum()
+        between = (squared_lengths(means - np.average(means, 0, masses)) * masses).sum()
+        return float(between / (between + within)) if self.count > 1 and between > 0 else 0.0
+
+    @cached_property
+    def mean_places(self) -> Floats | None:
+        """Each class's mean in ground coordinates; NaN if no member has a location."""
+        return None if self.readings.places is None else self.means_of(self.readings.places)
+
+    @cached_property
+    def field_means(self) -> dict[str, Floats]:
+        """For each field, each class's mean in its own units, or its commonest level."""
+        return {name: self._mean_or_mode(v) for name, v in self.readings.variables.items()}
+
+    @cached_property
+    def descriptions(self) -> list[str]:
+        """A few words on what sets each class apart."""
+        return describe_classes(self)
+
+    @cached_property
+    def class_names(self) -> list[str]:
+        """`class_ids` as text."""
+        keys = read_keys(self.class_ids)
+        return [keys.texts[code] for code in keys.codes.tolist()]
+
+    @cached_property
+    def legend(self) -> Legend:
+        """The labels and colours that the layers, the report and the saved model share."""
+        ids, colours = self.class_ids, class_colours(self.count)
+        if ids.kind == "integer" and 1 <= ids.values.min() <= ids.values.max() <= 10_000:
+            # Class 7 keeps its colour when a selection leaves out class 6.
+            palette = class_colours(int(ids.values.max()))
+            colours = [palette[id - 1] for id in ids.values.tolist()]
+        pairs = zip(self.class_names, self.descriptions, strict=True)
+        labels = [f"{name}: {text}" for name, text in pairs]
+        return Legend(self.class_field, ids.tolist(), labels, colours)
+
+    def means_of(self, points: Floats) -> Floats:
+        """Weighted class means of an array over the rows, leaving out rows with NaN."""
+        weights, labels = self.space.weights, self.labels
+        known = ~np.isnan(points[:, 0])
+        if not known.all():
+            points, weights, labels = points[known], weights[known], labels[known]
+        # Shares of the class's weight, so that values near 1e308 do not overflow in the sum.
+        if len(points) and np.abs(points[:, 0]).max() > 1e150:
+            weights = weights / np.bincount(labels, weights, self.count)[labels]
+        return class_means(points, weights, labels, self.count)
+
+    def _mean_or_mode(self, variable: Variable) -> Floats:
+        if variable.levels is None:
+            return self.means_of(variable.values[:, None])[:, 0]
+        known, width = ~np.isnan(variable.values), max(len(variable.levels), 1)
+        cells = self.labels[known].astype(np.int64) * width + variable.values[known].astype(int)
+        votes = np.bincount(cells, self.space.weights[known], self.count * width).reshape(-1, width)
+        return np.where(votes.any(axis=1), votes.argmax(axis=1), np.nan)
+
+
+def summarise(
+    tool: Tool,
+    values: Values,
+    dataset: Dataset,
+    rows: Ints,
+    embedding: Embedding | None,
+    space: Space,
+    labels: Ints,
+    class_field: str,
+    progress: Progress,
+    parts: Sequence[Part] = (),
+    class_ids: Column | None = None,
+) -> Outcome:
+    """The outcome for `labels`, in which no class may be empty."""
+    count = int(labels.max()) + 1
+    if space.matrix is not None:
+        centres: Floats = np.empty((count, 0))
+        gaps = space.paired(np.arange(len(space)), space.medoids(labels, count)[labels])
+    else:
+        centres = space.centres(labels, count)
+        for part in parts:
+            if part.partition.centres is not None:
+                centres[part.classes] = part.partition.centres
+        gaps = space.lengths(space.points - centres.take(labels, axis=0))
+        if space.surface is not None:  # settling a lone member moves it by a nanometre
+            gaps[gaps < 1e-14 * space.surface.major] = 0
+    progress(0.1)
+    return Outcome(
+        tool,
+        values,
+        dataset,
+        rows,
+        embedding,
+        space,
+        labels,
+        count,
+        class_field,
+        class_ids or Column.of("integer", np.arange(1, count + 1)),
+        progress.part(0.1, 1),
+        parts,
+        centres,
+        gaps,
+    )

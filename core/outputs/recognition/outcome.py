@@ -1,0 +1,105 @@
+"""Everything known about a recognition run, from which each output is built."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from ...arraytypes import Array, Ints
+from ...learning.recogniser import Answers, Recogniser, Scoring
+from ...methods.collective.collective import CollectiveRule
+from ...progress import Progress
+from ...reading.fields import Keys
+from ...space.dataset import Dataset
+from ...space.embedding import Embedding, Readings
+from ...spec.tool import Tool, Values
+from ...table import Column, Legend, Table
+from ..centroids import centroid_table
+from ..colours import class_colours
+from ..outcome import summarise
+from ..wording import digits_for, number
+
+_RAMP = ("#f3e55b", "#9bd15a", "#3fb17c", "#238a8d", "#33618d", "#45327d")
+
+
+@dataclass(frozen=True)
+class Recognition:
+    tool: Tool
+    values: Values
+    progress: Progress  # its notes are the run's log
+    training: Dataset
+    targets: Array  # of the usable known features
+    classes: Keys | None  # None for a number
+    learnt_from: int  # rows
+    embedding: Embedding
+    recogniser: Recogniser
+    scoring: Scoring | None
+    dataset: Dataset  # the input
+    rows: Ints  # its usable rows, which `answers` covers
+    answers: Answers
+    field: str
+
+    @cached_property
+    def predicted(self) -> Column:
+        if self.classes is not None:
+            return self.classes.levels.take(self.answers.predicted)
+        return Column.of("integer" if self.recogniser.whole else "real", self.answers.predicted)
+
+    @cached_property
+    def legend(self) -> Legend:
+        if self.classes is None:
+            return number_legend(self.field, self.answers.predicted)
+        values = self.classes.levels.tolist()
+        return Legend(self.field, values, self.classes.texts, class_colours(len(values)))
+
+
+def number_legend(field: str, numbers: Array) -> Legend:
+    """Ranges that hold about equally many features."""
+    breaks = np.unique(np.quantile(numbers, np.linspace(0, 1, len(_RAMP) + 1))).tolist()
+    breaks = breaks if len(breaks) > 1 else breaks * 2
+    digits = digits_for(max(-breaks[0], breaks[-1]), float(np.diff(breaks).min()))
+    texts = [number(edge, digits) for edge in breaks]
+    labels = [f"{low} – {high}" for low, high in pairwise(texts)]
+    colours = [_RAMP[at] for at in np.linspace(0, len(_RAMP) - 1, len(labels)).round().astype(int)]
+    return Legend(field, [], labels, colours, breaks)
+
+
+def answer_columns(recogniser: Recogniser, answers: Answers) -> dict[str, Column]:
+    """The fields that go beside the prediction."""
+    columns = {}
+    if answers.confidence is not None:
+        columns["CONFIDENCE"] = Column.of("real", answers.confidence)
+    if isinstance(recogniser.rule, CollectiveRule):
+        names = np.array(recogniser.rule.names, dtype=object)
+        columns["DECIDED_BY"] = Column.of("text", names[answers.deciders])
+    return columns
+
+
+def predicted_centroids(run: Recognition) -> Table:
+    """One row for each class that was predicted; none for a number."""
+    if run.classes is None:
+        return Table(0, {run.field: run.predicted.take(run.rows[:0])})
+    present, labels = np.unique(run.answers.predicted, return_inverse=True)
+    outcome = summarise(
+        run.tool,
+        run.values,
+        run.dataset,
+        run.rows,
+        run.embedding,
+        run.embedding.space(placed_readings(run.dataset, run.embedding).take(run.rows)),
+        labels,
+        run.field,
+        run.progress,
+        class_ids=run.classes.levels.take(present),
+    )
+    return centroid_table(outcome)
+
+
+def placed_readings(dataset: Dataset, embedding: Embedding) -> Readings:
+    """The readings with their locations on the ground that the recogniser learnt on."""
+    if embedding.ground is None or embedding.ground == dataset.ground or dataset.xy is None:
+        return dataset.readings
+    return replace(dataset.readings, places=embedding.ground.places(dataset.xy, dataset.source.crs))

@@ -1,0 +1,133 @@
+"""The report of a recognition run: how well it does, and what it learnt."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ...learning.recogniser import FOLDS, Scoring
+from ...spec.recognition import target_field
+from ...text import tr
+from ..report.charts import ACCENT, SOFT, chart
+from ..report.maps import class_map
+from ..report.page import (
+    Html,
+    bar,
+    figure,
+    join,
+    note,
+    page,
+    paragraph,
+    section,
+    swatch,
+    table,
+    tag,
+    tiles,
+)
+from ..report.sections import crosstab, log_section, settings_section, warning_boxes
+from ..wording import NOTHING, number, percent, shorten
+from .outcome import Recognition
+from .rule_sections import rule_section
+
+_MOST_DOTS = 1000
+
+
+def recognition_report(run: Recognition) -> str:
+    subtitle = tr("“{field}” learnt from {count} known features of “{layer}”.").format(
+        field=target_field(run.values),
+        count=number(run.learnt_from),
+        layer=run.training.source.name,
+    )
+    return page(
+        f"{run.tool.name}: {run.dataset.source.name}",
+        subtitle,
+        _headline(run),
+        warning_boxes(run.progress.notes),
+        section(tr("Predictions"), _map(run)),
+        section(tr("Accuracy"), _accuracy(run, run.scoring) if run.scoring else None),
+        rule_section(run),
+        settings_section(run.tool, run.values),
+        log_section(run.progress.notes),
+    )
+
+
+def _headline(run: Recognition) -> Html:
+    scoring, pairs = run.scoring, []
+    if scoring is not None and run.classes is not None:
+        pairs.append((percent(scoring.accuracy), tr("accuracy on held-out features")))
+        pairs.append((percent(scoring.commonest), tr("by always naming the commonest class")))
+    elif scoring is not None:
+        pairs.append((number(scoring.rmse), tr("RMSE on held-out features")))
+        pairs.append((number(float(scoring.known.std())), tr("by always naming the mean")))
+    pairs.append((number(len(run.rows)), tr("features predicted")))
+    pairs.append((number(run.dataset.table.size - len(run.rows)), tr("left unclassified")))
+    return tiles(pairs)
+
+
+def _map(run: Recognition) -> Html:
+    legend, labels = run.legend, run.answers.predicted
+    if legend.breaks is not None:
+        labels = np.searchsorted(legend.breaks[1:-1], labels)
+    entries = list(zip(legend.colours, legend.labels, strict=True))[:40]
+    key = [join(swatch(colour, shorten(label, 40)), " \u2003") for colour, label in entries]
+    drawn = class_map(run.dataset, run.rows, labels, legend.colours)
+    return join(drawn, paragraph(*key)) if drawn else drawn
+
+
+def _accuracy(run: Recognition, scoring: Scoring) -> Html:
+    how = tr(
+        "The known features were dealt into {folds} parts, and {count} of them were each predicted "
+        "by a rule that was scaled, tuned and fitted without that part. Features unlike the known "
+        "ones, or far from them on the map, may fare worse."
+    ).format(folds=FOLDS, count=number(len(scoring.known)))
+    if run.classes is None:
+        return join(_scatter(scoring), note(how))
+    low, high = map(percent, scoring.interval)
+    verdict = tr("{accuracy} of the held-out features were right (95% interval: {low} to {high}).")
+    names = run.classes.texts
+    return join(
+        paragraph(verdict.format(accuracy=percent(scoring.accuracy), low=low, high=high)),
+        note(how),
+        _class_table(run, scoring, names),
+        note(
+            tr(
+                "Recall is the share of a class's held-out features that were recognised. "
+                "Precision is the share of the predictions of that class that were right."
+            )
+        ),
+        tag("h3", tr("Confusion matrix")),
+        crosstab(scoring.known, scoring.predicted, names, names, tr("Known ↓  Predicted →")),
+    )
+
+
+def _class_table(run: Recognition, scoring: Scoring, names: list[str]) -> Html:
+    right = scoring.known[scoring.known == scoring.predicted]
+    tallied = (run.targets, run.answers.predicted, scoring.known, scoring.predicted, right)
+    counts = np.array([np.bincount(labels, minlength=len(names)) for labels in tallied]).T.tolist()
+    lines = [
+        [
+            swatch(colour, shorten(name, 40)),
+            bar(hits / held, percent(hits / held)) if held else NOTHING,
+            percent(hits / given) if given else NOTHING,
+            *map(number, (known, held, predicted)),
+        ]
+        for colour, name, (known, predicted, held, given, hits) in zip(
+            run.legend.colours, names, counts, strict=True
+        )
+    ]
+    header = [tr("Class"), tr("Recall"), tr("Precision"), tr("Known"), tr("Held out")]
+    return table([*header, tr("Predicted in the input")], lines, "ll")
+
+
+def _scatter(scoring: Scoring) -> Html:
+    step = 1 + (len(scoring.known) - 1) // _MOST_DOTS
+
+    def draw(sheet: Any) -> None:
+        axes, ends = sheet.add_subplot(), (scoring.known.min(), scoring.known.max())
+        axes.plot(ends, ends, color=SOFT, lw=0.8)
+        axes.plot(scoring.known[::step], scoring.predicted[::step], ".", color=ACCENT, alpha=0.5)
+        axes.set(xlabel=tr("Known"), ylabel=tr("Predicted"))
+
+    caption = tr("Held-out features. Perfect predictions would lie on the line.")
+    return figure(chart(draw, caption, 5.2, 4.2), caption)

@@ -1,1 +1,0 @@
-"""Recognition with a teacher: one recogniser a file, each with `fit` and a rule to `predict`."""

@@ -1,0 +1,1 @@
+"""Nearest centres, nearest neighbours and radius queries."""

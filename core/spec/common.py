@@ -1,0 +1,288 @@
+"""The parameters, outputs and results that tools share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from ..text import tr
+from .tool import Figure, Method, Output, Parameter, Tool, Values, deferred
+
+LARGEST_INTEGER = 2**31 - 1  # QGIS reads anything larger as 0
+
+INPUT = Parameter(
+    "INPUT", "layer", tr("Input layer"), tr("Points, lines, polygons or a plain table.")
+)
+FIELDS = Parameter(
+    "FIELDS",
+    "fields",
+    tr("Fields to compare (none: use location)"),
+    tr(
+        "Features are compared on these fields. Text that holds numbers is read as numbers, "
+        "and other text as categories. With no fields, features are compared by location."
+    ),
+    optional=True,
+)
+CATEGORY_FIELDS = Parameter(
+    "CATEGORY_FIELDS",
+    "fields",
+    tr("Fields to compare as categories"),
+    tr("Fields that count as categories whatever they hold, such as land-use codes."),
+    optional=True,
+    advanced=True,
+)
+LOCATION_SHARE = Parameter(
+    "LOCATION_SHARE",
+    "number",
+    tr("Share of location beside the fields (0 to 1)"),
+    tr(
+        "With fields: location's share of the total variance. 0 uses the fields alone and 1 "
+        "location alone. Values between give classes that are both alike and close together."
+    ),
+    default=0.0,
+    minimum=0,
+    maximum=1,
+)
+SCALING = Parameter(
+    "SCALING",
+    "choice",
+    tr("Scaling of fields"),
+    tr("Puts fields with different units on one scale. Median and IQR resists outliers."),
+    default="zscore",
+    options={
+        "zscore": tr("Z-score"),
+        "range": tr("Range 0 to 1"),
+        "robust": tr("Median and IQR"),
+        "none": tr("None"),
+    },
+    advanced=True,
+)
+FIELD_WEIGHTS = Parameter(
+    "FIELD_WEIGHTS",
+    "weights",
+    tr("Field weights"),
+    tr("A weight multiplies its field's term in the distance. Fields not listed weigh 1."),
+    optional=True,
+    minimum=0,
+    advanced=True,
+)
+METRIC = Parameter(
+    "METRIC",
+    "choice",
+    tr("Distance measure"),
+    tr("Euclidean is the straight line. Mahalanobis discounts fields that repeat each other."),
+    default="euclidean",
+    options={"euclidean": tr("Euclidean"), "mahalanobis": tr("Mahalanobis")},
+    advanced=True,
+)
+ANY_METRIC = replace(
+    METRIC,
+    help=METRIC.help
+    + " "
+    + tr(
+        "Manhattan adds the differences, Chebyshev takes the largest, and Hamming counts the "
+        "fields that differ."
+    ),
+    options={
+        **METRIC.options,
+        "manhattan": tr("Manhattan"),
+        "chebyshev": tr("Chebyshev"),
+        "minkowski": tr("Minkowski"),
+        "hamming": tr("Hamming"),
+    },
+)
+POWER = Parameter(
+    "POWER",
+    "number",
+    tr("Minkowski power"),
+    tr("The exponent of the Minkowski distance: 1 is Manhattan and 2 is Euclidean."),
+    default=2.0,
+    minimum=1,
+    maximum=20,
+    advanced=True,
+)
+WEIGHT_FIELD = Parameter(
+    "WEIGHT_FIELD",
+    "field",
+    tr("Weight field"),
+    tr("Such as population. A feature of weight w counts as w copies in centres and criteria."),
+    optional=True,
+    advanced=True,
+)
+ID_FIELD = Parameter(
+    "ID_FIELD",
+    "field",
+    tr("ID field"),
+    tr("The key by which other outputs name a feature. Without it they use the row number."),
+    optional=True,
+    advanced=True,
+)
+GROUP_FIELD = Parameter(
+    "GROUP_FIELD",
+    "field",
+    tr("Cluster each group apart"),
+    tr("Each value of this field is clustered by itself. Class counts are then per group."),
+    optional=True,
+    advanced=True,
+)
+MISSING = Parameter(
+    "MISSING",
+    "choice",
+    tr("Features with a missing value"),
+    tr("They are always kept in the output: without a class, or with the gap filled."),
+    default="unclassified",
+    options={"unclassified": tr("Stay unclassified"), "fill": tr("Take the field's mean or mode")},
+    advanced=True,
+)
+PLANAR = Parameter(
+    "PLANAR",
+    "flag",
+    tr("Measure in the layer's raw coordinates"),
+    tr("Distances are then layer units on a flat map, not metres on the ground."),
+    default=False,
+    advanced=True,
+)
+SEED = Parameter(
+    "SEED",
+    "integer",
+    tr("Random seed"),
+    tr("The same data and seed always give the same classes."),
+    default=0,
+    minimum=0,
+    maximum=LARGEST_INTEGER,
+    advanced=True,
+)
+FIELD_NAME = Parameter(
+    "FIELD_NAME",
+    "text",
+    tr("Name of the class field"),
+    tr("If the layer has a field of this name already, the next free name is used."),
+    default="CLASS_ID",
+    advanced=True,
+)
+CLUSTERS = Parameter(
+    "CLUSTERS",
+    "integer",
+    tr("Number of classes (0: choose for me)"),
+    tr("With 0 the tool chooses the number, and the report shows the other candidates."),
+    default=5,
+    minimum=0,
+    maximum=LARGEST_INTEGER,
+)
+MAX_CLUSTERS = Parameter(
+    "MAX_CLUSTERS",
+    "integer",
+    tr("Most classes to try"),
+    tr("When the tool chooses the number of classes, it tries from 2 up to this."),
+    default=30,
+    minimum=2,
+    maximum=LARGEST_INTEGER,
+    advanced=True,
+)
+RESTARTS = Parameter(
+    "RESTARTS",
+    "integer",
+    tr("Restarts"),
+    tr("Runs from different starts; the best is kept. Left empty, small layers get many."),
+    optional=True,
+    minimum=1,
+    maximum=LARGEST_INTEGER,
+    advanced=True,
+)
+
+OUTPUT = Output(
+    "OUTPUT",
+    "features",
+    tr("Classified"),
+    tr("Every input feature, with its class and its distance to the class centre."),
+    by_default=True,
+)
+CENTROIDS = Output(
+    "CENTROIDS",
+    "table",
+    tr("Class centroids"),
+    tr("One point a class, with its label, size, spread and field means."),
+    deferred("outputs.centroids.centroid_table"),
+    by_default=True,
+)
+OUTLINES = Output(
+    "OUTLINES",
+    "table",
+    tr("Class outlines"),
+    tr("One polygon a class: the dissolved members for polygons, and their hull otherwise."),
+    deferred("outputs.outlines.outline_table"),
+)
+REPORT = Output(
+    "REPORT",
+    "html",
+    tr("Report"),
+    tr("One self-contained page that says what each class is and how good the classes are."),
+    deferred("outputs.report.class_report"),
+)
+MODEL = Output(
+    "MODEL",
+    "json",
+    tr("Saved model"),
+    tr("The scaling, classes and labels, with which “Apply saved model” classifies new features."),
+    deferred("outputs.model.class_model"),
+)
+
+NUM_CLUSTERS = Figure("NUM_CLUSTERS", "number", tr("Number of classes"))
+CLASS_FIELD = Figure("CLASS_FIELD", "text", tr("Name of the class field"))
+UNCLASSIFIED = Figure("UNCLASSIFIED", "number", tr("Features left unclassified"))
+EXPLAINED = Figure("EXPLAINED", "number", tr("Share of variance between classes"))
+
+
+def distance(name: str, label: str, help: str, optional: bool = True) -> Parameter:
+    """A length. It is a plain number, because QGIS would show its own kind in degrees."""
+    units = tr("It is in metres on the ground, or in scaled units when fields are compared.")
+    label = tr("{label} (metres; scaled units with fields)").format(label=label)
+    return Parameter(name, "distance", label, f"{help} {units}", optional=optional, above=0)
+
+
+def space_parameters(any_metric: bool = False) -> tuple[Parameter, ...]:
+    """The parameters that say how features are compared."""
+    metric = (ANY_METRIC, POWER) if any_metric else (METRIC,)
+    return (LOCATION_SHARE, CATEGORY_FIELDS, SCALING, FIELD_WEIGHTS, *metric, MISSING, PLANAR)
+
+
+def clustering_tool(
+    *,
+    id: str,
+    name: str,
+    help: str,
+    tags: tuple[str, ...],
+    method: Method,
+    parameters: tuple[Parameter, ...],
+    outputs: tuple[Output, ...] = (),
+    criterion: str | None = None,
+    any_metric: bool = False,
+    check: Callable[[Values], None] | None = None,
+) -> Tool:
+    """A tool with the method's own parameters and outputs, and all the common ones."""
+    if any(parameter.kind == "distance" and not parameter.advanced for parameter in parameters):
+        label = tr("Number of classes, if no distance is given (0: choose for me)")
+        parameters = tuple(replace(p, label=label) if p is CLUSTERS else p for p in parameters)
+    figures = (NUM_CLUSTERS, CLASS_FIELD, UNCLASSIFIED, EXPLAINED)
+    return Tool(
+        id=id,
+        name=name,
+        group="clustering",
+        help=help,
+        tags=(*tags, "cluster", "clustering", "classes", "taxonomy", "таксономия", "кластеризация"),
+        parameters=(
+            INPUT,
+            FIELDS,
+            *parameters,
+            *space_parameters(any_metric),
+            WEIGHT_FIELD,
+            GROUP_FIELD,
+            ID_FIELD,
+            FIELD_NAME,
+        ),
+        outputs=(OUTPUT, CENTROIDS, *outputs, OUTLINES, REPORT, MODEL),
+        figures=(*figures, Figure("CRITERION", "number", criterion)) if criterion else figures,
+        run=deferred("run.cluster.cluster_layer"),
+        method=method,
+        check=check,
+    )

@@ -1,0 +1,1 @@
+"""The minimum spanning tree and the dendrogram."""

@@ -1,0 +1,95 @@
+"""The exact minimum spanning tree, which serves the tree cut, single linkage and KRAB."""
+
+from __future__ import annotations
+
+import numpy as np
+import scipy
+
+from ..arraytypes import Bools, Floats, Ints
+from ..progress import Progress
+from ..search.neighbours import Neighbours, nearest_neighbours
+from ..space.distinct import sort_rows
+from ..space.partition import Edges, Partition
+from ..space.space import HAMMING, Space
+from ..text import tr
+from .boruvka import boruvka
+
+NEIGHBOURS = 10
+SLOW_HAMMING = 50_000  # objects
+FEW = 400  # objects; up to here Prim's loop costs less than setting up anything cleverer
+
+
+def spanning_tree(
+    space: Space, progress: Progress, neighbours: Neighbours | None = None
+) -> tuple[Ints, Floats]:
+    """The n - 1 edges as pairs of objects (the lower first) and their lengths, shortest first.
+
+    Where ties allow several trees, the same objects in the same order always give the same one.
+    A caller that has the `neighbours` already saves the search for them.
+    """
+    warn_if_slow(space, progress)
+    if not space.has_means or len(space) <= FEW:
+        ends = _prim(space, progress)
+    elif space.points.shape[1] == 1:
+        along = np.argsort(space.points[:, 0], kind="stable")
+        ends = np.stack((along[:-1], along[1:]))
+    else:
+        if neighbours is None:
+            neighbours = nearest_neighbours(space, NEIGHBOURS, progress.part(0, 0.6))
+            progress = progress.part(0.6, 1)
+        ends = boruvka(space, neighbours, progress)
+    lower, upper = ends.min(axis=0), ends.max(axis=0)
+    lengths = space.paired(lower, upper)
+    order = sort_rows([lengths, lower.astype(np.int64) * len(space) + upper])[0]
+    return np.column_stack((lower[order], upper[order])), lengths[order]
+
+
+def warn_if_slow(space: Space, progress: Progress) -> None:
+    if space.power == HAMMING and len(space) > SLOW_HAMMING:
+        message = tr(
+            "The Hamming distance compares every pair of the {count:,} distinct features, which "
+            "takes long. The Euclidean distance also handles categories, and is faster."
+        )
+        progress.warn(message.format(count=len(space)))
+
+
+def components(size: int, pairs: Ints) -> Ints:
+    """A label from 0 for each of `size` objects, shared by those that `pairs` connect."""
+    labels = scipy.sparse.csgraph.connected_components(graph_of(size, pairs), directed=False)[1]
+    return np.asarray(labels, dtype=np.int64)
+
+
+def graph_of(size: int, pairs: Ints) -> scipy.sparse.csr_array:
+    # Not the lengths, since scipy takes a zero for no edge; and older scipy needs 32-bit indices.
+    ends = pairs[:, 0].astype(np.int32), pairs[:, 1].astype(np.int32)
+    return scipy.sparse.csr_array((np.ones(len(pairs)), ends), shape=(size, size))
+
+
+def cut_tree(space: Space, pairs: Ints, lengths: Floats, cut: Bools) -> Partition:
+    """The classes that remain when the edges marked in `cut` are removed."""
+    labels = components(len(space), pairs[~cut])
+    return Partition(labels, edges=Edges(pairs, space.outward(lengths), cut))
+
+
+def _prim(space: Space, progress: Progress) -> Ints:
+    """Grows the tree by its nearest outsider: n² distances, one row of them at a time."""
+    size = len(space)
+    ends = np.empty((2, size - 1), dtype=np.int64)
+    outside, points = np.arange(size), space.points.copy()
+    gaps, nearest = np.full(size, np.inf), np.zeros(size, dtype=np.int64)
+    at = 0
+    for left in range(size - 1, 0, -1):
+        if left % 64 == 0:
+            progress(1 - (left / size) ** 2)
+        newest = outside[at]
+        for column in (outside, points, gaps, nearest):
+            column[at] = column[left]
+        if space.matrix is None:
+            row = space.cross(space.points[newest : newest + 1], points[:left])[0]
+        else:
+            row = space.matrix[newest].take(outside[:left])
+        closer = np.flatnonzero(row < gaps[:left])
+        gaps[closer], nearest[closer] = row[closer], newest
+        at = int(gaps[:left].argmin())
+        ends[:, left - 1] = nearest[at], outside[at]
+    return ends
