@@ -10,9 +10,7 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, cached_property
-from inspect import Parameter as Argument
-from inspect import Signature
+from functools import cache, cached_property, partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -31,8 +29,10 @@ from .core.names import free_names
 from .core.progress import Progress
 from .core.reading.guessed import check_for_lost_thousands
 from .core.reading.layer import SAMPLE_ROWS
+from .core.run.dispatch import run_tool
+from .core.spec.functions import Keyword, tool_function
 from .core.spec.tool import Output, Parameter, Tool
-from .core.spec.validation import checked, from_keywords
+from .core.spec.validation import checked
 from .core.table import Column, GeometryKind, Kind, Result, Table
 
 _KINDS: dict[str, Kind] = {  # by what pandas infers
@@ -66,27 +66,30 @@ def __getattr__(tool_id: str) -> Callable[..., Results]:
     if tool_id not in all_tools():
         raise AttributeError(f"there is no tool {tool_id!r}; there are {', '.join(all_tools())}")
     tool = all_tools()[tool_id]
+    keywords = [Keyword.of(p) for p in tool.parameters if p.name != "INPUT"]
+    keywords += [_output_keyword(o) for o in tool.outputs if o.kind != "features"]
+    globals()[tool_id] = function = tool_function(
+        tool,
+        __name__,
+        partial(_run, tool),
+        required={"input": "A GeoDataFrame, a GeoSeries or a DataFrame."},
+        keywords=keywords,
+        returns="The outputs and results under their names in lower case, and the log.",
+    )
+    return function
 
-    def run(input: Any, **keywords: Any) -> Results:
-        return _run(tool, {"input": input, **keywords})
 
-    defaults = {p.name: p.default for p in tool.parameters if p.name != "INPUT"}
-    defaults |= {o.name: o.by_default for o in tool.outputs if o.kind != "features"}
-    arguments = [Argument(n.lower(), Argument.KEYWORD_ONLY, default=d) for n, d in defaults.items()]
-    first = Argument("input", Argument.POSITIONAL_OR_KEYWORD)
-    run.__signature__ = Signature([first, *arguments])  # type: ignore[attr-defined]
-    run.__name__ = run.__qualname__ = tool_id
-    run.__doc__ = tool.help
-    return run
+def _output_keyword(output: Output) -> Keyword:
+    how = "True or False." if output.kind == "table" else "True for its text, or a path as well."
+    return Keyword(output.name.lower(), output.by_default, f"{output.help} {how}")
 
 
 def _run(tool: Tool, keywords: dict[str, Any]) -> Results:
     wanted = {o.name: asked for o in tool.outputs if (asked := _asked(o, keywords))}
-    given = from_keywords(tool, keywords)
-    values = checked(tool, {p.name: _value(p, given.get(p.name)) for p in tool.parameters})
+    values = checked(tool, {p.name: _value(p, keywords[p.name.lower()]) for p in tool.parameters})
     source: _FrameSource = values["INPUT"]
     progress = Progress()
-    result = tool.run(tool, values, wanted.keys(), progress)
+    result = run_tool(tool, values, wanted.keys(), progress)
     for note in progress.notes:
         if note.warning:
             warnings.warn(note.text, stacklevel=3)
@@ -111,7 +114,7 @@ def _asked(output: Output, keywords: dict[str, Any]) -> Any:
     if output.kind == "features":
         return True
     name = output.name.lower()
-    asked = keywords.pop(name, output.by_default)
+    asked = keywords[name]
     if isinstance(asked, str) and asked.lower() in ("true", "false"):
         raise TypeError(f"{name} is True or False, without quotes")
     if not isinstance(asked, str | os.PathLike):

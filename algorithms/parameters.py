@@ -51,9 +51,9 @@ def declare(algorithm: QgsProcessingAlgorithm, tool: Tool) -> None:
         definition = _destination(output)
         definition.setHelp(output.help)
         algorithm.addParameter(definition)
-    for figure in tool.figures:
-        kind = QgsProcessingOutputNumber if figure.kind == "number" else QgsProcessingOutputString
-        algorithm.addOutput(kind(figure.name, figure.label))
+    for result in tool.results:
+        kind = QgsProcessingOutputNumber if result.kind == "number" else QgsProcessingOutputString
+        algorithm.addOutput(kind(result.name, result.label))
 
 
 def _definition(parameter: Parameter) -> QgsProcessingParameterDefinition:

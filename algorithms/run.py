@@ -9,6 +9,7 @@ from qgis.core import QgsProcessingAlgorithm, QgsProcessingContext
 
 from ..core.names import free_names
 from ..core.progress import Progress
+from ..core.run.dispatch import run_tool
 from ..core.spec.tool import Tool
 from ..core.spec.validation import checked
 from ..core.table import Legend, Result
@@ -72,7 +73,7 @@ def run_job(
         if values["FIELD_NAME"] != asked:
             message = tr("The name “{asked}” is taken or too long, so the class field is “{name}”.")
             progress.info(message.format(asked=asked, name=values["FIELD_NAME"]))
-    result = tool.run(tool, values, destinations.keys(), progress.part(0, 0.7))
+    result = run_tool(tool, values, destinations.keys(), progress.part(0, 0.7))
     return _write(algorithm, result, source, job, context, progress.part(0.7, 1))
 
 

@@ -1,6 +1,7 @@
 """Labels, the report and outlines on large results, and `evaluate` beside scikit-learn."""
 
 from dataclasses import dataclass, replace
+from unittest import mock
 
 import numpy as np
 import scipy
@@ -9,9 +10,10 @@ from harness import blobs, case, main, measure, row, uniform
 
 from geotaxonomy.core.methods import all_tools
 from geotaxonomy.core.outputs.outlines import outline_table
-from geotaxonomy.core.outputs.report import class_report
 from geotaxonomy.core.progress import Progress
-from geotaxonomy.core.spec.tool import Output
+from geotaxonomy.core.run import evaluate
+from geotaxonomy.core.run.cluster import class_report
+from geotaxonomy.core.run.dispatch import run_tool
 from geotaxonomy.core.spec.validation import checked
 from geotaxonomy.core.table import Column, Table
 
@@ -51,15 +53,19 @@ def layer(shapes, values=None, **classes):
 def run(tool, source, wanted=(), **given):
     fields = [name for name in source.field_names if name.startswith("field")]
     values = checked(tool, {"INPUT": source, "FIELDS": fields, **given})
-    return tool.run(tool, values, wanted, Progress())
+    return run_tool(tool, values, wanted, Progress())
 
 
 def outcome_of(tool_id, source, **given):
     """What the outputs are built from."""
-    keep = Output("KEEP", "table", "", "", lambda outcome: outcome)
-    return run(replace(all_tools()[tool_id], outputs=(keep,)), source, ["KEEP"], **given).outputs[
-        "KEEP"
-    ]
+    tool = all_tools()[tool_id]
+    if tool.group == "clustering":
+        method = replace(tool.method(), outputs={"CENTROIDS": lambda outcome: outcome})
+        return run(replace(tool, method=lambda: method), source, ["CENTROIDS"], **given).outputs[
+            "CENTROIDS"
+        ]
+    with mock.patch.object(evaluate, "centroid_table", lambda outcome: outcome):
+        return run(tool, source, ["CENTROIDS"], **given).outputs["CENTROIDS"]
 
 
 def nearest_of(points, count):

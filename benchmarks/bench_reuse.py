@@ -15,6 +15,7 @@ from geotaxonomy import core
 from geotaxonomy.core.count.no_groups import has_groups
 from geotaxonomy.core.methods import all_tools
 from geotaxonomy.core.progress import Progress
+from geotaxonomy.core.run.dispatch import run_tool
 from geotaxonomy.core.space.space import Space
 from geotaxonomy.core.spec.validation import checked
 from geotaxonomy.core.table import Column, Table
@@ -40,7 +41,7 @@ class Columns:
 
 def run(tool_id, wanted=(), **given):
     tool = all_tools()[tool_id]
-    return tool.run(tool, checked(tool, given), wanted, Progress())
+    return run_tool(tool, checked(tool, given), wanted, Progress())
 
 
 def choosing(method, points):

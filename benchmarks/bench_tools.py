@@ -74,7 +74,7 @@ def in_python(tool, source, parameters):
     of_core = ""
     if learns(tool):
         of_core = cell(measure(lambda: getattr(core, tool)(*examples).predict(points), 1))
-    elif all_tools()[tool].method:
+    elif all_tools()[tool].group == "clustering":
         of_core = cell(measure(lambda: getattr(core, tool)(points, **keywords), 1))
     of_frames = cell(measure(lambda: getattr(frames, tool)(frame, **keywords), 1))
     peer = peers(tool, points, frame["kind"])

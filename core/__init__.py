@@ -1,17 +1,27 @@
-"""The methods, free of QGIS. Each clustering tool is a function here, named by its id.
+"""The methods on arrays, free of QGIS. Each is a function here, named by its tool's id.
 
-core.kmeans(points, clusters=20).labels
-core.hierarchical(points, clusters=20, linkage="ward")
+>>> from geotaxonomy import core
+>>> core.kmeans([[0, 0], [0, 1], [9, 9]], clusters=2).labels.tolist()
+[0, 0, 1]
 """
 
-from importlib.util import find_spec
 from typing import Any
 
 
+def __dir__() -> list[str]:
+    from .methods import all_tools
+
+    return [tool.id for tool in all_tools().values() if tool.example is not None]
+
+
 def __getattr__(name: str) -> Any:
-    # Resolved on first use, so that loading the plugin does not import numpy.
+    # A function is made on its first use, so that loading the plugin does not import numpy.
+    from importlib.util import find_spec
+
     if name.startswith("_") or find_spec(f"{__name__}.methods.{name}") is None:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from .arrays import function_for
+    from .methods import all_tools
+    from .run.on_arrays import array_function
 
-    return function_for(name)
+    globals()[name] = array_function(all_tools()[name], __name__)
+    return globals()[name]

@@ -15,7 +15,7 @@ PAGE = checkout.ROOT / "docs" / "reference.md"
 _INTRODUCTION = """\
 # Tool reference
 
-<!-- Written by scripts/write_reference.py from core/tools. Change the specs, not this page. -->
+<!-- Written by scripts/write_reference.py from the tools' specs. Change those, not this page. -->
 
 A tool's id is `taxonomy:<id>` in Processing, and its function name in [Python](python.md).
 Processing takes a choice by its number and Python by its word. Python's keywords are the names
@@ -44,7 +44,7 @@ def reference() -> str:
     for tool in tools:
         own = [row for row in _rows(tool) if row not in shared]
         common = ", ".join(row[0] for row in _rows(tool) if row in shared)
-        results = [(f"`{figure.name}`", figure.label) for figure in tool.figures]
+        results = [(f"`{result.name}`", result.label) for result in tool.results]
         blocks += [f"## {tool.id}", f"**{tool.name}.** {tool.help}"]
         blocks += [_parameter_table(own)] if own else []
         blocks += [f"[Common](#common-parameters-and-outputs): {common}."]

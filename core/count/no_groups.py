@@ -15,13 +15,11 @@ from ..centres.seeding import seed_centres
 from ..progress import Progress
 from ..space.distinct import distinct
 from ..space.flat import flat_view
-from ..space.partition import Task
 from ..space.space import Space, squared_lengths
 from ..text import tr
 
 _SAMPLE = 1200  # rows
 _FEWEST = 12  # distinct rows; fewer cannot tell
-_SMALLEST_SHARE = 0.05  # of the layer; so at most twenty groups are checked
 _COUNTS = (2, 3, 4, 6, 9, 15)
 _MOST_AXES = 20
 _FEWEST_CLOUDS, _MOST_CLOUDS = 4, 16  # of each shape
@@ -30,11 +28,11 @@ _DEVIATIONS = 4
 Shape = Callable[[np.random.Generator], Floats]
 
 
-def warn_if_no_groups(task: Task) -> None:
-    """Warns if a task's objects are one cloud. Its cost does not grow with the layer."""
-    if task.share < _SMALLEST_SHARE or has_groups(task.space, task.progress) is not False:
+def warn_if_no_groups(space: Space, group_field: str | None, progress: Progress) -> None:
+    """Warns if the objects are one cloud. Its cost does not grow with the layer."""
+    if has_groups(space, progress) is not False:
         return
-    if task.values.get("GROUP_FIELD") is None:
+    if group_field is None:
         message = tr("The data shows no real groups:")
     else:
         message = tr("In one or more groups of “{field}”, the data shows no real groups:")
@@ -42,7 +40,7 @@ def warn_if_no_groups(task: Task) -> None:
         "it divides no better than one structureless cloud does. The classes can still serve as "
         "a convenient division, but their borders and their number are arbitrary."
     )
-    task.progress.warn(f"{message.format(field=task.values.get('GROUP_FIELD'))} {advice}")
+    progress.warn(f"{message.format(field=group_field)} {advice}")
 
 
 def has_groups(space: Space, progress: Progress) -> bool | None:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
 from ..arraytypes import Array, Bools, Floats, Ints
+from ..progress import Progress
 from ..space.distinct import distinct
 from ..space.space import members
 
@@ -20,6 +21,12 @@ _KEPT_OF_A_CLASS = 10
 class Rule(Protocol):
     def predict(self, points: Floats) -> Floats:
         """n x classes scores, about 1 for a sure class and 0 for the rest; n x 1 for a number."""
+
+
+@runtime_checkable
+class AnnotatingRule(Rule, Protocol):
+    def annotate(self, points: Floats) -> tuple[Floats, dict[str, Array]]:
+        """The scores, and fields of text that go beside the prediction."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +67,9 @@ class Examples:
             held = self.turns % count == fold
             if held.any() and not held.all():
                 yield held
+
+
+Trainer = Callable[[Examples, Progress], Rule]
 
 
 def deal(keys: Sequence[Array], targets: Array, count: int, seed: int) -> tuple[Ints, Ints]:

@@ -5,32 +5,20 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import scipy
 
 from ..arraytypes import Array, Bools, Floats, Ints
 from ..errors import TaxonomyError
-from ..methods.collective import collective
-from ..methods.gmdh import gmdh
-from ..methods.potential import potential
-from ..methods.simplification import simplification
 from ..progress import Progress
-from ..spec.tool import Values
 from ..text import tr
-from .examples import Examples, Rule, deal, winners
+from .examples import AnnotatingRule, Examples, Rule, Trainer, deal, winners
 
 FOLDS = 5
 MOST_CLASSES = 1000
 _ENOUGH_SCORED = 2000  # held-out rows; they give the accuracy to within about 2 points
 _MARGIN = 0.25  # of an axis's training range; a point further out is unusual
-METHODS: dict[str, Any] = {
-    "potential": potential,
-    "simplification": simplification,
-    "collective": collective,
-    "gmdh": gmdh,
-}
 
 Placer = Callable[[Ints], Floats]  # gives the points of these rows
 
@@ -40,7 +28,7 @@ class Answers:
     predicted: Array  # classes from 0, or numbers
     unusual: Bools
     confidence: Floats | None
-    deciders: Ints | None  # the member of a collective
+    annotations: dict[str, Array]  # the rule's own fields of text
 
 
 @dataclass(frozen=True)
@@ -56,14 +44,18 @@ class Recogniser:
         """Works in blocks, so that memory does not grow with rows times classes or examples."""
         predicted = np.empty(size, dtype=np.int64 if self.count or self.whole else float)
         unusual, confidence = np.empty(size, dtype=bool), np.empty(size)
-        deciders = np.empty(size, dtype=np.int64)
+        annotations: dict[str, Array] = {}
         rule = self.rule
         margin = _MARGIN * (self.highs - self.lows) + 1e-9 * np.abs(self.highs)
         for rows in _blocks(size, self.count, progress):
             points = points_of(rows)
             unusual[rows] = ((points < self.lows - margin) | (points > self.highs + margin)).any(1)
-            if isinstance(rule, collective.CollectiveRule):
-                scores, deciders[rows] = rule.decide(points)
+            if isinstance(rule, AnnotatingRule):
+                scores, texts = rule.annotate(points)
+                for name, text in texts.items():
+                    if name not in annotations:
+                        annotations[name] = np.empty(size, dtype=object)
+                    annotations[name][rows] = text
             else:
                 scores = rule.predict(points)
             predicted[rows] = self.choose(scores)
@@ -73,7 +65,7 @@ class Recogniser:
             predicted,
             unusual,
             confidence if self.count else None,
-            deciders if isinstance(rule, collective.CollectiveRule) else None,
+            annotations,
         )
 
     def choose(self, scores: Floats) -> Array:
@@ -125,17 +117,17 @@ class Lesson:
 
 
 def learn(
-    method: str, lesson: Lesson, final: Placer, values: Values, progress: Progress
+    train: Trainer, most_rows: int, lesson: Lesson, final: Placer, seed: int, progress: Progress
 ) -> tuple[Recogniser, Scoring | None, int]:
     """The recogniser on the scaling `final`, its score, and the number of rows it learnt from.
 
     Scaling, tuning and fitting are all done again without each fold that is scored.
     """
     _check(lesson)
-    order, turns = deal(lesson.keys, lesson.targets, lesson.count, values["SEED"])
+    order, turns = deal(lesson.keys, lesson.targets, lesson.count, seed)
     # Row numbers stand in for the points, which differ from fold to fold.
     dealt = Examples(order[:, None].astype(float), lesson.targets[order], lesson.count, turns)
-    dealt = dealt.sample(METHODS[method].MOST_ROWS)
+    dealt = dealt.sample(most_rows)
     rows = dealt.points[:, 0].astype(np.int64)
     if len(rows) < len(order):
         message = tr("This method learns from a random {count} of the {known} known features.")
@@ -143,7 +135,7 @@ def learn(
 
     def fit(kept: Bools, points_of: Placer, progress: Progress) -> Recogniser:
         examples = replace(dealt.take(kept), points=points_of(rows[kept]))
-        rule = METHODS[method].fit(examples, values, progress)
+        rule = train(examples, progress)
         bounds = examples.points.min(axis=0), examples.points.max(axis=0)
         return Recogniser(rule, lesson.count, lesson.whole, *bounds)
 

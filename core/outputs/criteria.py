@@ -10,7 +10,8 @@ import scipy
 
 from ..arraytypes import Floats, Ints
 from ..progress import Progress
-from ..space.space import Space, class_means, squared_lengths
+from ..space.scatter import sums_of_squares, weighted_means
+from ..space.space import Space, class_means
 from .sampling import class_order, class_sample
 
 EXACT_ROWS = 10_000
@@ -130,16 +131,6 @@ def _widths(sums: Floats, masses: Floats, own: Ints, weights: Floats) -> Floats:
     return np.where(alone, 0.0, (outside - inside) / np.where(larger > 0, larger, 1))
 
 
-def sums_of_squares(
-    points: Floats, labels: Ints, weights: Floats | None = None
-) -> tuple[float, float]:
-    """The sums of squares between and within the classes."""
-    weights, means, masses = _means(points, labels, weights)
-    within = (squared_lengths(points - means.take(labels, axis=0)) * weights).sum()
-    between = (squared_lengths(means - np.average(means, 0, masses)) * masses).sum()
-    return float(between), float(within)
-
-
 def pseudo_f(points: Floats, labels: Ints, weights: Floats | None = None) -> float | None:
     """The Calinski-Harabasz index; None for one class, or with nothing left within classes."""
     count, size = int(labels.max()) + 1, _copies(labels, weights)
@@ -150,7 +141,7 @@ def pseudo_f(points: Floats, labels: Ints, weights: Floats | None = None) -> flo
 
 
 def evenness(sizes: Floats | Ints) -> float:
-    """The logarithm of KRAB's h: 0 for equal classes. h itself underflows with many classes."""
+    """ln h, where h is the evenness: 0 for equal classes. h itself underflows with many classes."""
     return float(np.log(sizes / np.mean(sizes)).sum())
 
 
@@ -160,7 +151,7 @@ def wilks(points: Floats, labels: Ints, weights: Floats | None = None) -> Wilks 
     Axes that repeat others, as the last level of a category does, are dropped.
     """
     count, size = int(labels.max()) + 1, _copies(labels, weights)
-    weights, means, masses = _means(points, labels, weights)
+    weights, means, masses = weighted_means(points, labels, weights)
     residuals = (points - means.take(labels, axis=0)) * np.sqrt(weights)[:, None]
     offsets = (means - np.average(means, 0, masses)) * np.sqrt(masses)[:, None]
     within = residuals.T @ residuals
@@ -213,12 +204,6 @@ def adjusted_rand(first: Ints, second: Ints, weights: Floats | None = None) -> f
     expected = in_first / pairs * in_second
     room = (in_first + in_second) / 2 - expected
     return (both - expected) / room if room > 0 else 1.0
-
-
-def _means(points: Floats, labels: Ints, weights: Floats | None) -> tuple[Floats, Floats, Floats]:
-    weights = np.ones(len(labels)) if weights is None else weights
-    masses = np.asarray(np.bincount(labels, weights), dtype=float)
-    return weights, np.nan_to_num(class_means(points, weights, labels, len(masses))), masses
 
 
 def _copies(labels: Ints, weights: Floats | None) -> float:

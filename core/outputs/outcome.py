@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
@@ -20,6 +21,8 @@ from ..table import Column, Legend
 from .colours import class_colours
 from .labels import describe_classes
 
+Found = TypeVar("Found", bound=Partition)
+
 
 @dataclass(frozen=True)
 class Part:
@@ -29,6 +32,12 @@ class Part:
     positions: Ints  # of its rows among the classified rows
     partition: Partition
     classes: Ints  # the layer's class for each of the partition's own
+
+    def found_as(self, kind: type[Found]) -> Found:
+        """The partition, for the method that made it and so knows its subclass."""
+        if not isinstance(self.partition, kind):
+            raise TypeError(f"expected {kind.__name__}, not {type(self.partition).__name__}")
+        return self.partition
 
 
 @dataclass(frozen=True)

@@ -72,3 +72,8 @@ def degrees(value: float, latitude: bool, decimals: int) -> str:
     value = round(round(value if latitude else (value + 180) % 360 - 180, 10), decimals)
     side = "" if abs(value) in (0, 180) else positive if value > 0 else negative
     return f"{abs(value):.{decimals}f}°{side}"
+
+
+def quoted_list(texts: list[str], most: int = 10) -> str:
+    listed = ", ".join(f"“{text}”" for text in texts[:most])
+    return listed if len(texts) <= most else f"{listed}, …"

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from ..errors import TaxonomyError
+from ..names import folded, spelt_as_in
 from ..progress import Progress
 from ..table import Source, Table
 from ..text import tr
@@ -24,7 +24,7 @@ _UNREADABLE = re.compile(rf"{LOST}{LOST}|\d ?{LOST}|{LOST} ?\d")
 
 def read_fields(source: Source, names: Sequence[str], shapes: bool, progress: Progress) -> Table:
     """Reads fields under the names asked for, which may differ in case or stray spaces."""
-    spelt = {name: _spelling(name, source.field_names) for name in names}
+    spelt = {name: spelt_as_in(source.field_names, name) for name in names}
     require_fields(source, spelt.values())
     table = source.read(list(dict.fromkeys(spelt.values())), shapes, progress)
     for name, column in table.columns.items():
@@ -46,20 +46,11 @@ def require_fields(source: Source, names: Iterable[str]) -> None:
             raise TaxonomyError(f"{message} {_likely_cause(name, present)}".strip())
 
 
-def _spelling(name: str, present: list[str]) -> str:
-    alike = [field for field in present if _folded(field) == _folded(name)]
-    return alike[0] if len(alike) == 1 else name
-
-
-def _folded(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", str(name)).strip("\ufeff").casefold().split())
-
-
 def _likely_cause(name: str, present: list[str]) -> str:
     """Why a layer with the fields `present` may lack `name`, or nothing."""
     for field in present:
-        pieces = [_folded(piece).strip('"') for piece in re.split(r"[,;|\t]| {2,}", field)]
-        if len(pieces) > 1 and _folded(name) in pieces:
+        pieces = [folded(piece).strip('"') for piece in re.split(r"[,;|\t]| {2,}", field)]
+        if len(pieces) > 1 and folded(name) in pieces:
             return tr(
                 "The header was not split into columns. Add the file as a delimited text layer "
                 "and choose the delimiter that it uses."

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from pathlib import Path
 
 import numpy as np
 
@@ -10,35 +11,46 @@ from ..arraytypes import Ints
 from ..errors import TaxonomyError
 from ..names import free_names
 from ..outputs.model.envelope import Assignment, Model, Rule, read_model
+from ..outputs.recognition.outcome import number_legend
+from ..outputs.recognition.saved import load_recogniser
 from ..progress import Progress
-from ..space.dataset import Dataset, read_like, usable_rows
+from ..space.dataset import Dataset
 from ..space.space import Space, members
-from ..spec.tool import Tool, Values, deferred
+from ..spec.tool import Tool, Values
 from ..table import Column, Legend, Result, Source
 from ..text import tr
+from .clusterer import Clusterer
+from .learner import Learner
+from .prepare import log_units, prepare
 
 
-def apply_model(tool: Tool, values: Values, wanted: Collection[str], progress: Progress) -> Result:
+def apply_model(
+    tool: Tool,
+    values: Values,
+    wanted: Collection[str],
+    progress: Progress,
+    makers: Mapping[str, Tool],
+) -> Result:
+    """`makers` are the tools by id, of which the one that saved the model reads its rules."""
     source: Source = values["INPUT"]
-    model, rules = read_model(values["MODEL"], progress.part(0, 0.1))
+    model, rules = load_model(values["MODEL"], makers, progress.part(0, 0.1))
     embedding = model.embedding
     if embedding.ground is not None and source.geometry is None:
         message = tr("This model needs locations, but “{layer}” has no geometry.")
         raise TaxonomyError(message.format(layer=source.name))
-    dataset = read_like(source, embedding, progress.part(0.1, 0.4), model.group_field)
+    grouping = {"GROUP_FIELD": model.group_field}
+    prepared = prepare(source, grouping, progress.part(0.1, 0.4), like=embedding, for_maps=False)
+    log_units(embedding, progress)
+    dataset, rows = prepared.dataset, prepared.rows
     size = dataset.table.size
-    faults = dataset.faults(location=True, fields=not embedding.fills_missing)
-    rows = usable_rows(size, faults, progress)
-    readings = dataset.readings if len(rows) == size else dataset.readings.take(rows)
-    progress.info(tr("Distances are in {units}.").format(units=embedding.units))
     with np.errstate(over="ignore", invalid="ignore"):
-        space = embedding.space(readings)
+        space = prepared.space
     if not np.isfinite(space.points).all():
         raise TaxonomyError(tr("The values are too large for this model. Check their units."))
     rule_of = _rule_of_rows(model, dataset, rows, progress)
     at, found = _assign(rules, rule_of, space, progress.part(0.45, 1))
 
-    unusual = embedding.unseen(readings) | (rule_of < 0)
+    unusual = embedding.unseen(prepared.readings) | (rule_of < 0)
     unusual[at] |= found.unusual
     if unusual.any():
         message = tr("{count} features are unlike anything the model has seen; see UNUSUAL.")
@@ -49,19 +61,40 @@ def apply_model(tool: Tool, values: Values, wanted: Collection[str], progress: P
         predicted = Column.of(
             "real" if found.predicted.dtype.kind == "f" else "integer", found.predicted
         )
-        legend = (
-            deferred("outputs.recognition.outcome.number_legend")(name, found.predicted)
-            if len(at)
-            else None
-        )
+        legend = number_legend(name, found.predicted) if len(at) else None
     else:
         predicted = classes.values.take(found.predicted)
         legend = Legend(name, classes.values.tolist(), classes.labels, classes.colours)
     columns = [column.spread(rows[at], size) for column in (predicted, *found.columns.values())]
     columns.append(Column.of("boolean", unusual).spread(rows, size))
     added = dict(zip(free_names([name, *found.columns, "UNUSUAL"]), columns, strict=True))
-    figures = {"CLASS_FIELD": name, "UNCLASSIFIED": size - len(at)}
-    return Result(added, {}, figures, legend, dataset.table.record)
+    results = {"CLASS_FIELD": name, "UNCLASSIFIED": size - len(at)}
+    return Result(added, {}, results, legend, dataset.table.record)
+
+
+def load_model(
+    path: str | Path, makers: Mapping[str, Tool], progress: Progress
+) -> tuple[Model, list[Rule]]:
+    model, sections = read_model(path, progress.part(0, 0.7))
+    if model.tool not in makers:
+        message = tr(
+            "The saved model was made by the tool “{tool}”, which this version does not have. "
+            "Update GeoTaxonomy."
+        )
+        raise TaxonomyError(message.format(tool=model.tool))
+    method = makers[model.tool].method()
+    rules = []
+    for number, section in enumerate(sections):
+        progress(0.7 + 0.3 * number / len(sections))
+        if isinstance(method, Clusterer):
+            section.text("kind", [method.rule.kind])
+            rules.append(method.rule.load(section, model))
+        elif isinstance(method, Learner):
+            section.require("method", model.classes or method.predicts_number)
+            rules.append(load_recogniser(section, model, method.read_rule))
+        else:
+            raise section.fault("kind")
+    return model, rules
 
 
 def _rule_of_rows(model: Model, dataset: Dataset, rows: Ints, progress: Progress) -> Ints:

@@ -1,42 +1,45 @@
-"""Runs a method so that its classes keep the promises of order and count."""
+"""Runs a method on one group so that its classes keep the promises of order and count."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from ..arraytypes import Array, Floats, Ints
-from ..count.choice import choose_count
+from ..arraytypes import Array, Ints
+from ..count.choice import choose_count, log_choice
+from ..count.family import Family
 from ..count.no_groups import warn_if_no_groups
+from ..progress import Progress
 from ..space.distinct import Objects, distinct
-from ..space.partition import Edges, Family, Partition, Task
-from ..spec.tool import Method, Tool
+from ..space.partition import Partition
+from ..spec.tool import Tool
 from ..text import tr
+from .clusterer import Clusterer, Task
+
+_LEAST_CHECKED_SHARE = 0.05  # of the layer; so at most twenty groups get the no-groups check
 
 
-def classify(tool: Tool, task: Task, keys: Sequence[Array] | None = None) -> Partition:
+def classify(tool: Tool, method: Clusterer[Any], task: Task[Any], keys: list[Array]) -> Partition:
     """The classes of a task's rows, numbered by falling size, whatever the rows' order.
 
-    `keys` orders the rows and tells identical ones; by default their coordinates do.
+    `keys` are arrays over the rows that put them in order, and are equal for identical rows.
     """
-    method = tool.method
-    if method is None:
-        raise TypeError(f"{tool.id} is not a clustering tool")
-    keys = list(task.space.points.T if keys is None else keys)
     if not method.merges_duplicates:
-        places = () if task.places is None else task.places.T
-        keys += [*places, task.space.weights, *([] if task.sizes is None else [task.sizes])]
+        keys = [*keys, task.space.weights]
+    if method.extra_inputs is not None:
+        keys = [*keys, *(key[task.rows] for key in method.extra_inputs.sort_keys(task.extra))]
     objects = distinct(keys, method.merges_duplicates)
     task.progress(0.02)
-    partition = _run(method, _task_of_objects(tool, task, objects))
-    return _over_rows(_numbered(partition, objects), objects)
+    partition = _partition(method, _task_of_objects(tool, task, objects))
+    return partition.renumbered(_by_falling_size(partition, objects)).over_rows(objects)
 
 
-def _task_of_objects(tool: Tool, task: Task, objects: Objects) -> Task:
-    rows, space = objects.rows, task.space.take(objects.rows)
-    if len(rows) < len(task.space):
+def _task_of_objects(tool: Tool, task: Task[Any], objects: Objects) -> Task[Any]:
+    """The task with its rows sorted and merged, and its distances in the space's own measure."""
+    space = task.space.take(objects.rows)
+    if len(space) < len(task.space):
         # Added in rising order, so that the sums do not depend on the order of the rows.
         rising = np.argsort(task.space.weights, kind="stable")
         weights = np.bincount(objects.of_row[rising], task.space.weights[rising])
@@ -45,27 +48,21 @@ def _task_of_objects(tool: Tool, task: Task, objects: Objects) -> Task:
     for parameter in tool.parameters:
         if parameter.kind == "distance" and values[parameter.name] is not None:
             values[parameter.name] = space.inward(values[parameter.name])
+    progress = task.progress.part(0.02, 0.98)
     return replace(
-        task,
-        space=space,
-        values=values,
-        progress=task.progress.part(0.02, 0.98),
-        sizes=None if task.sizes is None else task.sizes[rows],
-        places=None if task.places is None else task.places[rows],
-        shapes=None if task.shapes is None else task.shapes[rows],
-        name=lambda position: task.name(int(rows[position])),
+        task, space=space, values=values, progress=progress, rows=task.rows[objects.rows]
     )
 
 
-def _run(method: Method, task: Task) -> Partition:
+def _partition(method: Clusterer[Any], task: Task[Any]) -> Partition:
     found = method.cluster(task)
-    clusters = task.values.get("CLUSTERS") or 0
-    if isinstance(found, Family) and clusters == 0:
-        return choose_count(method, found, task)
+    if isinstance(found, Family) and task.values["CLUSTERS"] == 0:
+        return _with_chosen_count(found, task)
     if task.reported:
-        warn_if_no_groups(task)
+        _check_for_groups(task, task.progress)
     if not isinstance(found, Family):
         return found
+    clusters = task.values["CLUSTERS"]
     if clusters > len(task.space):
         message = tr(
             "{wanted} classes were asked for, but there are only {count} distinct features, so "
@@ -75,57 +72,25 @@ def _run(method: Method, task: Task) -> Partition:
     return found.cut(min(clusters, len(task.space)), task.progress)
 
 
-def _numbered(partition: Partition, objects: Objects) -> Partition:
-    """Renumbers by falling size, and equal sizes by their first object."""
-    labels, count = partition.labels, partition.count
-    sizes = np.bincount(labels[objects.of_row], minlength=count)
-    first = np.full(count, len(labels))
-    np.minimum.at(first, labels, np.arange(len(labels)))
-    old = np.lexsort((first, -sizes))
-    new = np.argsort(old, kind="stable")
-    return replace(
-        partition,
-        labels=new[labels],
-        centres=None if partition.centres is None else partition.centres[old],
-        memberships=None if partition.memberships is None else partition.memberships[:, old],
-        found=new,
-    )
+def _with_chosen_count(family: Family, task: Task[Any]) -> Partition:
+    most = task.values["MAX_CLUSTERS"]
+    seed = task.values.get("SEED", 0)
+    partition = choose_count(family, task.space, most, seed, task.progress.part(0, 0.92))
+    if partition.candidates is not None and task.group is None:
+        log_choice(partition.candidates, task.progress)
+    _check_for_groups(task, task.progress.part(0.92, 1))
+    return partition
 
 
-def _over_rows(partition: Partition, objects: Objects) -> Partition:
-    of_row, memberships = objects.of_row, partition.memberships
-    return replace(
-        partition,
-        labels=partition.labels[of_row],
-        columns={name: column[of_row] for name, column in partition.columns.items()},
-        memberships=None if memberships is None else memberships[of_row],
-        edges=None if partition.edges is None else _edges_over_rows(partition.edges, objects),
-        merges=None if partition.merges is None else _merges_over_rows(partition.merges, objects),
-    )
+def _check_for_groups(task: Task[Any], progress: Progress) -> None:
+    if task.share >= _LEAST_CHECKED_SHARE:
+        warn_if_no_groups(task.space, task.values.get("GROUP_FIELD"), progress)
 
 
-def _edges_over_rows(edges: Edges, objects: Objects) -> Edges:
-    """Identical rows hang on their object's row by edges of no length."""
-    copies = objects.order[~objects.first]
-    hung = np.column_stack((objects.rows[objects.of_row[copies]], copies))
-    return Edges(
-        np.vstack((objects.rows[edges.pairs], hung)),
-        np.append(edges.lengths, np.zeros(len(copies))),
-        np.append(edges.cut, np.zeros(len(copies), dtype=bool)),
-    )
-
-
-def _merges_over_rows(merges: Floats, objects: Objects) -> Floats:
-    """Identical rows merge first, one after another, at height zero."""
-    size, first = len(objects.order), objects.first
-    copies, starts = np.flatnonzero(~first), np.flatnonzero(first)
-    node: Ints = objects.order.copy()  # along the order: the node that has the row just added
-    node[copies] = size + np.arange(len(copies))
-    sizes = copies - starts[np.cumsum(first)[copies] - 1] + 1
-    at_zero = np.column_stack((node[copies - 1], objects.order[copies], 0.0 * copies, sizes))
-    of_objects = node[np.append(starts[1:], size) - 1]
-    renamed = np.append(of_objects, size + len(copies) + np.arange(len(merges)))
-    later = np.column_stack((renamed[merges[:, :2].astype(np.int64)], merges[:, 2:]))
-    linkage = np.vstack((at_zero, later))
-    linkage[:, :2].sort(axis=1)
-    return linkage
+def _by_falling_size(partition: Partition, objects: Objects) -> Ints:
+    """The classes by their number of rows, and those of equal size by their first object."""
+    labels = partition.labels
+    sizes = np.bincount(labels[objects.of_row], minlength=partition.count)
+    first = np.full(partition.count, len(labels), dtype=np.int64)
+    np.minimum.at(first, labels, np.arange(len(labels), dtype=np.int64))
+    return np.lexsort((first, -sizes))

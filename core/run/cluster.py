@@ -1,189 +1,186 @@
-"""The road of every clustering tool: columns, space, method, classes, summary, outputs."""
+"""A run of a clustering tool: prepare the layer, classify each group, and build the outputs."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from ..arraytypes import Array, Bools, Floats, Ints
+from ..arraytypes import Floats, Ints
 from ..errors import TaxonomyError
-from ..methods.kmeans.starts import Starts
 from ..names import free_names
+from ..outputs.centroids import centroid_table
+from ..outputs.model.class_rules import class_model
 from ..outputs.outcome import Outcome, Part, summarise
+from ..outputs.outlines import outline_table
+from ..outputs.quality import assess
+from ..outputs.report.classes import class_page
+from ..outputs.report.method_sections import MethodSection
 from ..progress import Progress
-from ..space.dataset import Dataset, needs, read_dataset, require_geometry, usable_rows
-from ..space.embedding import Embedding
-from ..space.partition import Task
-from ..space.space import Space, members
+from ..space.partition import Partition
+from ..space.space import members
 from ..spec.tool import Tool, Values
-from ..table import Column, Result, Source, Table
+from ..table import Column, Result, Table
 from ..text import tr
 from .classify import classify
-
-
-@dataclass(frozen=True)
-class Placed:
-    """The usable rows of a dataset, as a space."""
-
-    rows: Ints
-    space: Space
-    embedding: Embedding | None  # None with ready-made distances
-    keys: list[Array]  # put the rows in an order of their own, and tell identical ones
+from .clusterer import Clusterer, Task
+from .prepare import Prepared, prepare
 
 
 def cluster_layer(
-    tool: Tool, values: Values, wanted: Collection[str], progress: Progress
+    tool: Tool, method: Clusterer[Any], values: Values, wanted: Collection[str], progress: Progress
 ) -> Result:
-    source: Source = values["INPUT"]
-    located = tool.method is not None and tool.method.needs_location
-    if located or (needs(values)[0] and values.get("DISTANCES") is None):
-        require_geometry(source)
-    if "OUTLINES" in wanted and source.geometry is None:
-        raise TaxonomyError(tr("A table without geometry has no outlines. Skip that output."))
-    if "MODEL" in wanted and values.get("DISTANCES") is not None:
-        raise TaxonomyError(tr("Ready-made distances give no saved model. Skip that output."))
-    dataset = read_dataset(source, values, progress.part(0, 0.25))
-    placed = place_rows(dataset, values, progress.part(0.25, 0.3), located)
-    parts, labels = _classify_groups(
-        tool, values, dataset, placed, "REPORT" in wanted, progress.part(0.3, 0.85)
+    source = values["INPUT"]
+    _refuse_impossible_outputs(values, wanted)
+    prepared = prepare(source, values, progress.part(0, 0.3), needs_location=method.needs_location)
+    partitions = _classify_groups(
+        tool, method, values, prepared, "REPORT" in wanted, progress.part(0.3, 0.85)
     )
+    parts, labels = _numbered_across_groups(partitions, len(prepared.rows))
     outcome = summarise(
         tool,
         values,
-        dataset,
-        placed.rows,
-        placed.embedding,
-        placed.space,
+        prepared.dataset,
+        prepared.rows,
+        prepared.embedding,
+        prepared.space,
         labels,
         free_names([values["FIELD_NAME"]], source.field_names)[0],
         progress.part(0.85, 1),
         parts,
     )
-    criteria = [part.partition.criterion for part in parts if part.partition.criterion is not None]
-    figures = {
-        "NUM_CLUSTERS": outcome.count,
-        "UNCLASSIFIED": dataset.table.size - len(placed.rows),
-        "EXPLAINED": outcome.explained,
-        "CRITERION": float(sum(criteria)) if criteria else None,
-    }
     progress.info(tr("{count} classes.").format(count=outcome.count))
     if not outcome.weights.all():
         message = tr("Some classes hold only features of weight 0. Filter those out to avoid that.")
         progress.warn(message)
+    criteria = [part.partition.criterion for part in parts if part.partition.criterion is not None]
+    results = {
+        "NUM_CLUSTERS": outcome.count,
+        "UNCLASSIFIED": prepared.unclassified,
+        "EXPLAINED": outcome.explained,
+        "CRITERION": float(sum(criteria)) if criteria else None,
+    }
     return Result(
-        _added_columns(outcome),
-        build_outputs(tool, wanted, outcome),
-        {figure.name: figures.get(figure.name) for figure in tool.figures},
+        _added_columns(method, outcome),
+        _outputs(tool, method, wanted, outcome),
+        {result.name: results.get(result.name) for result in tool.results},
         outcome.legend,
-        dataset.table.record,
+        prepared.dataset.table.record,
     )
 
 
-def build_outputs(tool: Tool, wanted: Collection[str], outcome: object) -> dict[str, Table | str]:
-    return {o.name: o.build(outcome) for o in tool.outputs if o.name in wanted and o.build}
-
-
-def place_rows(
-    dataset: Dataset,
-    values: Values,
-    progress: Progress,
-    located: bool = False,
-    more_faults: Mapping[str, Bools] | None = None,
-) -> Placed:
-    """`located` makes rows need a location even when only fields are compared."""
-    ready_made = values.get("DISTANCES") is not None
-    location, fields = (False, False) if ready_made else needs(values)
-    faults = {**dataset.faults(location or located, fields), **(more_faults or {})}
-    rows = usable_rows(dataset.table.size, faults, progress)
-    weights = None if dataset.weights is None else dataset.weights[rows]
-    if ready_made:
-        from ..space.ready_made import ready_made_space
-
-        progress.info(tr("Distances are in the units of the distance table."))
-        space, key = ready_made_space(dataset, rows, weights, values, progress)
-        return Placed(rows, space, None, [key])
-    readings = dataset.readings if len(rows) == dataset.table.size else dataset.readings.take(rows)
-    embedding = Embedding.fit(readings, dataset.ground, values, progress)
-    progress.info(tr("Distances are in {units}.").format(units=embedding.units))
-    space = embedding.space(readings, weights)
-    return Placed(rows, space, embedding, list(space.points.T))
+def _refuse_impossible_outputs(values: Values, wanted: Collection[str]) -> None:
+    if "OUTLINES" in wanted and values["INPUT"].geometry is None:
+        raise TaxonomyError(tr("A table without geometry has no outlines. Skip that output."))
+    if "MODEL" in wanted and values.get("DISTANCES") is not None:
+        raise TaxonomyError(tr("Ready-made distances give no saved model. Skip that output."))
 
 
 def _classify_groups(
-    tool: Tool, values: Values, dataset: Dataset, placed: Placed, reported: bool, progress: Progress
-) -> tuple[list[Part], Ints]:
-    """Each group's partition, and a class for each usable row, by falling size over all groups."""
-    size = len(placed.rows)
-    groups: dict[int, Ints] = {0: np.arange(size)}
-    if dataset.groups is not None:
-        in_groups = members(dataset.groups.codes[placed.rows], len(dataset.groups.texts))
-        groups = {group: at for group, at in enumerate(in_groups) if len(at)}
-    names = [""] if dataset.groups is None else dataset.groups.texts
-    starts = None
-    if values.get("START") is not None and placed.embedding is not None:
-        starts = Starts(
-            values["START"], placed.embedding, values["GROUP_FIELD"], progress.part(0, 0)
-        )
-    keys = placed.keys
-    if tool.method is not None and not tool.method.merges_duplicates:
-        keys = keys + dataset.tie_breakers(placed.rows)
-    located = tool.method is not None and tool.method.needs_location
-    places, shapes = dataset.readings.places, dataset.table.shapes
-    found, done = {}, 0
+    tool: Tool,
+    method: Clusterer[Any],
+    values: Values,
+    prepared: Prepared,
+    reported: bool,
+    progress: Progress,
+) -> dict[int, tuple[Ints, Partition]]:
+    """By group: the positions of its rows among the usable ones, and their partition."""
+    dataset = prepared.dataset
+    size = len(prepared.rows)
+    extra = None
+    if method.extra_inputs is not None:
+        extra = method.extra_inputs.from_layer(prepared, values, progress.part(0, 0))
+    keys = prepared.keys
+    if not method.merges_duplicates:
+        keys += dataset.tie_breakers(prepared.rows)
+
+    def name_of_row(position: int) -> str:
+        return dataset.feature_names(int(prepared.rows[position]))
+
+    found = {}
+    done = 0
     # The largest first, so that a group beyond a method's size limit is refused at once.
-    for group, at in sorted(groups.items(), key=lambda item: -len(item[1])):
-        rows, whole = placed.rows[at], len(at) == size
+    for group, rows in sorted(_groups(prepared).items(), key=lambda item: -len(item[1])):
+        whole = len(rows) == size  # then nothing needs to be copied
         task = Task(
-            placed.space if whole else placed.space.take(at),
+            prepared.space if whole else prepared.space.take(rows),
             values,
-            progress.part(done / size, (done + len(at)) / size),
-            share=len(at) / size,
+            progress.part(done / size, (done + len(rows)) / size),
+            extra,
+            rows,
+            name_of_row,
+            group=None if dataset.groups is None else dataset.groups.texts[group],
+            share=len(rows) / size,
             reported=reported,
-            start=None if starts is None else starts.of_group(names[group]),
-            sizes=None if dataset.sizes is None else dataset.sizes[rows],
-            places=places[rows] if located and places is not None else None,
-            shapes=shapes[rows]
-            if located and shapes is not None and dataset.table.geometry == "polygon"
-            else None,
-            globe=dataset.source.crs if dataset.ground and dataset.ground.ellipsoid else None,
-            name=lambda row, rows=rows: dataset.feature_names(int(rows[row])),  # type: ignore[misc]
         )
         try:
-            found[group] = classify(tool, task, [k if whole else k[at] for k in keys])
+            partition = classify(tool, method, task, keys if whole else [key[rows] for key in keys])
         except TaxonomyError as error:
-            if dataset.groups is None:
+            if task.group is None:
                 raise
-            where = tr("In group “{group}”:").format(group=names[group])
+            where = tr("In group “{group}”:").format(group=task.group)
             raise TaxonomyError(f"{where} {error}") from None
-        done += len(at)
-    partitions = [found[group] for group in groups]
-    sizes = [np.bincount(partition.labels) for partition in partitions]
-    numbers = np.argsort(np.argsort(-np.concatenate(sizes), kind="stable"), kind="stable")
-    by_group = np.split(numbers, np.cumsum([len(of_group) for of_group in sizes])[:-1])
-    parts = list(map(Part, groups, groups.values(), partitions, by_group))
+        found[group] = (rows, partition)
+        done += len(rows)
+    return dict(sorted(found.items()))
+
+
+def _groups(prepared: Prepared) -> dict[int, Ints]:
+    """The positions of each group's rows. Without a group field, all are in one."""
+    groups = prepared.dataset.groups
+    if groups is None:
+        return {0: np.arange(len(prepared.rows), dtype=np.int64)}
+    in_groups = members(groups.codes[prepared.rows], len(groups.texts))
+    return {group: rows for group, rows in enumerate(in_groups) if len(rows)}
+
+
+def _numbered_across_groups(
+    partitions: dict[int, tuple[Ints, Partition]], size: int
+) -> tuple[list[Part], Ints]:
+    """The groups' parts, and a class for each usable row, by falling size over all groups."""
+    sizes = np.concatenate([np.bincount(found.labels) for _, found in partitions.values()])
+    numbers = np.argsort(np.argsort(-sizes, kind="stable"), kind="stable")
     labels = np.empty(size, dtype=np.int64)
-    for part in parts:
-        labels[part.positions] = part.classes[part.partition.labels]
+    parts = []
+    for group, (rows, partition) in partitions.items():
+        classes, numbers = np.split(numbers, [partition.count])
+        labels[rows] = classes[partition.labels]
+        parts.append(Part(group, rows, partition, classes))
     return parts, labels
 
 
-def _added_columns(outcome: Outcome) -> dict[str, Column]:
-    size = len(outcome.rows)
+def _added_columns(method: Clusterer[Any], outcome: Outcome) -> dict[str, Column]:
     reals: dict[str, Floats] = {"CLASS_DIST": outcome.distances}
     for part in outcome.parts:
-        for name, column in part.partition.columns.items():
-            reals.setdefault(name, np.zeros(size))[part.positions] = column
-    if outcome.parts[0].partition.memberships is not None:
-        memberships = np.zeros((size, outcome.count))  # none in another group's classes
-        for part in outcome.parts:
-            memberships[np.ix_(part.positions, part.classes)] = part.partition.memberships
-        reals |= {f"U_{number}": column for number, column in enumerate(memberships.T, start=1)}
-    names = [outcome.class_field, *free_names(reals, [outcome.class_field])]
-    columns = [Column.of("integer", outcome.labels + 1)]
-    columns += [Column.of("real", column) for column in reals.values()]
+        for name, values in part.partition.columns.items():
+            if name not in reals:
+                reals[name] = np.zeros(len(outcome.rows))
+            reals[name][part.positions] = values
+    beside = {name: Column.of("real", values) for name, values in reals.items()}
+    beside |= method.more_columns(outcome)
+    names = [outcome.class_field, *free_names(beside, [outcome.class_field])]
+    columns = [Column.of("integer", outcome.labels + 1), *beside.values()]
     return {
         name: column.spread(outcome.rows, outcome.dataset.table.size)
         for name, column in zip(names, columns, strict=True)
     }
+
+
+def _outputs(
+    tool: Tool, method: Clusterer[Any], wanted: Collection[str], outcome: Outcome
+) -> dict[str, Table | str]:
+    builders: dict[str, Callable[[Outcome], Table | str]] = {
+        "CENTROIDS": centroid_table,
+        "OUTLINES": outline_table,
+        "REPORT": partial(class_report, method_section=method.report),
+        "MODEL": partial(class_model, rule=method.rule),
+        **method.outputs,
+    }
+    return {name: builders[name](outcome) for name in tool.built_outputs(wanted)}
+
+
+def class_report(outcome: Outcome, method_section: MethodSection | None = None) -> str:
+    quality = assess(outcome, outcome.progress.part(0.3, 0.5))
+    return class_page(outcome, quality, method_section=method_section)

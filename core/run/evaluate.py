@@ -3,84 +3,83 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass
 
-import numpy as np
-
-from ..arraytypes import Floats, Ints
+from ..arraytypes import Ints
 from ..errors import TaxonomyError
+from ..outputs.centroids import centroid_table
 from ..outputs.criteria import adjusted_rand
 from ..outputs.outcome import Outcome, summarise
 from ..outputs.quality import Quality, assess
-from ..outputs.report.reference import evaluation_report
+from ..outputs.report.reference import Agreement, evaluation_report
 from ..outputs.wording import number, percent
 from ..progress import Progress
 from ..reading.fields import read_keys
-from ..space.dataset import needs, read_dataset, require_geometry
+from ..space.dataset import Dataset, needs, usable_rows
 from ..spec.tool import Tool, Values
-from ..table import Result, Source
+from ..table import Result, Table
 from ..text import tr
-from .cluster import build_outputs, place_rows
-
-
-@dataclass(frozen=True)
-class Agreement:
-    """The evaluated rows that have a reference value."""
-
-    classes: Ints
-    references: Ints
-    weights: Floats | None
-    names: list[str]  # of the reference values
-    adjusted_rand: float
+from .prepare import prepare
 
 
 def evaluate_layer(
     tool: Tool, values: Values, wanted: Collection[str], progress: Progress
 ) -> Result:
-    source: Source = values["INPUT"]
-    field, reference = values["CLASS_FIELD"], values["REFERENCE_FIELD"]
-    if needs(values)[0]:
-        require_geometry(source)
-    more = [field, reference] if reference else [field]
-    dataset = read_dataset(source, values, progress.part(0, 0.35), more_fields=more)
-    keys = read_keys(dataset.table.columns[field])
-    faults = {tr("no value in “{field}”").format(field=field): keys.codes < 0}
-    placed = place_rows(dataset, values, progress.part(0.35, 0.4), more_faults=faults)
-    used, labels = np.unique(keys.codes[placed.rows], return_inverse=True)
-    if len(used) == 1:
+    field = values["CLASS_FIELD"]
+    reference = values["REFERENCE_FIELD"]
+
+    def rows_with_a_class(dataset: Dataset) -> Ints:
+        faults = dataset.faults(*needs(values))
+        no_class = read_keys(dataset.table.columns[field]).codes < 0
+        faults[tr("no value in “{field}”").format(field=field)] = no_class
+        return usable_rows(dataset.table.size, faults, progress)
+
+    prepared = prepare(
+        values["INPUT"],
+        values,
+        progress.part(0, 0.4),
+        more_fields=[field, reference] if reference else [field],
+        choose_rows=rows_with_a_class,
+    )
+    dataset = prepared.dataset
+    keys = read_keys(dataset.table.columns[field].take(prepared.rows))
+    labels = keys.codes
+    count = len(keys.texts)
+    if count == 1:
         message = tr("Every feature has the same value in “{field}”, so there is only one class.")
         progress.warn(message.format(field=field))
-    elif len(used) > max(len(labels) / 2, 10):
+    elif count > max(len(labels) / 2, 10):
         message = tr("“{field}” has {count} different values. Is it really a class field?")
-        progress.warn(message.format(field=field, count=len(used)))
+        progress.warn(message.format(field=field, count=count))
     outcome = summarise(
         tool,
         values,
         dataset,
-        placed.rows,
-        placed.embedding,
-        placed.space,
+        prepared.rows,
+        prepared.embedding,
+        prepared.space,
         labels,
         field,
         progress.part(0.4, 1),
-        class_ids=keys.levels.take(used),
+        class_ids=keys.levels,
     )
-    outputs = build_outputs(tool, wanted, outcome)
+    outputs: dict[str, Table | str] = {}
+    if "CENTROIDS" in wanted:
+        outputs["CENTROIDS"] = centroid_table(outcome)
     quality = assess(outcome, outcome.progress.part(0, 0.5))
     agreement = _agreement(outcome, reference) if reference else None
     _log(outcome, quality, agreement)
     if "REPORT" in wanted:
         outputs["REPORT"] = evaluation_report(outcome, quality, agreement)
-    figures = {
+    results = {
         "NUM_CLUSTERS": outcome.count,
-        "UNCLASSIFIED": dataset.table.size - len(labels),
+        "UNCLASSIFIED": prepared.unclassified,
         "EXPLAINED": outcome.explained,
         "SILHOUETTE": quality.silhouette and quality.silhouette.mean,
         "PSEUDO_F": quality.pseudo_f,
         "WILKS_LAMBDA": quality.wilks and quality.wilks.value,
         "ADJUSTED_RAND": agreement and agreement.adjusted_rand,
     }
-    return Result({}, outputs, figures, outcome.legend)
+    return Result({}, outputs, results, outcome.legend)
 
 
 def _agreement(outcome: Outcome, field: str) -> Agreement:

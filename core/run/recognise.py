@@ -1,106 +1,138 @@
-"""The road of the recognition tools: known features, rule, accuracy, predictions, outputs."""
+"""A run of a recognition tool: learn from the known features, score the rule, and predict."""
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
 import numpy as np
 
-from ..arraytypes import Array, Bools, Floats, Ints
+from ..arraytypes import Array, Floats, Ints
 from ..errors import TaxonomyError
 from ..learning.recogniser import Lesson, Placer, learn
 from ..names import free_names
-from ..outputs.recognition.outcome import Recognition, answer_columns, placed_readings
-from ..outputs.wording import number, percent
+from ..outputs.recognition.log import log_recognition
+from ..outputs.recognition.outcome import Recognition, answer_columns, predicted_centroids
+from ..outputs.recognition.report import recognition_report
+from ..outputs.recognition.saved import recognition_model
 from ..progress import Progress
-from ..reading.fields import Keys, read_keys
-from ..space.dataset import Dataset, needs, read_dataset, read_like, require_geometry, usable_rows
+from ..space.dataset import needs, usable_rows
 from ..space.embedding import Embedding, Readings
 from ..spec.recognition import target_field
 from ..spec.tool import Tool, Values
-from ..table import Result, Source
+from ..table import Result, Table
 from ..text import tr
-from .cluster import build_outputs
+from .learner import Learner
+from .prepare import Prepared, prepare
+from .targets import known_rows, targets_of
+
+_READ = 0.15  # the share of the work that is done once the layers are read
+_PREDICTED = 0.95  # and once every feature has its prediction
+_ROWS_PREDICTED_PER_ROW_LEARNT = 20  # in the same time, roughly; it only paces the progress bar
 
 
 def recognise_layer(
-    tool: Tool, values: Values, wanted: Collection[str], progress: Progress
+    tool: Tool, method: Learner, values: Values, wanted: Collection[str], progress: Progress
 ) -> Result:
     values = _settled(values, progress)
-    source: Source = values["INPUT"]
-    apart, target = values["TRAINING"] is not None, target_field(values)
-    location, fields = needs(values)
-    teacher = values["TRAINING"] if apart else source
-    if location:
-        require_geometry(teacher)
-    read = 0.05 if apart else 0.15  # of the work, once the known features are read
-    training = read_dataset(
-        teacher,
-        {**values, "ID_FIELD": None} if apart else values,
-        progress.part(0, read),
-        more_fields=[target],
-        shapes=location or not apart,
+    numeric = method.wants_number(values)
+    known, prepared = _prepare(values, numeric, wanted, progress.part(0, _READ))
+    embedding = known.scaling
+    targets, classes = targets_of(known, target_field(values), numeric, progress)
+
+    def scaled_by(rows: Ints) -> Placer:
+        fitted = Embedding.fit(known.readings.take(rows), known.dataset.ground, values, Progress())
+        return _placer(fitted, known.readings)
+
+    lesson = Lesson(
+        _keys(known.readings, embedding),
+        targets,
+        count=0 if classes is None else len(classes.texts),
+        whole=numeric and known.dataset.table.columns[target_field(values)].kind == "integer",
+        scale=scaled_by,
     )
-    known, targets, classes = _known(training, values, progress)
-    readings = training.readings.take(known)
-    embedding = Embedding.fit(readings, training.ground, values, progress.part(read, read))
-    if not embedding.codings and embedding.ground is None:
-        raise TaxonomyError(
-            tr("The known features do not differ in any field to compare. Choose other fields.")
-        )
-    progress.info(tr("Distances are in {units}.").format(units=embedding.units))
-    dataset = training
-    if apart:
-        dataset = _read_input(values, embedding, wanted, progress.part(read, 0.15))
-    placed = placed_readings(dataset, embedding)
-    faults = replace(dataset, readings=placed).faults(location, fields)
-    rows = usable_rows(dataset.table.size, faults, progress)
-
-    def scale(rows: Ints) -> Placer:
-        fitted = Embedding.fit(readings.take(rows), training.ground, values, Progress())
-        return _placer(fitted, readings)
-
-    whole = classes is None and training.table.columns[target].kind == "integer"
-    count = 0 if classes is None else len(classes.texts)
-    lesson = Lesson(_keys(readings, embedding), targets, count, whole, scale)
-    middle = 0.15 + 0.75 * max(0.2, 20 * len(known) / (20 * len(known) + len(rows)))
+    learning = _ROWS_PREDICTED_PER_ROW_LEARNT * len(known.rows)
+    learnt = _READ + 0.75 * max(0.2, learning / (learning + len(prepared.rows)))
     recogniser, scoring, learnt_from = learn(
-        tool.id, lesson, _placer(embedding, readings), values, progress.part(0.15, middle)
+        method.trainer(values),
+        method.most_rows,
+        lesson,
+        _placer(embedding, known.readings),
+        values["SEED"],
+        progress.part(_READ, learnt),
     )
-    points_of = _placer(embedding, placed)
     answers = recogniser.answer(
-        len(rows), lambda block: points_of(rows[block]), progress.part(middle, 0.95)
+        len(prepared.rows), _placer(embedding, prepared.readings), progress.part(learnt, _PREDICTED)
     )
     run = Recognition(
         tool,
         values,
-        progress.part(0.95, 1),
-        training,
+        progress.part(_PREDICTED, 1),
+        known.dataset,
         targets,
         classes,
         learnt_from,
         embedding,
         recogniser,
         scoring,
-        dataset,
-        rows,
-        replace(answers, unusual=answers.unusual | embedding.unseen(placed)[rows]),
-        free_names([values["FIELD_NAME"]], source.field_names)[0],
+        prepared.dataset,
+        prepared.rows,
+        replace(answers, unusual=answers.unusual | embedding.unseen(prepared.readings)),
+        free_names([values["FIELD_NAME"]], values["INPUT"].field_names)[0],
     )
-    _log(run)
-    columns = answer_columns(recogniser, answers)
-    names = free_names([run.field, *columns])
-    added = [c.spread(rows, dataset.table.size) for c in (run.predicted, *columns.values())]
-    figures = {"CLASS_FIELD": run.field, "UNCLASSIFIED": dataset.table.size - len(rows)}
-    if scoring is not None:
-        figures |= {"ACCURACY": scoring.accuracy} if count else {"RMSE": scoring.rmse}
+    log_recognition(run)
+    return _result(run, method, prepared, wanted)
+
+
+def _prepare(
+    values: Values, numeric: bool, wanted: Collection[str], progress: Progress
+) -> tuple[Prepared, Prepared]:
+    """The features to learn from, and those to predict, on the scaling of the first."""
+    apart = values["TRAINING"] is not None
+    known = prepare(
+        values["TRAINING"] if apart else values["INPUT"],
+        {**values, "ID_FIELD": None} if apart else values,
+        progress.part(0, 0.3 if apart else 1),
+        more_fields=[target_field(values)],
+        for_maps=not apart,
+        choose_rows=lambda dataset: known_rows(dataset, values, numeric, progress),
+    )
+    embedding = known.scaling
+    if not embedding.codings and embedding.ground is None:
+        raise TaxonomyError(
+            tr("The known features do not differ in any field to compare. Choose other fields.")
+        )
+    if apart:
+        for_maps = "CENTROIDS" in wanted or "REPORT" in wanted
+        rest = progress.part(0.3, 1)
+        return known, prepare(values["INPUT"], values, rest, like=embedding, for_maps=for_maps)
+    faults = known.dataset.faults(*needs(values))
+    return known, replace(known, rows=usable_rows(known.dataset.table.size, faults, progress))
+
+
+def _result(
+    run: Recognition, method: Learner, prepared: Prepared, wanted: Collection[str]
+) -> Result:
+    beside = answer_columns(run.answers)
+    names = free_names([run.field, *beside])
+    size = run.dataset.table.size
+    added = [column.spread(run.rows, size) for column in (run.predicted, *beside.values())]
+    builders: dict[str, Callable[[], Table | str]] = {
+        "CENTROIDS": lambda: predicted_centroids(run, prepared.space),
+        "REPORT": lambda: recognition_report(run, method.report),
+        "MODEL": lambda: recognition_model(run),
+    }
+    results = {"CLASS_FIELD": run.field, "UNCLASSIFIED": prepared.unclassified}
+    if run.scoring is not None and run.classes is None:
+        results["RMSE"] = run.scoring.rmse
+    elif run.scoring is not None:
+        results["ACCURACY"] = run.scoring.accuracy
     return Result(
         dict(zip(names, added, strict=True)),
-        build_outputs(tool, wanted, run),
-        {figure.name: figures.get(figure.name) for figure in tool.figures},
+        {name: builders[name]() for name in run.tool.built_outputs(wanted)},
+        {result.name: results.get(result.name) for result in run.tool.results},
         run.legend,
-        dataset.table.record,
+        run.dataset.table.record,
     )
 
 
@@ -125,65 +157,6 @@ def _settled(values: Values, progress: Progress) -> Values:
     return settled
 
 
-def _known(
-    training: Dataset, values: Values, progress: Progress
-) -> tuple[Ints, Array, Keys | None]:
-    """The rows to learn from, their targets, and the classes that those stand for."""
-    name = target_field(values)
-    column, classes = training.table.columns[name], None
-    targets: Array
-    if values.get("TASK") == "number":
-        variable = training.fields.variable(name)
-        if variable.levels is not None or variable.kind in ("date", "datetime", "time"):
-            message = tr("“{field}” does not hold numbers. Predict classes, or convert the field.")
-            raise TaxonomyError(message.format(field=name))
-        targets, given = variable.values, ~np.isnan(variable.values)
-    else:
-        classes = read_keys(column)
-        targets, given = classes.codes, classes.codes >= 0
-    if not given.any():
-        message = tr(
-            "No feature of “{layer}” has a value in “{field}”, so there is nothing to learn from. "
-            "Fill in some, or choose a training layer."
-        )
-        raise TaxonomyError(message.format(layer=training.source.name, field=name))
-    rows = _without_faults(given, training.faults(*needs(values)), progress)
-    if classes is None:
-        return rows, targets[rows], None
-    used, targets = np.unique(classes.codes[rows], return_inverse=True)
-    lost = [classes.texts[code] for code in np.setdiff1d(np.arange(len(classes.texts)), used)]
-    if lost:
-        message = tr("These classes have no usable example, and are never predicted: {classes}.")
-        progress.warn(message.format(classes=_listed(lost)))
-    return rows, targets, Keys(targets, classes.levels.take(used), [classes.texts[c] for c in used])
-
-
-def _without_faults(given: Bools, faults: dict[str, Bools], progress: Progress) -> Ints:
-    causes = [cause for cause, faulty in faults.items() if (faulty & given).any()]
-    usable = given & ~np.any([np.zeros_like(given), *faults.values()], axis=0)
-    if causes:
-        message = tr("{count} of the {known} known features cannot be learnt from: {causes}.")
-        count, known = np.count_nonzero(given & ~usable), np.count_nonzero(given)
-        message = message.format(count=count, known=known, causes="; ".join(causes))
-        if not usable.any():
-            raise TaxonomyError(f"{message} {tr('Fill the gaps, or compare other fields.')}")
-        progress.warn(message)
-    return np.flatnonzero(usable)
-
-
-def _read_input(
-    values: Values, embedding: Embedding, wanted: Collection[str], progress: Progress
-) -> Dataset:
-    """The input beside a training layer: read as that was, but on the map in its own CRS."""
-    if "CENTROIDS" not in wanted and "REPORT" not in wanted:
-        return read_like(values["INPUT"], embedding, progress)
-    bare = {**values, "FIELDS": [], "CATEGORY_FIELDS": [], "FIELD_WEIGHTS": {}}
-    compared = [coding.name for coding in embedding.codings]
-    own = read_dataset(values["INPUT"], bare, progress.part(0, 0.8), more_fields=compared)
-    like = read_like(values["INPUT"], embedding, progress.part(0.8, 1), table=own.table)
-    return replace(own, readings=replace(like.readings, places=own.readings.places))
-
-
 def _keys(readings: Readings, embedding: Embedding) -> list[Array]:
     """What is compared, as it was read: the folds must not depend on any scaling."""
     keys = [np.nan_to_num(readings.variables[c.name].values, nan=np.inf) for c in embedding.codings]
@@ -198,55 +171,3 @@ def _placer(embedding: Embedding, readings: Readings) -> Placer:
             return embedding.space(readings.take(rows)).points
 
     return points_of
-
-
-def _log(run: Recognition) -> None:
-    scoring, progress = run.scoring, run.progress
-    if scoring is None:
-        progress.warn(tr("There are too few known features to measure the accuracy."))
-    elif run.classes is None:
-        message = tr("RMSE on {count} held-out features: {rmse}. Their standard deviation: {sd}.")
-        spread = float(scoring.known.std())
-        count, rmse = len(scoring.known), number(scoring.rmse)
-        progress.info(message.format(count=count, rmse=rmse, sd=number(spread)))
-        if scoring.rmse > 0.97 * spread:
-            progress.warn(tr("The predictions are no better than the mean. Try other fields."))
-    else:
-        message = tr("Accuracy on {count} held-out features: {accuracy}.")
-        progress.info(message.format(count=len(scoring.known), accuracy=percent(scoring.accuracy)))
-        if scoring.interval[0] <= scoring.commonest:
-            message = tr(
-                "The accuracy, {accuracy}, is not clearly better than always naming the commonest "
-                "class, {commonest}. Try other fields, or more known features."
-            )
-            accuracy, commonest = percent(scoring.accuracy), percent(scoring.commonest)
-            progress.warn(message.format(accuracy=accuracy, commonest=commonest))
-    if run.classes is not None:
-        _log_classes(run, run.classes.texts)
-    elif run.recogniser.whole:
-        progress.info(tr("The target holds whole numbers, so the predictions are rounded."))
-    if run.answers.unusual.any():
-        message = tr(
-            "{count} features lie well outside the range of the known ones, or have a category "
-            "that those lack. The accuracy does not hold for them."
-        )
-        progress.warn(message.format(count=np.count_nonzero(run.answers.unusual)))
-
-
-def _log_classes(run: Recognition, texts: list[str]) -> None:
-    sizes = np.bincount(run.targets)
-    lone = [texts[label] for label in np.flatnonzero(sizes == 1)]
-    if lone:
-        message = tr("These classes have one example, too few to check them by: {classes}.")
-        run.progress.warn(message.format(classes=_listed(lone)))
-    if run.scoring is None:
-        return
-    known = run.scoring.known
-    missed = np.setdiff1d(known[sizes[known] > 1], known[known == run.scoring.predicted])
-    if len(missed):
-        message = tr("No held-out feature of these classes was recognised: {classes}.")
-        run.progress.warn(message.format(classes=_listed([texts[label] for label in missed])))
-
-
-def _listed(texts: list[str]) -> str:
-    return ", ".join([f"“{text}”" for text in texts[:10]] + ["…"] * (len(texts) > 10))

@@ -1,4 +1,4 @@
-"""Finds, for new points, the nearest saved point or the first saved sphere."""
+"""Finds, for new points, the nearest saved point."""
 
 from __future__ import annotations
 
@@ -11,10 +11,10 @@ import scipy
 from ..arraytypes import Floats, Ints
 from ..progress import Progress
 from ..space.distinct import distinct
-from ..space.space import Space, squared_lengths
+from ..space.space import Space
 
 _FEW_PAIRS = 2**14  # with no more, making a tree costs more than it saves
-_CELLS = 2**21  # distances held at once
+CELLS = 2**21  # distances held at once
 
 
 def batches(size: int, progress: Progress) -> Iterator[slice]:
@@ -43,7 +43,7 @@ def nearest_saved(
             near = tree.query(points[at], [rank], p=space.power, workers=-1)
             gaps[at], found[at] = near[0][:, 0], near[1][:, 0]
     else:
-        step = max(_CELLS // len(saved), 1)
+        step = max(CELLS // len(saved), 1)
         for start in range(0, len(points), step):
             progress(start / len(points))
             at = slice(start, start + step)
@@ -52,30 +52,3 @@ def nearest_saved(
                 distances[np.arange(len(distances)), distances.argmin(axis=1)] = np.inf
             found[at], gaps[at] = distances.argmin(axis=1), distances.min(axis=1)
     return found[objects.of_row], gaps[objects.of_row]
-
-
-def first_spheres(points: Floats, centres: Floats, radius: float, progress: Progress) -> Ints:
-    """The first sphere that holds each point; len(centres) where none does."""
-    count, tree = len(centres), scipy.spatial.cKDTree(centres)  # ties in any order: settled below
-    first = np.full(len(points), count)
-    for at in batches(len(points), progress):
-        rows, width = np.arange(*at.indices(len(points))), 4
-        while len(rows):
-            parts = np.array_split(rows, 1 + len(rows) * width // _CELLS)
-            crowded = []
-            for part in parts:
-                gaps, near = tree.query(
-                    points[part],
-                    width,
-                    distance_upper_bound=radius * (1 + 1e-9) + 1e-150,
-                    workers=-1 if len(part) > 2000 else 1,
-                )
-                crowded.append(part[near[:, -1] < count])
-                # On the very surface, only FOREL's own arithmetic gives FOREL's answer.
-                row, column = np.nonzero((gaps > radius * (1 - 1e-9)) & (near < count))
-                offsets = points[part[row]] - centres[near[row, column]]
-                outside = squared_lengths(offsets) > radius**2
-                near[row[outside], column[outside]] = count
-                first[part] = near.min(axis=1)
-            rows, width = np.concatenate(crowded), width * 4
-    return first

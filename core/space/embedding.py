@@ -73,6 +73,12 @@ class Embedding:
         return embedding
 
     @property
+    def on_the_ground(self) -> bool:
+        """Whether distances are metres on the ground."""
+        scaled = bool(self.codings) or self.whitening is not None
+        return not scaled and self.ground is not None and self.ground.in_metres
+
+    @property
     def units(self) -> str:
         """What distances are measured in, for the log and the report."""
         if self.ground is None or self.codings or self.whitening is not None:

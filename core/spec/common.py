@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ..text import tr
-from .tool import Figure, Method, Output, Parameter, Tool, Values, deferred
+from .tool import Output, Parameter, ScalarResult, Tool, Values
 
 LARGEST_INTEGER = 2**31 - 1  # QGIS reads anything larger as 0
 
@@ -202,7 +202,6 @@ CENTROIDS = Output(
     "table",
     tr("Class centroids"),
     tr("One point a class, with its label, size, spread and field means."),
-    deferred("outputs.centroids.centroid_table"),
     by_default=True,
 )
 OUTLINES = Output(
@@ -210,27 +209,24 @@ OUTLINES = Output(
     "table",
     tr("Class outlines"),
     tr("One polygon a class: the dissolved members for polygons, and their hull otherwise."),
-    deferred("outputs.outlines.outline_table"),
 )
 REPORT = Output(
     "REPORT",
     "html",
     tr("Report"),
     tr("One self-contained page that says what each class is and how good the classes are."),
-    deferred("outputs.report.class_report"),
 )
 MODEL = Output(
     "MODEL",
     "json",
     tr("Saved model"),
     tr("The scaling, classes and labels, with which “Apply saved model” classifies new features."),
-    deferred("outputs.model.class_model"),
 )
 
-NUM_CLUSTERS = Figure("NUM_CLUSTERS", "number", tr("Number of classes"))
-CLASS_FIELD = Figure("CLASS_FIELD", "text", tr("Name of the class field"))
-UNCLASSIFIED = Figure("UNCLASSIFIED", "number", tr("Features left unclassified"))
-EXPLAINED = Figure("EXPLAINED", "number", tr("Share of variance between classes"))
+NUM_CLUSTERS = ScalarResult("NUM_CLUSTERS", "number", tr("Number of classes"))
+CLASS_FIELD = ScalarResult("CLASS_FIELD", "text", tr("Name of the class field"))
+UNCLASSIFIED = ScalarResult("UNCLASSIFIED", "number", tr("Features left unclassified"))
+EXPLAINED = ScalarResult("EXPLAINED", "number", tr("Share of variance between classes"))
 
 
 def distance(name: str, label: str, help: str, optional: bool = True) -> Parameter:
@@ -252,7 +248,8 @@ def clustering_tool(
     name: str,
     help: str,
     tags: tuple[str, ...],
-    method: Method,
+    method: Callable[[], object],
+    example: str,
     parameters: tuple[Parameter, ...],
     outputs: tuple[Output, ...] = (),
     criterion: str | None = None,
@@ -263,7 +260,7 @@ def clustering_tool(
     if any(parameter.kind == "distance" and not parameter.advanced for parameter in parameters):
         label = tr("Number of classes, if no distance is given (0: choose for me)")
         parameters = tuple(replace(p, label=label) if p is CLUSTERS else p for p in parameters)
-    figures = (NUM_CLUSTERS, CLASS_FIELD, UNCLASSIFIED, EXPLAINED)
+    results = (NUM_CLUSTERS, CLASS_FIELD, UNCLASSIFIED, EXPLAINED)
     return Tool(
         id=id,
         name=name,
@@ -281,8 +278,10 @@ def clustering_tool(
             FIELD_NAME,
         ),
         outputs=(OUTPUT, CENTROIDS, *outputs, OUTLINES, REPORT, MODEL),
-        figures=(*figures, Figure("CRITERION", "number", criterion)) if criterion else figures,
-        run=deferred("run.cluster.cluster_layer"),
+        results=(*results, ScalarResult("CRITERION", "number", criterion))
+        if criterion
+        else results,
         method=method,
         check=check,
+        example=example,
     )

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from ..errors import TaxonomyError
 from ..text import tr
 from . import common
-from .tool import Figure, Parameter, Tool, Values, deferred
+from .tool import Parameter, ScalarResult, Tool, Values
 
 TARGET_FIELD = Parameter(
     "TARGET_FIELD",
@@ -45,16 +46,11 @@ OUTPUT = replace(
         "that the prediction is right."
     ),
 )
-CENTROIDS = replace(
-    common.CENTROIDS, build=deferred("outputs.recognition.outcome.predicted_centroids")
-)
 REPORT = replace(
     common.REPORT,
     help=tr("One self-contained page with the accuracy, the mistakes and the rule learned."),
-    build=deferred("outputs.recognition.report.recognition_report"),
 )
-MODEL = replace(common.MODEL, build=deferred("outputs.recognition.saved.recognition_model"))
-ACCURACY = Figure("ACCURACY", "number", tr("Share of held-out features classified correctly"))
+ACCURACY = ScalarResult("ACCURACY", "number", tr("Share of held-out features classified correctly"))
 
 
 def target_field(values: Values) -> str:
@@ -66,9 +62,6 @@ def _check(values: Values) -> None:
         raise TaxonomyError(tr("Choose the field with the known classes (TARGET_FIELD)."))
     if values.get("TRAINING_FIELD") and values["TRAINING"] is None:
         raise TaxonomyError(tr("TRAINING_FIELD needs a training layer. Choose one, or clear it."))
-    for name in ("MEMBERS", "PROPERTIES"):
-        if values.get(name) == []:
-            raise TaxonomyError(tr("Choose at least one option of {name}.").format(name=name))
 
 
 def recognition_tool(
@@ -77,9 +70,11 @@ def recognition_tool(
     name: str,
     help: str,
     tags: tuple[str, ...],
+    method: Callable[[], object],
+    example: str,
     parameters: tuple[Parameter, ...],
     by_distance: bool,
-    figures: tuple[Figure, ...] = (),
+    results: tuple[ScalarResult, ...] = (),
 ) -> Tool:
     """Only a recogniser that goes `by_distance` has a use for a metric and field weights."""
     idle = () if by_distance else ("METRIC", "FIELD_WEIGHTS")
@@ -105,8 +100,9 @@ def recognition_tool(
             common.SEED,
             FIELD_NAME,
         ),
-        outputs=(OUTPUT, CENTROIDS, REPORT, MODEL),
-        figures=(ACCURACY, *figures, common.CLASS_FIELD, common.UNCLASSIFIED),
-        run=deferred("run.recognise.recognise_layer"),
+        outputs=(OUTPUT, common.CENTROIDS, REPORT, common.MODEL),
+        results=(ACCURACY, *results, common.CLASS_FIELD, common.UNCLASSIFIED),
+        method=method,
+        example=example,
         check=_check,
     )

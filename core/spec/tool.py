@@ -4,13 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, Literal
-
-if TYPE_CHECKING:
-    from ..progress import Progress
-    from ..space.partition import Family, Partition, Task
-    from ..table import Result
+from typing import Any, Literal
 
 Values = Mapping[str, Any]
 
@@ -23,7 +17,7 @@ ParameterKind = Literal[
     "choices",  # a list of them
     "integer",
     "number",
-    "distance",  # a number that the road turns from ground units into the space's own
+    "distance",  # a number that the pipeline turns from ground units into the space's own
     "flag",
     "text",
     "file",  # the path of a saved model
@@ -49,35 +43,22 @@ class Parameter:
 
 @dataclass(frozen=True)
 class Output:
-    """`build` makes the output from the road's outcome. OUTPUT, the "features", has none."""
+    """A layer or a file that a run can write. "features" is the input with the added fields."""
 
     name: str
     kind: Literal["features", "table", "html", "json"]
     label: str
     help: str
-    build: Callable[..., Any] | None = None
     by_default: bool = False
 
 
 @dataclass(frozen=True)
-class Figure:
-    """A result for models and scripts, such as NUM_CLUSTERS."""
+class ScalarResult:
+    """A number or a text that a run gives to models and scripts, such as NUM_CLUSTERS."""
 
     name: str
     kind: Literal["number", "text"]
     label: str
-
-
-@dataclass(frozen=True)
-class Method:
-    """How a clustering tool plugs into the road."""
-
-    cluster: Callable[[Task], Partition | Family]
-    # How a saved model assigns new features: first sphere, nearest centre or nearest member.
-    rule: Literal["sphere", "centre", "member"]
-    # False where a size limit or adjacency may part identical rows.
-    merges_duplicates: bool = True
-    needs_location: bool = False
 
 
 @dataclass(frozen=True)
@@ -89,18 +70,16 @@ class Tool:
     tags: tuple[str, ...]
     parameters: tuple[Parameter, ...]
     outputs: tuple[Output, ...]
-    figures: tuple[Figure, ...]
-    # run(tool, checked values, names of the wanted outputs, progress)
-    run: Callable[[Tool, Values, Collection[str], Progress], Result]
-    method: Method | None = None
+    results: tuple[ScalarResult, ...]
+    # Imports and gives what does the work: see `run.dispatch`. It is a function, so that QGIS can
+    # list the tools at its start without importing numpy.
+    method: Callable[[], object]
     check: Callable[[Values], None] | None = None  # for rules that span parameters
+    example: str | None = None  # a doctest of the function in `core`, for tools that have one
 
+    def built_outputs(self, wanted: Collection[str]) -> list[str]:
+        """The wanted outputs that the core builds, in order. An adapter makes the "features"."""
+        return [o.name for o in self.outputs if o.name in wanted and o.kind != "features"]
 
-def deferred(path: str) -> Callable[..., Any]:
-    """The function at "module.function" under core, imported when it is first called."""
-    module, _, name = path.rpartition(".")
-
-    def call(*arguments: Any) -> Any:
-        return getattr(import_module(f"..{module}", __package__), name)(*arguments)
-
-    return call
+    def defaults(self) -> dict[str, Any]:
+        return {parameter.name: parameter.default for parameter in self.parameters}

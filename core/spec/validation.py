@@ -25,15 +25,6 @@ def checked(tool: Tool, given: Values, without: Iterable[str] = ()) -> dict[str,
     return values
 
 
-def from_keywords(tool: Tool, keywords: Values, without: Iterable[str] = ()) -> dict[str, Any]:
-    """Python keywords, which are the parameters' names in lower case, by parameter name."""
-    known = [p.name.lower() for p in tool.parameters if p.name not in without]
-    for keyword in keywords:
-        if keyword not in known:
-            raise TypeError(f"{tool.id}() has no keyword {keyword!r}; it has {', '.join(known)}")
-    return {keyword.upper(): value for keyword, value in keywords.items()}
-
-
 def checked_value(parameter: Parameter, value: Any) -> Any:
     if isinstance(value, str) and not value.strip():
         value = None
@@ -52,6 +43,10 @@ def checked_value(parameter: Parameter, value: Any) -> Any:
         return _word(parameter, value)
     if parameter.kind in ("fields", "choices"):
         items = list(dict.fromkeys([value] if isinstance(value, str) else value))
+        if parameter.kind == "choices" and not items:
+            raise TaxonomyError(
+                tr("Choose at least one option of {name}.").format(name=parameter.name)
+            )
         return [_word(parameter, item) for item in items] if parameter.options else items
     if parameter.kind == "weights":
         if not isinstance(value, Mapping):

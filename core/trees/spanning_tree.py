@@ -5,11 +5,10 @@ from __future__ import annotations
 import numpy as np
 import scipy
 
-from ..arraytypes import Bools, Floats, Ints
+from ..arraytypes import Floats, Ints
 from ..progress import Progress
 from ..search.neighbours import Neighbours, nearest_neighbours
 from ..space.distinct import sort_rows
-from ..space.partition import Edges, Partition
 from ..space.space import HAMMING, Space
 from ..text import tr
 from .boruvka import boruvka
@@ -63,12 +62,6 @@ def graph_of(size: int, pairs: Ints) -> scipy.sparse.csr_array:
     # Not the lengths, since scipy takes a zero for no edge; and older scipy needs 32-bit indices.
     ends = pairs[:, 0].astype(np.int32), pairs[:, 1].astype(np.int32)
     return scipy.sparse.csr_array((np.ones(len(pairs)), ends), shape=(size, size))
-
-
-def cut_tree(space: Space, pairs: Ints, lengths: Floats, cut: Bools) -> Partition:
-    """The classes that remain when the edges marked in `cut` are removed."""
-    labels = components(len(space), pairs[~cut])
-    return Partition(labels, edges=Edges(pairs, space.outward(lengths), cut))
 
 
 def _prim(space: Space, progress: Progress) -> Ints:

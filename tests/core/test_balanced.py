@@ -9,8 +9,8 @@ from scipy.optimize import linprog
 from scipy.spatial.distance import cdist
 
 from geotaxonomy import core
+from geotaxonomy.core.count.size_limits import Limits
 from geotaxonomy.core.errors import TaxonomyError
-from geotaxonomy.core.methods.balanced.limits import Limits
 from geotaxonomy.core.methods.balanced.transport import Problem, reassign
 from geotaxonomy.core.space.space import Space
 

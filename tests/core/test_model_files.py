@@ -7,18 +7,19 @@ import pytest
 from model_files_cases import saved
 
 from geotaxonomy.core.errors import TaxonomyError
-from geotaxonomy.core.outputs.model.envelope import read_model
+from geotaxonomy.core.methods import all_tools
 from geotaxonomy.core.progress import Progress
+from geotaxonomy.core.run.apply import load_model
 
 NAMES = ["kmeans", "forel", "krab"]
 
 
 def test_a_missing_or_binary_file(tmp_path):
     with pytest.raises(TaxonomyError, match="cannot be read"):
-        read_model(tmp_path / "gone.json", Progress())
+        load_model(tmp_path / "gone.json", all_tools(), Progress())
     (tmp_path / "picture.json").write_bytes(bytes(range(255, 0, -1)))
     with pytest.raises(TaxonomyError, match="not a GeoTaxonomy model"):
-        read_model(tmp_path / "picture.json", Progress())
+        load_model(tmp_path / "picture.json", all_tools(), Progress())
 
 
 def paths(node, path=()):
@@ -44,7 +45,7 @@ def test_every_value_is_checked_even_without_a_checksum(name, tmp_path):
     file, document = tmp_path / "model.json", json.loads(saved(name).read_text())
     del document["checksum"]
     file.write_text(json.dumps(document))
-    assert read_model(file, Progress())[0].tool == name
+    assert load_model(file, all_tools(), Progress())[0].tool == name
     passed = []
     for path, value in paths(document):
         if path[-1] == "power" or value is None:
@@ -56,7 +57,7 @@ def test_every_value_is_checked_even_without_a_checksum(name, tmp_path):
         for spoiler in spoilers:
             file.write_text(json.dumps(changed(document, path, spoiler)))
             try:
-                read_model(file, Progress())
+                load_model(file, all_tools(), Progress())
             except TaxonomyError:
                 continue
             passed.append((path, spoiler))
@@ -88,4 +89,4 @@ def test_values_out_of_range_are_named(name, path, value, tmp_path):
     (tmp_path / "model.json").write_text(json.dumps(document))
     key = [step for step in path if step not in ("base64", "shape") and isinstance(step, str)][-1]
     with pytest.raises(TaxonomyError, match=f"damaged.*{key}"):
-        read_model(tmp_path / "model.json", Progress())
+        load_model(tmp_path / "model.json", all_tools(), Progress())

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
+from geotaxonomy.core.methods.forel.saved import first_spheres
 from geotaxonomy.core.progress import Progress
-from geotaxonomy.core.search.saved_points import first_spheres, nearest_saved
+from geotaxonomy.core.search.saved_points import nearest_saved
 from geotaxonomy.core.space.space import Space, squared_lengths
 
 

@@ -18,7 +18,7 @@ LINUX_CLASSES = os.environ.get("GEOTAXONOMY_LINUX_CLASSES")
 
 def test_every_method_is_compared():
     tools = all_tools().values()
-    methods = {tool.id for tool in tools if tool.method or tool.group == "recognition"}
+    methods = {tool.id for tool in tools if tool.group != "understanding"}
     assert {run.split()[0] for run in SMALL_RUNS} == methods
 
 

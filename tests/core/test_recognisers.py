@@ -13,6 +13,7 @@ from geotaxonomy import core
 from geotaxonomy.core.errors import TaxonomyError
 from geotaxonomy.core.learning.examples import winners
 from geotaxonomy.core.learning.recogniser import Lesson, learn
+from geotaxonomy.core.methods import all_tools
 from geotaxonomy.core.methods.collective.spec import MEMBERS
 from geotaxonomy.core.methods.gmdh.quadratics import Moments, solve, squared_errors
 from geotaxonomy.core.methods.potential.charges import Potentials, train
@@ -179,7 +180,8 @@ def test_scaling_never_sees_the_scored_rows():
 
     lesson = Lesson(list(points.T), labels, 2, False, scale)
     values = {"SEED": 0, "SURVIVORS": 2, "MAX_LAYERS": 2}
-    learn("gmdh", lesson, points.__getitem__, values, Progress())
+    gmdh = all_tools()["gmdh"].method()
+    learn(gmdh.trainer(values), gmdh.most_rows, lesson, points.__getitem__, 0, Progress())
     for scaled, (learnt, scored) in zip(fitted_on, placed, strict=True):
         assert learnt == scaled
         assert scored == set(range(100)) - scaled
@@ -201,7 +203,7 @@ def test_other_members_temper_the_confidence_of_the_one_that_decides():
     labels, border = points[:, 0] > 0.5, np.abs(points[200:, 0] - 0.5)
     fitted = core.collective(points[:200], labels[:200], members=["simplification", "neighbours"])
     answers = fitted.recogniser.answer(2000, points[200:].__getitem__, Progress())
-    assert not answers.deciders.any()
+    assert set(answers.annotations["DECIDED_BY"]) == {"simplification"}
     assert answers.confidence[border < 0.01].mean() < answers.confidence[border > 0.2].min() - 0.01
 
 

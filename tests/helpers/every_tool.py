@@ -16,7 +16,7 @@ TOOLS = all_tools()
 def names(tool):
     """The names of a tool's parameters, outputs and results. Apply has those of its model."""
     spec = TOOLS[tool]
-    own = {item.name for item in (*spec.parameters, *spec.outputs, *spec.figures)}
+    own = {item.name for item in (*spec.parameters, *spec.outputs, *spec.results)}
     return own | {p.name for p in TOOLS["kmeans"].parameters} if tool == "apply" else own
 
 
@@ -26,8 +26,8 @@ def tools_with(*wanted, clustering=False, tables=False):
         tool
         for tool, spec in TOOLS.items()
         if names(tool) >= set(wanted)
-        and (spec.method or not clustering)
-        and not (tables and spec.method and spec.method.needs_location)
+        and (spec.group == "clustering" or not clustering)
+        and not (tables and spec.group == "clustering" and spec.method().needs_location)
     ]
     return pytest.mark.parametrize("tool", chosen)
 

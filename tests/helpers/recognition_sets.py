@@ -6,7 +6,6 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.preprocessing import StandardScaler
 
 from geotaxonomy.core.learning.examples import Examples, deal, winners
-from geotaxonomy.core.learning.recogniser import METHODS
 from geotaxonomy.core.methods import all_tools
 from geotaxonomy.core.progress import Progress
 
@@ -34,11 +33,11 @@ def overlapping(size, dimensions=8, count=4, seed=1):
 
 def fit_rule(tool, points, labels, **given):
     """The tuned rule alone, without the folds that measure its accuracy."""
-    values = {parameter.name: parameter.default for parameter in all_tools()[tool].parameters}
+    spec = all_tools()[tool]
     count = int(labels.max()) + 1
     order, turns = deal(list(points.T), labels, count, 0)
     examples = Examples(points[order], labels[order], count, turns)
-    return METHODS[tool].fit(examples, values | given, Progress())
+    return spec.method().trainer(spec.defaults() | given)(examples, Progress())
 
 
 def ours(tool, **given):

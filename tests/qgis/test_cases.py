@@ -83,7 +83,7 @@ def test_repeated_sites_give_a_class_each(tool):
     sites, truth = [(0, 0), (10, 0), (0, 12), (15, 15), (30, 2)] * 10, list(range(5)) * 10
     source = layer(sites, truth=truth)
     assert_finds(classify(tool, source, 5, 1), truth)
-    method = TOOLS[tool].method
+    method = TOOLS[tool].method() if TOOLS[tool].group == "clustering" else None
     if method and "CLUSTERS" in {parameter.name for parameter in TOOLS[tool].parameters}:
         result = classify(tool, source, 6, 1)
         assert_finds(result, truth)
@@ -154,7 +154,7 @@ def test_the_location_share_runs_from_fields_alone_to_location_alone(tool):
     by_location = found(1000)
     assert found(1000, FIELDS=["flag"], LOCATION_SHARE=1) == by_location
     assert same_partition(by_location, truth)
-    method = TOOLS[tool].method
+    method = TOOLS[tool].method() if TOOLS[tool].group == "clustering" else None
     if method and method.needs_location:
         return
     table = layer(flag=[0, 1] * 12, truth=truth)

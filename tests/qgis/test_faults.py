@@ -21,7 +21,7 @@ from support import Log, column, desktop_context, layer, opened, run, save
 from geotaxonomy.algorithms.layers import bulk
 from geotaxonomy.core.methods import all_tools
 
-CLUSTERING = [tool.id for tool in all_tools().values() if tool.method]
+CLUSTERING = [tool.id for tool in all_tools().values() if tool.group == "clustering"]
 BOW_TIE = "Polygon((0 0, 2 2, 2 0, 0 2, 0 0))"
 SQUARES = [f"Polygon(({x} 0, {x} 1, {x}.5 1, {x}.5 0, {x} 0))" for x in range(8)]
 

@@ -46,7 +46,7 @@ def test_frames_give_what_processing_gives(tool, fields, reach, towns, tmp_path)
     theirs = run(tool, path, **given, **dict.fromkeys(tables, "TEMPORARY_OUTPUT"))
     keywords = {n.lower(): v for n, v in (given | dict.fromkeys(tables, True)).items()}
     ours = getattr(frames, tool)(geopandas.read_file(path), **keywords)
-    for figure in TOOLS[tool].figures:
+    for figure in TOOLS[tool].results:
         assert getattr(ours, figure.name.lower()) == pytest.approx(theirs[figure.name])
     for name in {"OUTPUT", *tables} & theirs.results.keys():
         frame = getattr(ours, name.lower())

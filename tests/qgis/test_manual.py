@@ -88,7 +88,9 @@ def test_the_python_page_runs(sample, monkeypatch):
 
 def test_the_picture_shows_every_clustering_method(tmp_path):
     script = example("compare_methods")
-    assert set(script["METHODS"]) == {tool for tool, spec in TOOLS.items() if spec.method}
+    assert set(script["METHODS"]) == {
+        tool for tool, spec in TOOLS.items() if spec.group == "clustering"
+    }
     points, *hints = script["point_sets"]()["Compact groups"]
     script["draw"](tmp_path / "methods.png", {"few": (points[::15], *hints)})
     assert (tmp_path / "methods.png").read_bytes().startswith(b"\x89PNG")

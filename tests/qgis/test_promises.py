@@ -49,7 +49,7 @@ def clustered(tool, seed):
 
 def compared(tool, frame, keywords):
     """The columns that decide a row's class."""
-    located = keywords.get("location_share", 1) > 0 or TOOLS[tool].method.needs_location
+    located = keywords.get("location_share", 1) > 0 or TOOLS[tool].method().needs_location
     return frame.to_wkb()[keywords.get("fields", []) + ["geometry"] * located]
 
 
@@ -68,7 +68,7 @@ def test_rows_counts_and_numbering(tool, seed):
     assert np.isfinite(result.output.CLASS_DIST[classes.notna()]).all()
     assert 0 <= result.explained <= 1
     distinct = len(keys.dropna().drop_duplicates())
-    if TOOLS[tool].method.merges_duplicates:
+    if TOOLS[tool].method().merges_duplicates:
         assert len(keys.assign(classes=classes).dropna().drop_duplicates()) == distinct
     if "CLUSTERS" in settings(tool, count, 1) and len(sizes) != min(count, distinct):
         assert tool in MAY_MISS_THE_COUNT

@@ -97,7 +97,9 @@ NEEDED = {
 }
 
 
-@pytest.mark.parametrize("tool", [id for id, tool in all_tools().items() if tool.method])
+@pytest.mark.parametrize(
+    "tool", [id for id, tool in all_tools().items() if tool.group == "clustering"]
+)
 def test_every_clustering_tool_has_a_self_contained_report(report, tool):
     page = report(tool, layer(NINE_POINTS), **NEEDED.get(tool, {"CLUSTERS": 2}))
     assert OWN_SECTIONS.get(tool, "Quality") in page.rows

@@ -3,8 +3,15 @@
 from dataclasses import replace
 
 from ...spec.common import CLASS_FIELD, FIELD_NAME, INPUT, OUTPUT, UNCLASSIFIED
-from ...spec.tool import Parameter, Tool, deferred
+from ...spec.tool import Parameter, Tool
 from ...text import tr
+
+
+def _method() -> object:
+    from .wiring import METHOD
+
+    return METHOD
+
 
 TOOL = Tool(
     id="apply",
@@ -41,6 +48,6 @@ TOOL = Tool(
         ),
     ),
     outputs=(replace(OUTPUT, help=tr("Every input feature, with its class and UNUSUAL.")),),
-    figures=(CLASS_FIELD, UNCLASSIFIED),
-    run=deferred("run.apply.apply_model"),
+    results=(CLASS_FIELD, UNCLASSIFIED),
+    method=_method,
 )

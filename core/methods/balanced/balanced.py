@@ -7,18 +7,23 @@ and no faster.
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ...arraytypes import Ints
+from ...count.size_limits import Sizes, amount, too_few_distinct
+from ...effort import Effort
 from ...errors import TaxonomyError
+from ...progress import Progress
 from ...search.centres import nearest_centres
 from ...space.distinct import distinct
-from ...space.partition import Partition, Task
-from ...space.space import members
+from ...space.partition import Partition
+from ...space.space import Space, members
 from ...text import tr
 from .bisection import bisected, neighbourhoods
 from .bounded_lloyd import Classes, Search
-from .limits import amount, plan, sizes_of, too_few_distinct
+from .limits import Demand, plan
 from .packing import EXACT_CELLS, Packing, exact_packing, largest_first
 from .transport import Problem
 
@@ -30,18 +35,30 @@ LEEWAY = 0.05  # the share by which a free count may give way to avoid that
 BUDGET, BUDGET_AN_OBJECT = 200_000, 40  # for further starts
 
 
-def balanced(task: Task) -> Partition:
-    limits, counts = plan(task)
-    problem = Problem(task.space, sizes_of(task), limits)
-    sites = distinct(list(task.space.points.T)).of_row
+def balanced(
+    space: Space,
+    sizes: Sizes,
+    demand: Demand,
+    *,
+    effort: Effort,
+    seed: int,
+    name: Callable[[int], str],
+    progress: Progress,
+) -> Partition:
+    """`name` tells messages what to call an object."""
+    limits, counts = plan(demand, sizes, name)
+    problem = Problem(space, sizes.values, limits)
+    sites = distinct(list(space.points.T)).of_row
     if sites.max() < counts[0] and limits.hold(problem.sizes, sites):
-        return _reported(task, problem, sites)
-    found = _first_compact(task, problem, counts)
+        return _partition(problem, sites, demand.clusters, progress)
+    found = _first_compact(problem, counts, effort, seed, progress)
     if found is not None:
         if len(found.centres) != counts[0]:
             message = tr("No compact way was found to pack the sizes into {count} classes.")
-            task.progress.info(message.format(count=counts[0]))
-        return _reported(task, problem, _reunited(problem, found.labels, sites))
+            progress.info(message.format(count=counts[0]))
+        return _partition(
+            problem, _reunited(problem, found.labels, sites), demand.clusters, progress
+        )
     message = tr(
         "The search found no way to pack these sizes into {count} classes of {least} to {most}, "
         "though the total, {total}, would allow it. The largest feature has {largest}. Widen the "
@@ -59,18 +76,20 @@ def balanced(task: Task) -> Partition:
     )
 
 
-def _first_compact(task: Task, problem: Problem, counts: list[int]) -> Classes | None:
+def _first_compact(
+    problem: Problem, counts: list[int], effort: Effort, seed: int, progress: Progress
+) -> Classes | None:
     """The first count that fits, unless the next gives classes that are far more compact."""
     best, counted = None, problem.limits.counted
     for count in counts:
         if best is not None and abs(count - counts[0]) > LEEWAY * counts[0]:
             break
-        search = Search(problem, count, np.random.default_rng(task.values["SEED"]), task.progress)
+        search = Search(problem, count, np.random.default_rng(seed), progress)
         # Where even a packing blind to distance fails, the long search would be in vain.
         screened = count > AT_ONCE and count != counts[-1] and not counted
         if screened and _mended(search.during(0, 0), largest_first(problem.sizes, count)).breach:
             continue
-        found = _compact(search.during(0, 0.95), task.share)
+        found = _compact(search.during(0, 0.95), effort.share)
         last_resort = count == counts[-1] or count * len(problem.sizes) <= EXACT_CELLS
         if found.breach:
             if best is None and last_resort and (best := _scattered(search.during(0.95, 1))):
@@ -85,13 +104,12 @@ def _first_compact(task: Task, problem: Problem, counts: list[int]) -> Classes |
     return best
 
 
-def _reported(task: Task, problem: Problem, labels: Ints) -> Partition:
+def _partition(
+    problem: Problem, labels: Ints, clusters: int | None, progress: Progress
+) -> Partition:
     totals = np.bincount(labels, problem.sizes)
-    if len(totals) < (task.values["CLUSTERS"] or 0):
-        task.progress.warn(too_few_distinct(task.values["CLUSTERS"], len(totals)))
-    if task.share == 1:
-        message = tr("Class sizes run from {least} to {most}.")
-        task.progress.info(message.format(least=amount(totals.min()), most=amount(totals.max())))
+    if clusters and len(totals) < clusters:
+        progress.warn(too_few_distinct(clusters, len(totals)))
     found = Classes.of(problem, labels, len(totals))
     return Partition(labels, found.centres, found.error)
 

@@ -8,13 +8,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ...arraytypes import Bools, Floats, Ints
+from ...count.size_limits import Limits
 from ...progress import Progress
 from ...search.centres import nearest_centres
 from ...space.distinct import distinct
 from ...space.space import class_argmin
 from ..kmeans.kmeans import kmeans
 from .bisection import bisected
-from .limits import Limits
 from .packing import Packing
 from .transport import Problem, reassign
 

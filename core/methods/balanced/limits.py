@@ -1,100 +1,51 @@
-"""Size limits: what they are for a run, the class counts they allow, and why they allow none."""
+"""Works out the limits and the class counts to try, or says why no count can fit."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import SupportsFloat
 
 import numpy as np
 
-from ...arraytypes import Floats, Ints
+from ...arraytypes import Floats
+from ...count.size_limits import (
+    ROUNDING,
+    Limits,
+    Sizes,
+    amount,
+    most_classes,
+    require_total,
+    rounded,
+    too_many_classes,
+    wrong_count,
+)
 from ...errors import TaxonomyError
-from ...space.partition import Task
 from ...spec.common import CLUSTERS
 from ...text import tr
 
-# Sums of decimal fractions are not exact: 0.1 + 0.2 must fit a limit of 0.3.
-ROUNDING = 1e-12
-
 
 @dataclass(frozen=True)
-class Limits:
-    least: float
-    most: float
-    counted: bool  # every object has size 1, and the limits are whole numbers
+class Demand:
+    """What was asked for. Whatever is None follows from the rest."""
 
-    def breach(self, totals: Floats) -> Floats:
-        """How far each total lies outside the limits."""
-        under, over = self.least * (1 - ROUNDING) - totals, totals - self.most * (1 + ROUNDING)
-        return np.asarray(np.maximum(np.maximum(under, over), 0))
-
-    def hold(self, sizes: Floats, labels: Ints) -> bool:
-        return not self.breach(np.bincount(labels, sizes)).any()
+    clusters: int | None  # 0 too follows from the limits
+    min_size: float | None
+    max_size: float | None
+    tolerance: float  # percent, of equal sums
 
 
-def amount(value: SupportsFloat) -> str:
-    """A size as messages show it."""
-    return f"{value:,.10g}" if float(value) < 1e10 else f"{value:,.0f}"
-
-
-def sizes_of(task: Task) -> Floats:
-    if task.sizes is None:
-        return np.ones(len(task.space))
-    if task.sizes.max() > 1e100:
-        raise TaxonomyError(tr("The sizes are too large to add up. Divide them by a constant."))
-    return task.sizes
-
-
-def least_size(task: Task) -> float:
-    """MIN_SIZE, as a whole number where features are counted."""
-    least = float(task.values["MIN_SIZE"] or 0)
-    return float(max(math.ceil(least), 1)) if task.sizes is None else least
-
-
-def most_classes(total: float, least: float, objects: int) -> int:
-    """How many classes of size `least` a total can fill."""
-    return math.floor(min(total / least * (1 + ROUNDING), objects)) if least else objects
-
-
-def require_total(total: float, least: float) -> None:
-    if not most_classes(total, least, 1):
-        message = tr(
-            "The total size is {total}, which is less than one class of {least}. Lower MIN_SIZE "
-            "to {total} or less."
-        )
-        raise TaxonomyError(message.format(total=amount(total), least=amount(least)))
-
-
-def too_many_classes(clusters: int, least: float, total: float, most: int) -> TaxonomyError:
-    message = tr(
-        "{clusters} classes of at least {limit} need {clusters} × {limit} = {product}, but the "
-        "total size is {total}. Set CLUSTERS to {count} or fewer (0 chooses it), or lower MIN_SIZE "
-        "to {mean} or less."
-    )
-    return _wrong_count(message, clusters, least, total, most)
-
-
-def _wrong_count(
-    message: str, clusters: int, limit: float, total: float, count: int
-) -> TaxonomyError:
-    mean = _rounded(total / clusters, limit, up=count > clusters)
-    sizes = {"limit": limit, "product": clusters * limit, "total": total, "mean": mean}
-    shown = {name: amount(size) for name, size in sizes.items()}
-    return TaxonomyError(message.format(clusters=clusters, count=count, **shown))
-
-
-def plan(task: Task) -> tuple[Limits, list[int]]:
+def plan(demand: Demand, given: Sizes, name: Callable[[int], str]) -> tuple[Limits, list[int]]:
     """The limits, and the class counts to try in turn. What arithmetic rules out is refused."""
-    sizes, clusters = sizes_of(task), task.values["CLUSTERS"]
-    total, objects, counted = math.fsum(sizes), len(sizes), task.sizes is None
+    sizes, clusters = given.values, demand.clusters
+    total, objects, counted = math.fsum(sizes), len(sizes), given.counted
     if total == 0:
         raise TaxonomyError(tr("Every size is zero. Choose another size field, or none."))
-    least, most = task.values["MIN_SIZE"], task.values["MAX_SIZE"]
+    least, most = demand.min_size, demand.max_size
     if most is None and (least is None or (not least and not clusters)):
         clusters = min(clusters or CLUSTERS.default, objects)
-        return _equal(task, sizes, total, clusters), [clusters]
-    least = least_size(task)
+        return _equal(given, clusters, demand.tolerance, name), [clusters]
+    least = given.least(least)
     most = total if most is None else math.floor(most) if counted else most
     require_total(total, least)
     if counted and most < least:
@@ -110,7 +61,7 @@ def plan(task: Task) -> tuple[Limits, list[int]]:
             "{feature} alone has a size of {size}, above the largest class size, {most}. Raise "
             "MAX_SIZE to {size} or more, or split or remove that feature."
         )
-        feature, size = task.name(int(sizes.argmax())), amount(sizes.max())
+        feature, size = name(int(sizes.argmax())), amount(sizes.max())
         text = message.format(feature=feature, size=size, most=amount(most))
         raise TaxonomyError(text[0].upper() + text[1:])
     fewest = max(math.ceil(total / most * (1 - ROUNDING)), 1)
@@ -118,18 +69,20 @@ def plan(task: Task) -> tuple[Limits, list[int]]:
     if not possible:
         raise _no_count(total, least, most, fewest)
     if not clusters:
-        return limits, _counts(task, sizes, limits, possible)
+        return limits, _counts(demand, sizes, limits, possible)
     clusters = min(clusters, objects)
     if clusters < fewest:
         raise _too_few_classes(clusters, most, total, fewest)
     if clusters not in possible:
-        raise too_many_classes(task.values["CLUSTERS"], least, total, possible[-1])
+        raise too_many_classes(demand.clusters or clusters, least, total, possible[-1])
     return limits, [clusters]
 
 
-def _equal(task: Task, sizes: Floats, total: float, clusters: int) -> Limits:
-    mean, tolerance = total / clusters, task.values["TOLERANCE"]
-    if task.sizes is None:
+def _equal(given: Sizes, clusters: int, tolerance: float, name: Callable[[int], str]) -> Limits:
+    sizes = given.values
+    total = math.fsum(sizes)
+    mean = total / clusters
+    if given.counted:
         return Limits(math.floor(mean), math.ceil(mean), counted=True)
     limits = Limits(mean * (1 - tolerance / 100), mean * (1 + tolerance / 100), counted=False)
     if limits.breach(np.maximum(sizes, mean)).any():
@@ -144,7 +97,7 @@ def _equal(task: Task, sizes: Floats, total: float, clusters: int) -> Limits:
                 total=amount(total),
                 mean=amount(mean),
                 most=amount(limits.most),
-                feature=task.name(int(sizes.argmax())),
+                feature=name(int(sizes.argmax())),
                 size=amount(sizes.max()),
                 fewer=math.floor(limits.most * clusters / sizes.max()),
             )
@@ -152,7 +105,7 @@ def _equal(task: Task, sizes: Floats, total: float, clusters: int) -> Limits:
     return limits
 
 
-def _counts(task: Task, sizes: Floats, limits: Limits, possible: range) -> list[int]:
+def _counts(demand: Demand, sizes: Floats, limits: Limits, possible: range) -> list[int]:
     """The count that the limits suggest, then roomier ones in case its packing fails."""
     # Two objects of over half the largest size cannot share a class, and one that is above the
     # smallest size still fills only one.
@@ -161,9 +114,9 @@ def _counts(task: Task, sizes: Floats, limits: Limits, possible: range) -> list[
     most = min(possible[-1], most_classes(filling, limits.least, len(sizes)))
     possible = range(fewest, most + 1) or possible
     roomiest = 2 * sizes.sum() / (limits.least + limits.most)
-    if not task.values["MIN_SIZE"]:
+    if not demand.min_size:
         first, onward = possible[0], 1
-    elif task.values["MAX_SIZE"] is None:
+    elif demand.max_size is None:
         first, onward = possible[-1], -1
     else:
         first = min(max(round(roomiest), possible[0]), possible[-1])
@@ -180,7 +133,7 @@ def _too_few_classes(clusters: int, most: float, total: float, fewest: int) -> T
         "total size is {total}. Set CLUSTERS to {count} or more (0 chooses it), or raise MAX_SIZE "
         "to {mean} or more."
     )
-    return _wrong_count(message, clusters, most, total, fewest)
+    return wrong_count(message, clusters, most, total, fewest)
 
 
 def _no_count(total: float, least: float, most: float, fewest: int) -> TaxonomyError:
@@ -198,22 +151,7 @@ def _no_count(total: float, least: float, most: float, fewest: int) -> TaxonomyE
             more=fewest,
             least=amount(least),
             needed=amount(fewest * least),
-            raised=amount(_rounded(total / max(fewest - 1, 1), most, up=True)),
-            lowered=amount(_rounded(total / fewest, least, up=False)),
+            raised=amount(rounded(total / max(fewest - 1, 1), most, up=True)),
+            lowered=amount(rounded(total / fewest, least, up=False)),
         )
     )
-
-
-def _rounded(value: float, given: float, up: bool) -> float:
-    """A limit to suggest in place of the `given` one: whole if that is, and on the safe side."""
-    whole = float(given).is_integer() and value >= 1
-    step = 1.0 if whole else 10.0 ** (math.floor(math.log10(value)) - 3)
-    return step * (math.ceil(value / step) if up else math.floor(value / step))
-
-
-def too_few_distinct(wanted: int, count: int) -> str:
-    message = tr(
-        "{wanted} classes were asked for, but there are only {count} distinct features, and "
-        "identical ones stay together."
-    )
-    return message.format(wanted=wanted, count=count)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from ...errors import TaxonomyError
 from ...spec.common import CLUSTERS, SEED, clustering_tool
 from ...spec.sizes import MIN_SIZE, SIZE_FIELD
-from ...spec.tool import Method, Parameter, Values, deferred
+from ...spec.tool import Parameter, Values
 from ...text import tr
 
 
@@ -28,6 +28,12 @@ def _check(values: Values) -> None:
         )
 
 
+def _method() -> object:
+    from .wiring import METHOD
+
+    return METHOD
+
+
 TOOL = clustering_tool(
     id="balanced",
     name=tr("Classes with size limits"),
@@ -42,9 +48,12 @@ TOOL = clustering_tool(
         "piece; for that, use “Contiguous regions”."
     ),
     tags=("balanced", "equal size", "capacity", "constrained", "territories", "workload"),
-    method=Method(
-        deferred("methods.balanced.balanced.balanced"), rule="centre", merges_duplicates=False
-    ),
+    method=_method,
+    example="""
+        >>> points = [[0, 0], [0, 1], [1, 0], [9, 9], [9, 8]]
+        >>> core.balanced(points, max_size=3).labels.tolist()
+        [0, 0, 0, 1, 1]
+    """,
     parameters=(
         replace(
             CLUSTERS,

@@ -14,8 +14,8 @@ import numpy as np
 import scipy
 
 from ...arraytypes import Bools, Floats, Ints
+from ...count.size_limits import Limits
 from ...space.space import Space, squared_lengths
-from .limits import Limits
 
 RIVALS = 9  # the neighbouring classes that a large layer's objects consider
 CELLS = 2**15  # of one block of work, which then stays in the cache

@@ -11,7 +11,6 @@ from ...arraytypes import Floats, Ints
 from ...learning.examples import Examples
 from ...progress import Progress
 from ...space.space import class_means, squared_lengths
-from ...spec.tool import Values
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ class CentreRule:
         return scores
 
 
-def fit(examples: Examples, values: Values, progress: Progress) -> CentreRule:
+def fit(examples: Examples, progress: Progress) -> CentreRule:
     classes, labels = np.unique(examples.targets, return_inverse=True)
     centres = class_means(examples.points, np.ones(len(labels)), labels, len(classes))
     variance = squared_lengths(examples.points - centres[labels]).mean() / centres.shape[1]

@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import scipy
 
-from ...arraytypes import Bools, Floats, Ints
+from ...arraytypes import Array, Bools, Floats, Ints
 from ...learning.examples import Examples, winners
 from ...progress import Progress
-from ...spec.tool import Values
-from .. import all_tools
+from ...search.finder import Finder
 from ..gmdh import gmdh
+from ..gmdh.spec import TOOL as GMDH
+from ..gmdh.wiring import gmdh_trainer
 from ..potential import potential
+from ..potential.spec import TOOL as POTENTIAL
+from ..potential.wiring import potential_settings
 from ..simplification import simplification
+from ..simplification.spec import TOOL as SIMPLIFICATION
+from ..simplification.wiring import simplification_trainer
 from . import centre, neighbours
-from .neighbours import Finder
 
 MOST_ROWS = 50_000
 _MOST_JUDGED = 12_000  # rows on which competence is measured
@@ -33,12 +38,14 @@ Member = (
     | centre.CentreRule
     | neighbours.NeighbourRule
 )
-_METHODS = {
-    "potential": potential,
-    "simplification": simplification,
-    "gmdh": gmdh,
-    "centre": centre,
-    "neighbours": neighbours,
+# The members that are tools themselves have those tools' defaults.
+_POTENTIAL_SETTINGS = potential_settings(POTENTIAL.defaults())
+_TRAINERS: dict[str, Callable[[Examples, Progress], Member]] = {
+    "potential": partial(potential.fit, settings=_POTENTIAL_SETTINGS),
+    "simplification": simplification_trainer(SIMPLIFICATION.defaults()),
+    "gmdh": gmdh_trainer(GMDH.defaults()),
+    "centre": centre.fit,
+    "neighbours": neighbours.fit,
 }
 
 
@@ -61,6 +68,10 @@ class CollectiveRule:
     def predict(self, points: Floats) -> Floats:
         return self.decide(points)[0]
 
+    def annotate(self, points: Floats) -> tuple[Floats, dict[str, Array]]:
+        scores, deciders = self.decide(points)
+        return scores, {"DECIDED_BY": np.array(self.names, dtype=object)[deciders]}
+
     def decide(self, points: Floats) -> tuple[Floats, Ints]:
         """The scores, and the member that did most for the winning class."""
         weights = self.weights[self._finder.nearest(points, 1)[:, 0]]
@@ -74,9 +85,11 @@ class CollectiveRule:
         return scores * agreement[:, None], deciders
 
 
-def fit(examples: Examples, values: Values, progress: Progress) -> CollectiveRule:
+def fit(
+    examples: Examples, progress: Progress, *, names: list[str], voting: bool
+) -> CollectiveRule:
     examples = examples.sample(MOST_ROWS)
-    names = [name for name in _METHODS if name in values["MEMBERS"]]
+    names = [name for name in _TRAINERS if name in names]
     folds = list(examples.folds(3, enough=_MOST_JUDGED))
     members, hits = [], np.zeros((len(examples), len(names)), dtype=bool)
     for number, name in enumerate(names):
@@ -90,11 +103,11 @@ def fit(examples: Examples, values: Values, progress: Progress) -> CollectiveRul
     neighbourhood, competence = _competence(
         anchors, examples.turns[judged], hits, progress.step(len(names), len(names) + 1)
     )
-    if values["DECISION"] == "regions":
-        weights = np.eye(len(names))[winners(competence)]
-    else:
+    if voting:
         weights = np.exp(_SHARPNESS * (competence - 1))
         weights /= weights.sum(axis=1, keepdims=True)
+    else:
+        weights = np.eye(len(names))[winners(competence)]
     accuracies = hits.mean(axis=0)
     return CollectiveRule(
         names, members, examples.count, accuracies, neighbourhood, anchors[: len(weights)], weights
@@ -105,20 +118,21 @@ def _member(
     name: str, examples: Examples, folds: list[Bools], progress: Progress
 ) -> tuple[Member, Bools]:
     """The member fitted on all rows, and the rows that it gets right when fitted without them."""
-    method, tool = _METHODS[name], all_tools().get(name)
-    values = {p.name: p.default for p in tool.parameters} if tool else {}
-    member: Member = method.fit(examples, values, progress.part(0, 0.4))
+    train = _TRAINERS[name]
+    member = train(examples, progress.part(0, 0.4))
     hits = np.zeros(len(examples), dtype=bool)
     for number, held in enumerate(folds):
         rest, part = examples.take(~held), progress.part(0.4, 1).step(number, len(folds))
         without: Member
         if isinstance(member, potential.PotentialRule):
-            without = potential.fit_with(rest, values, member.alpha, member.passes, part)
+            without = potential.fit_with(
+                rest, _POTENTIAL_SETTINGS, member.alpha, member.passes, part
+            )
         elif isinstance(member, neighbours.NeighbourRule):
             count = min(member.neighbours, len(rest))
             without = replace(member, points=rest.points, classes=rest.targets, neighbours=count)
         else:
-            without = method.fit(rest, values, part)
+            without = train(rest, part)
         for rows in np.array_split(np.flatnonzero(held), 1 + int(held.sum()) // 2000):
             part(1)
             hits[rows] = winners(without.predict(examples.points[rows])) == examples.targets[rows]

@@ -6,27 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import scipy
 
 from ...arraytypes import Floats, Ints
 from ...learning.examples import Examples, loss
 from ...progress import Progress
-from ...spec.tool import Values
+from ...search.finder import Finder
 
 _COUNTS = (1, 3, 5, 9, 15, 25, 41)
-
-
-class Finder:
-    """Finds the nearest of fixed points. Of equally near ones it always gives the same."""
-
-    def __init__(self, points: Floats) -> None:
-        self._tree = scipy.spatial.KDTree(points, leafsize=32, balanced_tree=False)
-
-    def nearest(self, points: Floats, count: int) -> Ints:
-        """n x count positions, nearest first."""
-        workers = -1 if len(points) > 2000 else 1
-        found = self._tree.query(np.clip(points, -1e150, 1e150), count, workers=workers)[1]
-        return np.asarray(found).reshape(len(points), count)
 
 
 @dataclass(frozen=True)
@@ -44,7 +30,7 @@ class NeighbourRule:
         return _votes(self.classes[self._finder.nearest(points, self.neighbours)], self.count)
 
 
-def fit(examples: Examples, values: Values, progress: Progress) -> NeighbourRule:
+def fit(examples: Examples, progress: Progress) -> NeighbourRule:
     """The number of neighbours is chosen by validation."""
     counts = [count for count in _COUNTS if count <= max(len(examples) // 4, 1)]
     losses = np.zeros(len(counts))

@@ -12,6 +12,13 @@ MEMBERS = {
     "neighbours": tr("Nearest neighbours"),
 }
 
+
+def _method() -> object:
+    from .wiring import METHOD
+
+    return METHOD
+
+
 TOOL = recognition_tool(
     id="collective",
     name=tr("Collective of decision rules"),
@@ -23,6 +30,13 @@ TOOL = recognition_tool(
         "A saved model contains the training rows."
     ),
     tags=("ensemble", "committee", "competence", "voting", "коллектив решающих правил"),
+    method=_method,
+    example="""
+        >>> heights = [[metres] for metres in range(0, 1000, 25)]
+        >>> cover = ["meadow"] * 20 + ["forest"] * 20
+        >>> core.collective(heights, cover).predict([[110], [890]]).tolist()
+        ['meadow', 'forest']
+    """,
     by_distance=True,
     parameters=(
         Parameter(

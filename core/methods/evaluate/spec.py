@@ -17,7 +17,7 @@ from ...spec.common import (
     WEIGHT_FIELD,
     space_parameters,
 )
-from ...spec.tool import Figure, Parameter, Tool, Values, deferred
+from ...spec.tool import Parameter, ScalarResult, Tool, Values
 from ...text import tr
 
 
@@ -28,6 +28,12 @@ def _check(values: Values) -> None:
             "the classes. Take it off that list."
         )
         raise TaxonomyError(message.format(field=values["CLASS_FIELD"]))
+
+
+def _method() -> object:
+    from .wiring import METHOD
+
+    return METHOD
 
 
 TOOL = Tool(
@@ -74,16 +80,16 @@ TOOL = Tool(
             advanced=True,
         ),
     ),
-    outputs=(CENTROIDS, replace(REPORT, build=None, by_default=True)),
-    figures=(
+    outputs=(CENTROIDS, replace(REPORT, by_default=True)),
+    results=(
         NUM_CLUSTERS,
         UNCLASSIFIED,
         EXPLAINED,
-        Figure("SILHOUETTE", "number", tr("Mean silhouette")),
-        Figure("PSEUDO_F", "number", tr("Pseudo-F")),
-        Figure("WILKS_LAMBDA", "number", tr("Wilks' lambda")),
-        Figure("ADJUSTED_RAND", "number", tr("Adjusted Rand index")),
+        ScalarResult("SILHOUETTE", "number", tr("Mean silhouette")),
+        ScalarResult("PSEUDO_F", "number", tr("Pseudo-F")),
+        ScalarResult("WILKS_LAMBDA", "number", tr("Wilks' lambda")),
+        ScalarResult("ADJUSTED_RAND", "number", tr("Adjusted Rand index")),
     ),
-    run=deferred("run.evaluate.evaluate_layer"),
+    method=_method,
     check=_check,
 )

@@ -17,9 +17,15 @@ _MOST_STEPS = 10_000  # a sphere always comes to rest; this guards against round
 _ON_THE_RIM = 1 + 1e-12
 
 
+@dataclass(frozen=True, kw_only=True)
+class Spheres(Partition):
+    radius: float  # in the space's own measure
+    radius_trials: Floats | None = None  # for the report: a radius and its class count a row
+
+
 @dataclass(frozen=True)
 class Run:
-    partition: Partition
+    partition: Spheres
     error: float  # F, the weighted sum of squared distances to the centres
     work: float  # roughly in microseconds, but counted, so that it is the same on any machine
 
@@ -32,7 +38,7 @@ def forel(
     seed: int,
     progress: Progress,
     share: float = 1.0,
-) -> Partition:
+) -> Spheres:
     """The best of several passes: the one with the least F, or with the fewest classes."""
     rng, tree = np.random.default_rng(seed), tree_of(space.points)
     density = _density(tree, radius, rng) if fewest else None
@@ -93,7 +99,7 @@ def one_pass(
         pool.remove(members)
     found = np.array(centres)
     error = float((squared_lengths(space.points - found.take(labels, 0)) * space.weights).sum())
-    return Run(Partition(labels, found, error, radius=radius), error, pool.work)
+    return Run(Spheres(labels, found, error, radius=radius), error, pool.work)
 
 
 def budget(space: Space, share: float) -> float:

@@ -9,10 +9,9 @@ import numpy as np
 
 from ...arraytypes import Floats
 from ...progress import Progress
-from ...space.partition import Partition
 from ...space.space import Space, squared_lengths
 from ...text import tr
-from .forel import Run, budget, one_pass
+from .forel import Run, Spheres, budget, one_pass
 from .index import tree_of
 
 _MOST_TRIALS = 300
@@ -23,7 +22,7 @@ class RadiusSearch:
         self._space, self._restarts, self._seed = space, restarts, seed
         self._budget, self._tree = budget(space, share), tree_of(space.points)
 
-    def partition(self, clusters: int, progress: Progress) -> Partition:
+    def partition(self, clusters: int, progress: Progress) -> Spheres:
         """The tightest partition seen with the count nearest to `clusters`.
 
         The count does not fall steadily as the radius grows, so once the radius is bracketed the
@@ -66,7 +65,7 @@ class RadiusSearch:
         return replace(found, radius_trials=_outward(space, trials))
 
 
-def with_trials(space: Space, partition: Partition, seed: int, progress: Progress) -> Partition:
+def with_trials(space: Space, partition: Spheres, seed: int, progress: Progress) -> Spheres:
     """Adds the class counts that one pass gives at some other radii."""
     radius, tree = partition.radius or 1.0, tree_of(space.points)
     starts = np.random.default_rng(seed).permutation(len(space))
@@ -88,7 +87,7 @@ def _outward(space: Space, trials: list[tuple[float, int]]) -> Floats:
     return np.column_stack((space.outward(radii), counts))
 
 
-def _tell(space: Space, found: Partition, clusters: int, progress: Progress) -> None:
+def _tell(space: Space, found: Spheres, clusters: int, progress: Progress) -> None:
     radius = float(space.outward(found.radius))
     progress.info(tr("The radius found is {radius:.7g}.").format(radius=radius))
     if found.count != clusters:

@@ -2,30 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from ...spec.common import CLUSTERS, MAX_CLUSTERS, RESTARTS, SEED, clustering_tool, distance
-from ...spec.tool import Method, Parameter
+from ...spec.tool import Parameter
 from ...text import tr
 
-if TYPE_CHECKING:
-    from ...space.partition import Family, Partition, Task
 
+def _method() -> object:
+    from .wiring import METHOD
 
-def _cluster(task: Task) -> Partition | Family:
-    from ...space.partition import Family
-    from .forel import forel
-    from .radius_search import RadiusSearch, with_trials
-
-    radius, restarts, seed = task.values["RADIUS"], task.values["RESTARTS"], task.values["SEED"]
-    if radius is None:
-        return Family(RadiusSearch(task.space, restarts, seed, task.share).partition)
-    fewest = task.values["PREFER"] == "fewest"
-    progress = task.progress.part(0, 0.5 if task.reported else 1)
-    found = forel(task.space, radius, fewest, restarts, seed, progress, task.share)
-    if task.reported and task.share == 1:
-        return with_trials(task.space, found, seed, task.progress.part(0.5, 1))
-    return found
+    return METHOD
 
 
 TOOL = clustering_tool(
@@ -39,7 +24,12 @@ TOOL = clustering_tool(
         "leave it empty and give a number of classes, for which the tool finds the radius."
     ),
     tags=("forel", "ФОРЕЛЬ", "форэл", "radius", "sphere", "depot", "coverage", "zagoruiko"),
-    method=Method(_cluster, rule="sphere"),
+    method=_method,
+    example="""
+        >>> points = [[0, 0], [0, 1], [1, 0], [9, 9], [9, 8]]
+        >>> core.forel(points, radius=2).labels.tolist()
+        [0, 0, 0, 1, 1]
+    """,
     parameters=(
         distance(
             "RADIUS",

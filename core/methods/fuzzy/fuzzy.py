@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
 
-from ...arraytypes import Floats
+from ...arraytypes import Floats, Ints
 from ...centres.seeding import seed_centres
-from ...errors import TaxonomyError
 from ...progress import Progress
 from ...search.centres import nearest_centres
+from ...space.distinct import Objects
 from ...space.partition import Partition
 from ...space.space import Space, class_means, squared_lengths
 from ...text import tr
@@ -19,12 +20,23 @@ from ...trees.spanning_tree import components
 from ..kmeans.kmeans import kmeans
 from .iteration import Iteration
 
-MOST_MEMBERSHIPS = 100_000_000  # features times classes, when all are kept
-
 # The iteration stops when a step moves the centres by this share of the classes' width.
 _WHILE_SEARCHING = 1e-3
 _AT_THE_END = 1e-7
 _TOGETHER = 1e-3  # centres nearer than this share of their classes' width coincide
+
+
+@dataclass(frozen=True, kw_only=True)
+class FuzzyPartition(Partition):
+    memberships: Floats | None = None  # objects x classes, if all were asked for
+
+    def renumbered(self, order: Ints) -> FuzzyPartition:
+        memberships = None if self.memberships is None else self.memberships[:, order]
+        return replace(super().renumbered(order), memberships=memberships)
+
+    def over_rows(self, objects: Objects) -> FuzzyPartition:
+        memberships = None if self.memberships is None else self.memberships[objects.of_row]
+        return replace(super().over_rows(objects), memberships=memberships)
 
 
 def fuzzy(
@@ -36,25 +48,19 @@ def fuzzy(
     progress: Progress,
     share: float = 1.0,
     keep_all: bool = False,
-) -> Partition:
+) -> FuzzyPartition:
     """Each object goes to the class of its largest membership. A class may end empty and be lost.
 
     The objects must be distinct, and no fewer than `clusters`.
     """
-    if keep_all and space.counts.sum() / share * clusters > MOST_MEMBERSHIPS:
-        message = tr(
-            "All memberships would be more than {most:,} values. Ask for fewer classes, or turn "
-            "ALL_MEMBERSHIPS off: each feature's membership of its own class is always written."
-        )
-        raise TaxonomyError(message.format(most=MOST_MEMBERSHIPS))
     whole = Iteration(space, fuzziness)
     if clusters == len(space):
-        return Partition(
+        return FuzzyPartition(
             np.arange(clusters),
             space.points,
             0.0,
             {"MEMBERSHIP": np.ones(clusters)},
-            np.eye(clusters) if keep_all else None,
+            memberships=np.eye(clusters) if keep_all else None,
         )
     centres = _search(whole, clusters, restarts, seed, progress.part(0, 0.4), share)
     while True:
@@ -72,7 +78,7 @@ def fuzzy(
         )
         progress.warn(message.format(wanted=clusters, count=len(centres)))
     objective = whole.step(centres, progress.part(0.95, 1))[1]
-    return Partition(labels, centres, objective, {"MEMBERSHIP": own}, memberships)
+    return FuzzyPartition(labels, centres, objective, {"MEMBERSHIP": own}, memberships=memberships)
 
 
 def _search(

@@ -2,33 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from ...spec.common import CLUSTERS, MAX_CLUSTERS, RESTARTS, SEED, clustering_tool
-from ...spec.tool import Method, Parameter
+from ...spec.tool import Parameter
 from ...text import tr
 
-if TYPE_CHECKING:
-    from ...space.partition import Family, Task
 
+def _method() -> object:
+    from .wiring import METHOD
 
-def _cluster(task: Task) -> Family:
-    from ...space.partition import Family
-    from .fuzzy import fuzzy
-
-    values = task.values
-    return Family(
-        lambda clusters, progress: fuzzy(
-            task.space,
-            clusters,
-            values["FUZZINESS"],
-            values["RESTARTS"],
-            values["SEED"],
-            progress,
-            task.share,
-            values["ALL_MEMBERSHIPS"],
-        )
-    )
+    return METHOD
 
 
 TOOL = clustering_tool(
@@ -42,7 +24,12 @@ TOOL = clustering_tool(
         "of a class, and 0.5 or less on a border."
     ),
     tags=("fuzzy", "c-means", "fcm", "soft", "membership", "bezdek", "нечёткая"),
-    method=Method(_cluster, rule="centre"),
+    method=_method,
+    example="""
+        >>> points = [[0, 0], [0, 1], [1, 0], [9, 9], [9, 8]]
+        >>> core.fuzzy(points, clusters=2).labels.tolist()
+        [0, 0, 0, 1, 1]
+    """,
     parameters=(
         CLUSTERS,
         Parameter(

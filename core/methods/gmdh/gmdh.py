@@ -10,7 +10,6 @@ import numpy as np
 from ...arraytypes import Bools, Floats, Ints
 from ...learning.examples import Examples
 from ...progress import Progress
-from ...spec.tool import Values
 from .quadratics import Moments, quadratic, solve, squared_errors
 
 MOST_ROWS = 50_000
@@ -78,7 +77,7 @@ class GmdhRule:
         return np.column_stack([*columns, 1 - columns[0]] if self.count == 2 else columns)
 
 
-def fit(examples: Examples, values: Values, progress: Progress) -> GmdhRule:
+def fit(examples: Examples, progress: Progress, *, survivors: int, max_layers: int) -> GmdhRule:
     examples = examples.sample(MOST_ROWS)
     rule, points = _scaling(examples), examples.points
     inputs = rule.inputs(points)
@@ -93,7 +92,10 @@ def fit(examples: Examples, values: Values, progress: Progress) -> GmdhRule:
         target = (target - rule.shift) / rule.scale
         search = _Search(inputs, curved, target, rule.low, rule.high, examples.count > 0)
         part = progress.step(number, wanted)
-        bred = [search.breed(*s, values, part.step(n, len(splits))) for n, s in enumerate(splits)]
+        bred = [
+            search.breed(*s, survivors, max_layers, part.step(n, len(splits)))
+            for n, s in enumerate(splits)
+        ]
         errors = [rule.scale * np.array(errors) for _, errors in bred]
         networks.append(search.network([design for design, _ in bred], errors))
     return replace(rule, networks=networks)
@@ -124,13 +126,13 @@ class _Search:
     of_class: bool
 
     def breed(
-        self, fitting: Bools, checking: Bools, values: Values, progress: Progress
+        self, fitting: Bools, checking: Bools, survivors: int, max_layers: int, progress: Progress
     ) -> tuple[Design, list[float]]:
         """The best design, and the error in each layer.
 
         The axes stay on offer in every layer, so that one passed over at first can still join.
         """
-        axes, survivors = self._promising(), values["SURVIVORS"]
+        axes = self._promising()
         order = np.append(np.flatnonzero(fitting), np.flatnonzero(checking))
         fitted, checked = slice(fitting.sum()), slice(fitting.sum(), None)
         inputs, target = np.ascontiguousarray(self.inputs[axes][:, order]), self.target[order]
@@ -139,8 +141,8 @@ class _Search:
         best: Design = 0
         # On few rows a small fall is chance. A class's bounded score takes no harm from it.
         least_fall = _LEAST_FALL + (0 if self.of_class else 0.7 / checking.sum())
-        for layer in range(values["MAX_LAYERS"]):
-            progress(layer / values["MAX_LAYERS"])
+        for layer in range(max_layers):
+            progress(layer / max_layers)
             u, v = _pairs(fresh, len(offered))
             squares = np.append(np.ones(len(offered) - len(axes), dtype=bool), self.curved[axes])
             moments = Moments.of(offered[:, fitted], target[fitted], u, v)

@@ -1,8 +1,15 @@
 """The GMDH tool."""
 
 from ...spec.recognition import recognition_tool
-from ...spec.tool import Figure, Parameter
+from ...spec.tool import Parameter, ScalarResult
 from ...text import tr
+
+
+def _method() -> object:
+    from .wiring import METHOD
+
+    return METHOD
+
 
 TOOL = recognition_tool(
     id="gmdh",
@@ -15,6 +22,13 @@ TOOL = recognition_tool(
         "A saved model holds the polynomials and no training rows."
     ),
     tags=("gmdh", "regression", "polynomial", "ivakhnenko", "мгуа"),
+    method=_method,
+    example="""
+        >>> heights = [[metres] for metres in range(0, 1000, 25)]
+        >>> cover = ["meadow"] * 20 + ["forest"] * 20
+        >>> core.gmdh(heights, cover).predict([[110], [890]]).tolist()
+        ['meadow', 'forest']
+    """,
     by_distance=False,
     parameters=(
         Parameter(
@@ -46,5 +60,5 @@ TOOL = recognition_tool(
             advanced=True,
         ),
     ),
-    figures=(Figure("RMSE", "number", tr("Root mean square error on held-out features")),),
+    results=(ScalarResult("RMSE", "number", tr("Root mean square error on held-out features")),),
 )

@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, replace
+from functools import partial
+
 import numpy as np
 
+from ...arraytypes import Floats, Ints
+from ...count.criteria import TreeGaps
+from ...count.family import Family
 from ...errors import TaxonomyError
 from ...progress import Progress
-from ...space.partition import Family, Partition
+from ...space.distinct import Objects
+from ...space.partition import Partition
 from ...space.space import Space
 from ...text import tr
 from ...trees.dendrogram import Dendrogram
@@ -14,6 +21,14 @@ from ...trees.spanning_tree import spanning_tree
 from .lance_williams import ON_SQUARES, Centres, Classes, LanceWilliams
 from .spec import PAIRWISE_LIMIT
 from .ward import ward
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hierarchy(Partition):
+    merges: Floats  # the whole tree in scipy's linkage layout; its sizes count rows
+
+    def over_rows(self, objects: Objects) -> Hierarchy:
+        return replace(super().over_rows(objects), merges=_merges_over_rows(self.merges, objects))
 
 
 def hierarchical(
@@ -25,12 +40,13 @@ def hierarchical(
     merges = tree.linkage_matrix(space.counts)
 
     def cut(clusters: int, progress: Progress) -> Partition:
-        return Partition(tree.labels(clusters), merges=merges)
+        return Hierarchy(tree.labels(clusters), merges=merges)
 
     if max_distance is not None:
         return cut(tree.count_within(max_distance), progress)
-    heights = tree.heights[::-1]
-    return Family(cut, "gaps" if linkage == "single" else "compactness", heights, cheap=True)
+    if linkage == "single":
+        return Family(cut, partial(TreeGaps, heights=tree.heights[::-1]))
+    return Family(cut)
 
 
 def agglomerate(space: Space, linkage: str, beta: float, progress: Progress) -> Dendrogram:
@@ -127,3 +143,19 @@ def _along_chain(classes: Classes, progress: Progress) -> Dendrogram:
 
 def _share_done(count: int, size: int) -> float:
     return 1 - (count / size) ** 2
+
+
+def _merges_over_rows(merges: Floats, objects: Objects) -> Floats:
+    """Identical rows merge first, one after another, at height zero."""
+    size, first = len(objects.order), objects.first
+    copies, starts = np.flatnonzero(~first), np.flatnonzero(first)
+    node: Ints = objects.order.copy()  # along the order: the node that has the row just added
+    node[copies] = size + np.arange(len(copies))
+    sizes = copies - starts[np.cumsum(first)[copies] - 1] + 1
+    at_zero = np.column_stack((node[copies - 1], objects.order[copies], 0.0 * copies, sizes))
+    of_objects = node[np.append(starts[1:], size) - 1]
+    renamed = np.append(of_objects, size + len(copies) + np.arange(len(merges)))
+    later = np.column_stack((renamed[merges[:, :2].astype(np.int64)], merges[:, 2:]))
+    linkage = np.vstack((at_zero, later))
+    linkage[:, :2].sort(axis=1)
+    return linkage

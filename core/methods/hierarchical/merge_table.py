@@ -9,15 +9,16 @@ from ...names import free_names
 from ...outputs.outcome import Outcome, Part
 from ...table import Column, Table
 from ...trees.dendrogram import chain_ends
+from .hierarchical import Hierarchy
 
 
 def merge_table(outcome: Outcome) -> Table:
     """Each side of a merge is a feature, named by its id, or the union of an earlier step."""
     trees, size = [], 0
     for part in outcome.parts:
-        if (merges := part.partition.merges) is not None:
-            trees.append((merges, *_sides(part, merges, size), np.arange(len(merges), 0, -1)))
-            size += len(merges)
+        merges = part.found_as(Hierarchy).merges
+        trees.append((merges, *_sides(part, merges, size), np.arange(len(merges), 0, -1)))
+        size += len(merges)
     merges, members, steps, classes_left = map(np.concatenate, zip(*trees, strict=True))
     dataset, rows, labels = outcome.dataset, outcome.rows[members], outcome.labels[members]
     cut = labels[:, 0] != labels[:, 1]

@@ -3,25 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from ...errors import TaxonomyError
 from ...spec.common import CLUSTERS, MAX_CLUSTERS, clustering_tool, distance
 from ...spec.distance_table import DISTANCE_TABLE
-from ...spec.tool import Method, Output, Parameter, Values, deferred
+from ...spec.tool import Output, Parameter, Values
 from ...text import tr
 
-if TYPE_CHECKING:
-    from ...space.partition import Family, Partition, Task
-
 PAIRWISE_LIMIT = 30_000  # distinct features, for the linkages that compare every pair
-
-
-def _cluster(task: Task) -> Partition | Family:
-    from .hierarchical import hierarchical
-
-    linkage, beta, height = (task.values[name] for name in ("LINKAGE", "BETA", "MAX_DISTANCE"))
-    return hierarchical(task.space, linkage, beta, height, task.progress)
 
 
 def _check(values: Values) -> None:
@@ -34,6 +23,12 @@ def _check(values: Values) -> None:
                 "Mahalanobis distance. Choose one of those, or another linkage such as average."
             )
         )
+
+
+def _method() -> object:
+    from .wiring import METHOD
+
+    return METHOD
 
 
 TOOL = clustering_tool(
@@ -50,7 +45,12 @@ TOOL = clustering_tool(
         "features. A saved model contains the compared values of every distinct feature."
     ).format(limit=PAIRWISE_LIMIT),
     tags=("hierarchical", "agglomerative", "ward", "linkage", "dendrogram", "upgma", "иерархия"),
-    method=Method(_cluster, rule="member"),
+    method=_method,
+    example="""
+        >>> points = [[0, 0], [0, 1], [1, 0], [9, 9], [9, 8]]
+        >>> core.hierarchical(points, clusters=2, linkage="average").labels.tolist()
+        [0, 0, 0, 1, 1]
+    """,
     parameters=(
         CLUSTERS,
         # A plain number, since it is compared with heights as users read them. Ward's can exceed
@@ -107,7 +107,6 @@ TOOL = clustering_tool(
             "table",
             tr("Merges"),
             tr("The whole tree, one merge a row: what was joined, at what height, and its size."),
-            deferred("methods.hierarchical.merge_table.merge_table"),
         ),
     ),
     any_metric=True,

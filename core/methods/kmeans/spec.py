@@ -2,28 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from ...spec.common import CLUSTERS, MAX_CLUSTERS, RESTARTS, SEED, clustering_tool
-from ...spec.tool import Method, Parameter
+from ...spec.tool import Parameter
 from ...text import tr
 
-if TYPE_CHECKING:
-    from ...space.partition import Family, Partition, Task
 
+def _method() -> object:
+    from .wiring import METHOD
 
-def _cluster(task: Task) -> Partition | Family:
-    from ...space.partition import Family
-    from .kmeans import kmeans, kmeans_from
-
-    if task.start is not None:
-        return kmeans_from(task.space, task.start, task.progress)
-    restarts, seed = task.values["RESTARTS"], task.values["SEED"]
-    return Family(
-        lambda clusters, progress: kmeans(
-            task.space, clusters, restarts, seed, progress, task.share
-        )
-    )
+    return METHOD
 
 
 TOOL = clustering_tool(
@@ -36,7 +23,12 @@ TOOL = clustering_tool(
         "of squared distances is as small as the tool can find."
     ),
     tags=("k-means", "kmeans", "lloyd", "typology", "k-средних"),
-    method=Method(_cluster, rule="centre"),
+    method=_method,
+    example="""
+        >>> points = [[0, 0], [0, 1], [1, 0], [9, 9], [9, 8]]
+        >>> core.kmeans(points, clusters=2).labels.tolist()
+        [0, 0, 0, 1, 1]
+    """,
     parameters=(
         CLUSTERS,
         Parameter(

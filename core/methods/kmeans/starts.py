@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from ...arraytypes import Floats
+from ...arraytypes import Floats, Ints
 from ...errors import TaxonomyError
 from ...outputs.centroids import SUMMARY_FIELDS
 from ...progress import Progress
@@ -15,34 +15,39 @@ from ...table import Source
 from ...text import tr
 
 
+@dataclass(frozen=True)
 class Starts:
-    """If the layer has the group field, each group starts from its own centres."""
+    points: Floats  # in the space of the input
+    rows_of_group: dict[str, Ints] | None = None  # None if all groups start from all of them
 
-    def __init__(
-        self, source: Source, embedding: Embedding, group_field: str | None, progress: Progress
-    ) -> None:
-        codings = [replace(c, name=_name_in(source, c.name)) for c in embedding.codings]
-        embedding = replace(embedding, codings=codings)
-        group_field = group_field and _name_in(source, group_field)
-        grouped = group_field in source.field_names
-        start = read_like(source, embedding, progress, group_field if grouped else None)
-        for cause, faulty in start.faults(location=True, fields=True).items():
-            if faulty.any():
-                message = tr("Among the starting centres, {feature} has {cause}. Correct it.")
-                feature = start.feature_names(int(faulty.argmax()))
-                raise TaxonomyError(message.format(feature=feature, cause=cause))
-        self._points, self._rows = embedding.points(start.readings), None
-        if start.groups is not None:
-            texts = start.groups.texts
-            self._rows = dict(zip(texts, members(start.groups.codes, len(texts)), strict=True))
-
-    def of_group(self, group: str) -> Floats:
-        if self._rows is None:
-            return self._points
-        if group not in self._rows:
+    def of_group(self, group: str | None) -> Floats:
+        if self.rows_of_group is None or group is None:
+            return self.points
+        if group not in self.rows_of_group:
             message = tr("The starting centres have none for the group “{group}”. Add one.")
             raise TaxonomyError(message.format(group=group))
-        return self._points[self._rows[group]]
+        return self.points[self.rows_of_group[group]]
+
+
+def read_starts(
+    source: Source, embedding: Embedding, group_field: str | None, progress: Progress
+) -> Starts:
+    """If the layer has the group field, each group starts from its own centres."""
+    codings = [replace(c, name=_name_in(source, c.name)) for c in embedding.codings]
+    embedding = replace(embedding, codings=codings)
+    group_field = group_field and _name_in(source, group_field)
+    grouped = group_field in source.field_names
+    start = read_like(source, embedding, progress, group_field if grouped else None)
+    for cause, faulty in start.faults(location=True, fields=True).items():
+        if faulty.any():
+            message = tr("Among the starting centres, {feature} has {cause}. Correct it.")
+            feature = start.feature_names(int(faulty.argmax()))
+            raise TaxonomyError(message.format(feature=feature, cause=cause))
+    points = embedding.points(start.readings)
+    if start.groups is None:
+        return Starts(points)
+    texts = start.groups.texts
+    return Starts(points, dict(zip(texts, members(start.groups.codes, len(texts)), strict=True)))
 
 
 def _name_in(source: Source, name: str) -> str:

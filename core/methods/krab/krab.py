@@ -12,9 +12,10 @@ import numpy as np
 from ...arraytypes import Floats, Ints
 from ...progress import Progress
 from ...search.neighbours import Neighbours, nearest_neighbours
-from ...space.partition import Edges, Partition
+from ...space.partition import Partition
 from ...space.space import Space
-from ...trees.spanning_tree import NEIGHBOURS, components, cut_tree, spanning_tree, warn_if_slow
+from ...trees.spanning_tree import NEIGHBOURS, components, spanning_tree, warn_if_slow
+from ..mst.mst import Edges, TreePartition, cut_tree
 from .cut_search import Functional, Search
 from .rooted_tree import RootedTree
 
@@ -78,7 +79,7 @@ class Krab:
         cut[self._zeros + tree.edges[cuts]] = True
         labels = tree.branches.classes(cuts)[2][tree.nodes[self._sites]]
         edges = Edges(self._pairs, self._shown, cut)
-        return Partition(labels, criterion=self._search.value(cuts), edges=edges)
+        return TreePartition(labels, criterion=self._search.value(cuts), edges=edges)
 
 
 def _classic(a: Floats, b: Floats, balance: bool) -> Functional:

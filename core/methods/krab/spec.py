@@ -2,27 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from ...spec.common import CLUSTERS, MAX_CLUSTERS, clustering_tool
 from ...spec.distance_table import DISTANCE_TABLE
-from ...spec.tool import Method, Parameter
+from ...spec.tool import Parameter
 from ...text import tr
 from ..mst.spec import TREE
 
-if TYPE_CHECKING:
-    from ...space.partition import Family, Partition, Task
 
+def _method() -> object:
+    from .wiring import METHOD
 
-def _cluster(task: Task) -> Partition | Family:
-    from ...space.partition import Family
-    from .krab import Krab
-
-    values, progress = task.values, task.progress.part(0, 0.8)
-    krab = Krab(task.space, values["FUNCTIONAL"] == "robust", values["BALANCE"], progress)
-    if values["JUMP"] is None:
-        return Family(krab.cut, "criterion", cheap=True)
-    return krab.cut_at_jumps(values["JUMP"], task.progress)
+    return METHOD
 
 
 TOOL = clustering_tool(
@@ -36,7 +26,12 @@ TOOL = clustering_tool(
         "and draws nothing at random."
     ),
     tags=("krab", "КРАБ", "spanning", "tree", "shape", "density", "lambda", "zagoruiko"),
-    method=Method(_cluster, rule="member"),
+    method=_method,
+    example="""
+        >>> points = [[0, 0], [0, 1], [1, 0], [9, 9], [9, 8]]
+        >>> core.krab(points, clusters=2).labels.tolist()
+        [0, 0, 0, 1, 1]
+    """,
     parameters=(
         CLUSTERS,
         Parameter(

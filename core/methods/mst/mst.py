@@ -2,12 +2,38 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, replace
+from functools import partial
+
 import numpy as np
 
+from ...arraytypes import Bools, Floats, Ints
+from ...count.criteria import TreeGaps
+from ...count.family import Family
 from ...progress import Progress
-from ...space.partition import Family, Partition
+from ...space.distinct import Objects
+from ...space.partition import Partition
 from ...space.space import Space
-from ...trees.spanning_tree import cut_tree, spanning_tree
+from ...trees.spanning_tree import components, spanning_tree
+
+
+@dataclass(frozen=True)
+class Edges:
+    """A spanning tree. Lengths are as users read them."""
+
+    pairs: Ints  # m x 2
+    lengths: Floats
+    cut: Bools
+
+
+@dataclass(frozen=True, kw_only=True)
+class TreePartition(Partition):
+    follows_gaps = True
+
+    edges: Edges
+
+    def over_rows(self, objects: Objects) -> TreePartition:
+        return replace(super().over_rows(objects), edges=_edges_over_rows(self.edges, objects))
 
 
 def cut_longest(space: Space, progress: Progress) -> Family:
@@ -16,10 +42,27 @@ def cut_longest(space: Space, progress: Progress) -> Family:
     def cut(clusters: int, progress: Progress) -> Partition:
         return cut_tree(space, pairs, lengths, np.arange(len(pairs)) >= len(space) - clusters)
 
-    return Family(cut, "gaps", heights=lengths[::-1], cheap=True)
+    return Family(cut, partial(TreeGaps, heights=lengths[::-1]))
 
 
 def cut_longer_than(space: Space, limit: float, progress: Progress) -> Partition:
     pairs, lengths = spanning_tree(space, progress)
     # On a grid whose spacing is the limit, rounding must not decide which edges stay.
     return cut_tree(space, pairs, lengths, lengths > limit * (1 + 1e-9))
+
+
+def cut_tree(space: Space, pairs: Ints, lengths: Floats, cut: Bools) -> Partition:
+    """The classes that remain when the edges marked in `cut` are removed."""
+    labels = components(len(space), pairs[~cut])
+    return TreePartition(labels, edges=Edges(pairs, space.outward(lengths), cut))
+
+
+def _edges_over_rows(edges: Edges, objects: Objects) -> Edges:
+    """Identical rows hang on their object's row by edges of no length."""
+    copies = objects.order[~objects.first]
+    hung = np.column_stack((objects.rows[objects.of_row[copies]], copies))
+    return Edges(
+        np.vstack((objects.rows[edges.pairs], hung)),
+        np.append(edges.lengths, np.zeros(len(copies))),
+        np.append(edges.cut, np.zeros(len(copies), dtype=bool)),
+    )

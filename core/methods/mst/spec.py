@@ -2,31 +2,23 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from ...spec.common import CLUSTERS, MAX_CLUSTERS, clustering_tool, distance
 from ...spec.distance_table import DISTANCE_TABLE
-from ...spec.tool import Method, Output, deferred
+from ...spec.tool import Output
 from ...text import tr
-
-if TYPE_CHECKING:
-    from ...space.partition import Family, Partition, Task
 
 TREE = Output(
     "TREE",
     "table",
     tr("Spanning tree"),
     tr("One line an edge, with its two features, its length, its class and whether it was cut."),
-    deferred("methods.mst.tree_table.tree_table"),
 )
 
 
-def _cluster(task: Task) -> Partition | Family:
-    from .mst import cut_longer_than, cut_longest
+def _method() -> object:
+    from .wiring import METHOD
 
-    if task.values["MAX_DISTANCE"] is None:
-        return cut_longest(task.space, task.progress)
-    return cut_longer_than(task.space, task.values["MAX_DISTANCE"], task.progress)
+    return METHOD
 
 
 TOOL = clustering_tool(
@@ -41,7 +33,12 @@ TOOL = clustering_tool(
         "more even size."
     ),
     tags=("mst", "spanning", "tree", "network", "gap", "single linkage", "КНП", "остовное дерево"),
-    method=Method(_cluster, rule="member"),
+    method=_method,
+    example="""
+        >>> points = [[0, 0], [0, 1], [1, 0], [9, 9], [9, 8]]
+        >>> core.mst(points, max_distance=3).labels.tolist()
+        [0, 0, 0, 1, 1]
+    """,
     parameters=(
         CLUSTERS,
         distance(

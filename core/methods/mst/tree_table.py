@@ -8,10 +8,11 @@ from ...names import free_names
 from ...outputs.edge_lines import edge_lines
 from ...outputs.outcome import Outcome
 from ...table import Column, Table
+from .mst import TreePartition
 
 
 def tree_table(outcome: Outcome) -> Table:
-    trees = [(part.positions, edges) for part in outcome.parts if (edges := part.partition.edges)]
+    trees = [(part.positions, part.found_as(TreePartition).edges) for part in outcome.parts]
     pairs = np.vstack([positions[edges.pairs] for positions, edges in trees])
     cut = np.concatenate([edges.cut for _, edges in trees])
     dataset, (start, end) = outcome.dataset, outcome.rows[pairs].T

@@ -2,22 +2,16 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from ...spec.common import LARGEST_INTEGER, SEED, clustering_tool, distance
 from ...spec.distance_table import DISTANCE_TABLE
-from ...spec.tool import Method, Parameter
+from ...spec.tool import Parameter
 from ...text import tr
 
-if TYPE_CHECKING:
-    from ...space.partition import Partition, Task
 
+def _method() -> object:
+    from .wiring import METHOD
 
-def _cluster(task: Task) -> Partition:
-    from .nearest_neighbour import nearest_neighbour
-
-    threshold, limit = task.values["MAX_DISTANCE"], task.values["CLUSTER_LIMIT"]
-    return nearest_neighbour(task.space, threshold, limit, task.values["SEED"], task.progress)
+    return METHOD
 
 
 TOOL = clustering_tool(
@@ -33,7 +27,12 @@ TOOL = clustering_tool(
         "A saved model contains the features' values."
     ),
     tags=("nearest", "neighbour", "neighbor", "threshold", "travel time", "ближайший сосед"),
-    method=Method(_cluster, rule="member"),
+    method=_method,
+    example="""
+        >>> points = [[0, 0], [0, 1], [1, 0], [9, 9], [9, 8]]
+        >>> core.nearest(points, max_distance=3).labels.tolist()
+        [0, 0, 0, 1, 1]
+    """,
     parameters=(
         distance(
             "MAX_DISTANCE",

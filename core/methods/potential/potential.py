@@ -13,16 +13,24 @@ import numpy as np
 from ...arraytypes import Floats, Ints
 from ...learning.examples import Examples, loss
 from ...progress import Progress
+from ...search.finder import Finder
 from ...space.distinct import distinct
 from ...space.space import class_sums, squared_lengths
-from ...spec.tool import Values
-from ..collective.neighbours import Finder
 from .charges import Potentials, train
 
 MOST_ROWS = 12_000  # every one of them is visited for every feature that is classified
 _SURVEY_ROWS = 1000
 _FLAWLESS = 0.5  # a loss with no error and hardly any doubt in it; the search may stop
 _STEP = 2.5  # between the values of alpha that are tried
+
+
+@dataclass(frozen=True)
+class Settings:
+    kernel: str
+    learning: str
+    alpha: float | None  # None to choose it by validation
+    damping: float
+    passes: int  # at most
 
 
 @dataclass(frozen=True)
@@ -54,18 +62,18 @@ class PotentialRule:
         return scores
 
 
-def fit(examples: Examples, values: Values, progress: Progress) -> PotentialRule:
+def fit(examples: Examples, progress: Progress, *, settings: Settings) -> PotentialRule:
     examples = examples.sample(MOST_ROWS)
-    alpha, passes = tune(examples, values, progress.part(0, 0.7))
-    return fit_with(examples, values, alpha, passes, progress.part(0.7, 1))
+    alpha, passes = tune(examples, settings, progress.part(0, 0.7))
+    return fit_with(examples, settings, alpha, passes, progress.part(0.7, 1))
 
 
 def fit_with(
-    examples: Examples, values: Values, alpha: float, passes: int, progress: Progress
+    examples: Examples, settings: Settings, alpha: float, passes: int, progress: Progress
 ) -> PotentialRule:
     examples = examples.sample(MOST_ROWS)
-    potentials = Potentials(examples.points, values["KERNEL"], alpha)
-    for made, latest in enumerate(_passes(potentials, examples, values, passes, progress), 1):
+    potentials = Potentials(examples.points, settings.kernel, alpha)
+    for made, latest in enumerate(_passes(potentials, examples, settings, passes, progress), 1):
         passes, charges = made, latest
     # Identical examples become one source, with their commonest class.
     objects, ones = distinct(list(examples.points.T)), np.ones(len(examples))
@@ -75,26 +83,26 @@ def fit_with(
     )
     sources, classes = examples.points[objects.rows], votes.argmax(axis=1)
     return PotentialRule(
-        values["KERNEL"], values["LEARNING"], alpha, passes, sources, classes, charges
+        settings.kernel, settings.learning, alpha, passes, sources, classes, charges
     )
 
 
-def tune(examples: Examples, values: Values, progress: Progress) -> tuple[float, int]:
+def tune(examples: Examples, settings: Settings, progress: Progress) -> tuple[float, int]:
     """Alpha and the number of passes, by validation.
 
     The whole range of alpha is surveyed on a sample. More rows bear a narrower potential, so
     the search then goes on from there with all of them.
     """
     examples = examples.sample(MOST_ROWS)
-    if values["ALPHA"] is not None:
-        return values["ALPHA"], _trial(examples, values, values["ALPHA"], progress)[1]
+    if settings.alpha is not None:
+        return settings.alpha, _trial(examples, settings, settings.alpha, progress)[1]
     survey = examples.sample(_SURVEY_ROWS)
     widest, steps = _range_of_alpha(examples)
     trials: dict[int, tuple[float, int]] = {}
 
     def tried(rows: Examples, step: int, progress: Progress) -> float:
         if step not in trials:
-            trials[step] = _trial(rows, values, widest * _STEP**step, progress)
+            trials[step] = _trial(rows, settings, widest * _STEP**step, progress)
         return trials[step][0]
 
     for step in range(0, steps + 1, 2):
@@ -130,18 +138,18 @@ def _range_of_alpha(examples: Examples) -> tuple[float, int]:
 
 
 def _trial(
-    examples: Examples, values: Values, alpha: float, progress: Progress
+    examples: Examples, settings: Settings, alpha: float, progress: Progress
 ) -> tuple[float, int]:
     """The least loss on held-out rows at this alpha, and the number of passes that gives it."""
-    most, learning = values["PASSES"], values["LEARNING"]
+    most, learning = settings.passes, settings.learning
     folds = list(examples.folds(5 if len(examples) > 100 else 3, enough=450))
     by_fold = []
     for number, held in enumerate(folds):
         rest, losses = examples.take(~held), []
-        potentials = Potentials(rest.points, values["KERNEL"], alpha)
+        potentials = Potentials(rest.points, settings.kernel, alpha)
         probes = potentials.probes(examples.points[held][:1500])
         across, targets = potentials.at(probes, 0, len(rest)), examples.targets[held][:1500]
-        for charges in _passes(potentials, rest, values, most, progress.step(number, len(folds))):
+        for charges in _passes(potentials, rest, settings, most, progress.step(number, len(folds))):
             losses.append(float(loss(_scores(across @ charges, learning), targets)))
             if len(losses) > 1 and losses[-1] > losses[-2] * (1 - 0.002) - 0.01:
                 break
@@ -154,11 +162,11 @@ def _trial(
 
 
 def _passes(
-    potentials: Potentials, examples: Examples, values: Values, passes: int, progress: Progress
+    potentials: Potentials, examples: Examples, settings: Settings, passes: int, progress: Progress
 ) -> Iterator[Floats]:
-    if values["LEARNING"] == "sum":
+    if settings.learning == "sum":
         return iter([examples.wanted])
-    damping = values["DAMPING"] if values["LEARNING"] == "residuals" else None
+    damping = settings.damping if settings.learning == "residuals" else None
     return train(potentials, examples.points, examples.wanted, damping, passes, progress)
 
 

@@ -4,6 +4,13 @@ from ...spec.recognition import recognition_tool
 from ...spec.tool import Parameter
 from ...text import tr
 
+
+def _method() -> object:
+    from .wiring import METHOD
+
+    return METHOD
+
+
 TOOL = recognition_tool(
     id="potential",
     name=tr("Potential functions"),
@@ -15,6 +22,13 @@ TOOL = recognition_tool(
         "class whose potential is highest. A saved model contains the training rows."
     ),
     tags=("kernel", "aizerman", "потенциальные функции"),
+    method=_method,
+    example="""
+        >>> heights = [[metres] for metres in range(0, 1000, 25)]
+        >>> cover = ["meadow"] * 20 + ["forest"] * 20
+        >>> core.potential(heights, cover).predict([[110], [890]]).tolist()
+        ['meadow', 'forest']
+    """,
     by_distance=True,
     parameters=(
         Parameter(

@@ -8,9 +8,9 @@ import numpy as np
 import scipy
 
 from ...arraytypes import Floats, Ints
+from ...count.size_limits import ROUNDING
 from ...progress import Progress
 from ...text import tr
-from ..balanced.limits import ROUNDING
 
 CRUMB = 0.1  # of a mean region's features: a smaller piece does not deserve a region
 LINKS_A_NOTE, MOST_LISTED = 20, 1000

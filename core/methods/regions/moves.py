@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arraytypes import Floats, Ints
+from ...count.size_limits import ROUNDING
 from ...progress import Progress
 from ...space.space import class_means, squared_lengths
-from ..balanced.limits import ROUNDING
 from .graph import Graph, Item
 
 REACH = 150  # nodes visited in search of a way round a node, before it is taken to be a bridge

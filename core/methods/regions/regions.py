@@ -3,29 +3,26 @@
 from __future__ import annotations
 
 import math
-from functools import cached_property
+from collections.abc import Callable
 
 import numpy as np
 
-from ...arraytypes import Ints
-from ...errors import TaxonomyError
-from ...geo.contiguity import Polygons
-from ...geo.natural_neighbours import natural_neighbours
-from ...progress import Progress
-from ...space.distinct import distinct
-from ...space.partition import Family, Partition, Task
-from ...space.space import squared_lengths
-from ...text import tr
-from ...trees.spanning_tree import components
-from ..balanced.limits import (
+from ...arraytypes import Floats, Ints
+from ...count.size_limits import (
     amount,
-    least_size,
     most_classes,
-    require_total,
-    sizes_of,
     too_few_distinct,
     too_many_classes,
 )
+from ...effort import Effort
+from ...errors import TaxonomyError
+from ...progress import Progress
+from ...space.distinct import distinct
+from ...space.partition import Partition
+from ...space.space import Space, squared_lengths
+from ...text import tr
+from ...trees.spanning_tree import components
+from .adjacency import Adjacency
 from .graph import Graph
 from .links import links_for, report_links
 from .search import best_regions
@@ -33,65 +30,52 @@ from .search import best_regions
 BUDGET, RUN_COST = 18_000, 80  # in objects: for all runs, and what one costs besides its own
 
 
-def regions(task: Task) -> Family:
-    return Family(_Layer(task).cut, cheap=True)
+class Regions:
+    """One layer's objects and neighbours, from which any count of regions is cut."""
 
+    def __init__(
+        self,
+        space: Space,
+        adjacency: Adjacency,
+        sizes: Floats,
+        *,
+        least: float,
+        seed: int,
+        name: Callable[[int], str],
+    ) -> None:
+        """No region's `sizes` add up to less than `least`. `name` names an object in messages."""
+        self.space = space
+        self.adjacency = adjacency
+        self.sizes = sizes
+        self.least = least
+        self.seed = seed
+        self.name = name
 
-class _Layer:
-    """The adjacency of a task's objects, which serves every count of regions."""
-
-    def __init__(self, task: Task) -> None:
-        if task.places is None:
-            raise TypeError("regions need the places of their objects")
-        self.task, self.places = task, task.places
-        self.sizes, self.least = sizes_of(task), least_size(task) if task.values["MIN_SIZE"] else 0
-        self.tried: set[int] = set()
-        require_total(math.fsum(self.sizes), self.least)
-        progress = task.progress.part(0, 0.2)
-        if task.shapes is None:
-            if task.globe is None and self.places.shape[1] > 2:
-                message = tr(
-                    "Neighbours need a location for each row. Give places= as x and y, or shapes= "
-                    "as polygons."
-                )
-                raise TaxonomyError(message)
-            self.pairs = natural_neighbours(self.places, task.globe is not None, progress)
-        else:
-            self.polygons = Polygons(task.shapes, self.places, task.globe, progress.part(0, 0.2))
-            self.places = self.polygons.places
-            rook, snap = task.values["CONTIGUITY"] == "rook", task.values["SNAP"] / 100
-            self.pairs, snapped = self.polygons.neighbours(rook, snap, progress.part(0.2, 1))
-            if snapped and task.share == 1:
-                message = tr("Pairs of neighbours that have a hairline gap between them: {count}.")
-                progress.info(message.format(count=snapped))
-        self.pieces = components(len(self.sizes), self.pairs)
-
-    def cut(self, count: int, progress: Progress) -> Partition:
-        """When the count is being chosen, the first cut at each count is only a quick trial."""
-        task, space = self.task, self.task.space
-        trial = task.values["CLUSTERS"] == 0 and count not in self.tried
-        self.tried.add(count)
-        self._require_room(count, np.zeros_like(self.pieces))
-        links = links_for(self.pieces, self.sizes, count, self.least, lambda: self._crossings)
-        pairs = np.vstack((self.pairs, links))
+    def cut(self, count: int, progress: Progress, *, effort: Effort) -> Partition:
+        space, adjacency = self.space, self.adjacency
+        self._require_room(count, np.zeros_like(adjacency.pieces))
+        links = links_for(
+            adjacency.pieces, self.sizes, count, self.least, lambda: adjacency.crossings
+        )
+        pairs = np.vstack((adjacency.pairs, links))
         self._require_room(count, components(len(space), pairs))
 
         # Centred and of unit spread, so that the search's floors suit any units.
         points = space.points - space.points.mean(axis=0)
         points /= math.sqrt(squared_lengths(points).mean()) or 1.0
         graph = Graph(points, space.weights / space.weights.mean(), self.sizes, pairs)
-        runs = 1 if trial else math.ceil(task.share * BUDGET / (len(space) + RUN_COST))
+        runs = effort.restarts or math.ceil(effort.share * BUDGET / (len(space) + RUN_COST))
         labels = self._search(graph, count, runs, progress.part(0.2, 1))
-        report_links(self.pieces, links, task.name, progress)
+        report_links(adjacency.pieces, links, self.name, progress)
         centres = space.centres(labels, int(labels.max()) + 1)
         errors = squared_lengths(space.points - centres[labels]) * space.weights
         return Partition(labels, centres, float(errors.sum()))
 
     def _search(self, graph: Graph, count: int, runs: int, progress: Progress) -> Ints:
         """Identical neighbours move as one, unless the least size cannot be met that way."""
-        twins = distinct([*self.task.space.points.T, *self.places.T]).of_row
+        twins = distinct([*self.space.points.T, *self.adjacency.places.T]).of_row
         blocks = components(len(graph), graph.pairs[np.equal(*twins[graph.pairs].T)])
-        seed, least, left = self.task.values["SEED"], self.least, int(blocks.max()) + 1
+        seed, least, left = self.seed, self.least, int(blocks.max()) + 1
         if left < len(graph):
             found = best_regions(
                 graph.merged(blocks), min(count, left), least, runs, seed, progress
@@ -137,9 +121,3 @@ class _Layer:
                 least=amount(self.least),
             )
         )
-
-    @cached_property
-    def _crossings(self) -> Ints:
-        # Only polygons come in pieces. Gaps equal but for rounding go by the order of the objects.
-        pairs, gaps = self.polygons.crossings(self.pieces, self.task.progress.part(0.2, 0.3))
-        return pairs[np.argsort(gaps.astype(np.float32), kind="stable")]

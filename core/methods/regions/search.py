@@ -12,9 +12,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ...arraytypes import Ints
+from ...count.size_limits import Limits
 from ...progress import Progress
 from ...trees.spanning_tree import components
-from ..balanced.limits import Limits
 from .graph import Graph, Recipe, ward_levels
 from .moves import Borders
 

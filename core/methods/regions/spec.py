@@ -4,8 +4,15 @@ from __future__ import annotations
 
 from ...spec.common import CLUSTERS, MAX_CLUSTERS, SEED, clustering_tool
 from ...spec.sizes import MIN_SIZE, SIZE_FIELD
-from ...spec.tool import Method, Parameter, deferred
+from ...spec.tool import Parameter
 from ...text import tr
+
+
+def _method() -> object:
+    from .wiring import METHOD
+
+    return METHOD
+
 
 TOOL = clustering_tool(
     id="regions",
@@ -21,12 +28,12 @@ TOOL = clustering_tool(
         "neighbour, and the log and the report list those links."
     ),
     tags=("regions", "regionalisation", "contiguous", "zones", "skater", "redcap", "azp"),
-    method=Method(
-        deferred("methods.regions.regions.regions"),
-        rule="member",
-        merges_duplicates=False,
-        needs_location=True,
-    ),
+    method=_method,
+    example="""
+        >>> points = [[0, 0], [0, 1], [1, 0], [9, 9], [9, 8]]
+        >>> core.regions(points, clusters=2).labels.tolist()
+        [0, 0, 0, 1, 1]
+    """,
     parameters=(
         CLUSTERS,
         Parameter(

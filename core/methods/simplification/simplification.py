@@ -14,7 +14,6 @@ import numpy as np
 from ...arraytypes import Bools, Floats, Ints
 from ...learning.examples import Examples
 from ...progress import Progress
-from ...spec.tool import Values
 from .properties import Property, apart, best_property
 
 MOST_ROWS = 30_000
@@ -50,9 +49,11 @@ class SimplificationRule:
         return np.asarray(shares[_deciding(self.clauses, points)])
 
 
-def fit(examples: Examples, values: Values, progress: Progress) -> SimplificationRule:
+def fit(
+    examples: Examples, progress: Progress, *, kinds: list[str], max_clauses: int | None
+) -> SimplificationRule:
     examples = examples.sample(MOST_ROWS)
-    kinds, most = list(values["PROPERTIES"]), values["MAX_CLAUSES"] or math.inf
+    most = max_clauses or math.inf
     search = _Search(examples, kinds, most)
     attempts = [(search, _LAX), (search, _STRICT)]
     if "threshold" in kinds and len(kinds) > 1:

@@ -5,6 +5,13 @@ from ...spec.recognition import recognition_tool
 from ...spec.tool import Parameter
 from ...text import tr
 
+
+def _method() -> object:
+    from .wiring import METHOD
+
+    return METHOD
+
+
 TOOL = recognition_tool(
     id="simplification",
     name=tr("Limiting simplifications"),
@@ -16,6 +23,13 @@ TOOL = recognition_tool(
         "model holds the rule and no training rows."
     ),
     tags=("rules", "decision list", "explain", "предельные упрощения"),
+    method=_method,
+    example="""
+        >>> heights = [[metres] for metres in range(0, 1000, 25)]
+        >>> cover = ["meadow"] * 20 + ["forest"] * 20
+        >>> core.simplification(heights, cover).predict([[110], [890]]).tolist()
+        ['meadow', 'forest']
+    """,
     by_distance=False,
     parameters=(
         Parameter(

@@ -3,31 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from ...errors import TaxonomyError
 from ...spec.common import LARGEST_INTEGER, RESTARTS, SEED, clustering_tool, distance
-from ...spec.tool import Method, Parameter, Values
+from ...spec.tool import Parameter, Values
 from ...text import tr
-
-if TYPE_CHECKING:
-    from ...space.partition import Partition, Task
-
-
-def _cluster(task: Task) -> Partition:
-    from .two_threshold import two_threshold
-
-    values = task.values
-    return two_threshold(
-        task.space,
-        values["START_CLUSTERS"],
-        values["JOIN_DISTANCE"],
-        values["MERGE_DISTANCE"],
-        values["RESTARTS"],
-        values["SEED"],
-        task.progress,
-        task.share,
-    )
 
 
 def _check(values: Values) -> None:
@@ -46,6 +26,13 @@ _MERGE_DISTANCE = distance(
     tr("It must be below the joining distance. Left empty, it is half of that; 0 never merges."),
 )
 
+
+def _method() -> object:
+    from .wiring import METHOD
+
+    return METHOD
+
+
 TOOL = clustering_tool(
     id="twothreshold",
     name=tr("Two-threshold clustering (MacQueen)"),
@@ -58,7 +45,12 @@ TOOL = clustering_tool(
         "the joining distance: where that must never happen, use FOREL."
     ),
     tags=("two-threshold", "macqueen", "threshold", "leader", "два порога", "маккуин"),
-    method=Method(_cluster, rule="centre"),
+    method=_method,
+    example="""
+        >>> points = [[0, 0], [0, 1], [1, 0], [9, 9], [9, 8]]
+        >>> core.twothreshold(points, join_distance=4).labels.tolist()
+        [0, 0, 0, 1, 1]
+    """,
     parameters=(
         distance(
             "JOIN_DISTANCE",

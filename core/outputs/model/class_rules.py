@@ -1,7 +1,9 @@
-"""The clustering tools' rules: nearest centre, first sphere and nearest member."""
+"""The model of a clustering tool, and the two common rules: nearest centre and nearest member."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,7 @@ import numpy as np
 from ...arraytypes import Bools, Floats, Ints
 from ...progress import Progress
 from ...search.centres import nearest_centres
-from ...search.saved_points import batches, first_spheres, nearest_saved
+from ...search.saved_points import batches, nearest_saved
 from ...space.distinct import distinct
 from ...space.space import Space
 from ...table import Column
@@ -18,79 +20,88 @@ from .envelope import Assignment, Classes, Model, Rule, model_text
 from .reach import centre_reach, member_reach
 from .sections import Section
 
-_LARGEST = 1e140  # coordinate or radius; the squares of larger ones would overflow
+LARGEST = 1e140  # coordinate or radius; the squares of larger ones would overflow
 
 
-def class_model(outcome: Outcome) -> str:
-    """The MODEL output of a clustering tool."""
-    method, keys, parts = outcome.tool.method, outcome.dataset.groups, outcome.parts
-    if method is None or outcome.embedding is None:
+@dataclass(frozen=True)
+class SavedRule:
+    """A way to classify new features, as it is written into a model and read back."""
+
+    kind: str  # what the file calls it
+    save: Callable[[Outcome, Part, Progress], dict[str, Any]]
+    load: Callable[[Section, Model], Rule]
+
+
+def class_model(outcome: Outcome, rule: SavedRule) -> str:
+    """The MODEL output of a clustering tool, with one rule for each group."""
+    if outcome.embedding is None:
         raise TypeError("only a clustering of points has a model")
+    groups = outcome.dataset.groups
+    sections = []
+    for number, part in enumerate(outcome.parts):
+        progress = outcome.progress.step(number, len(outcome.parts))
+        progress(0)
+        sections.append({"kind": rule.kind, **rule.save(outcome, part, progress)})
     return model_text(
         outcome.tool,
         outcome.values,
         outcome.embedding,
         Classes(outcome.class_ids, outcome.legend.labels, outcome.legend.colours),
-        [
-            _rule_section(method.rule, outcome, part, outcome.progress.step(at, len(parts)))
-            for at, part in enumerate(parts)
-        ],
-        [] if keys is None else [keys.texts[part.group] for part in parts],
+        sections,
+        [] if groups is None else [groups.texts[part.group] for part in outcome.parts],
     )
 
 
-def _rule_section(kind: str, outcome: Outcome, part: Part, progress: Progress) -> dict[str, Any]:
-    progress(0)
-    found = part.partition.found
-    if found is None or kind == "member":
-        found = np.arange(len(part.classes))
-    classes, labels = part.classes[found], np.argsort(found, kind="stable")[part.partition.labels]
-    section = {"kind": kind, "classes": classes, "centres": outcome.centres[classes]}
-    if kind == "sphere":
-        return section | {"radius": part.partition.radius}
-    space = outcome.space if len(outcome.parts) == 1 else outcome.space.take(part.positions)
-    if kind == "centre":
-        gaps = outcome.gaps[part.positions]
-        return section | {"reach": centre_reach(space, labels, gaps, outcome.centres[classes])}
+def found_order(part: Part) -> Ints:
+    """The part's classes in the method's own order, which settles ties between them."""
+    order = part.partition.found_order
+    return np.arange(len(part.classes), dtype=np.int64) if order is None else order
+
+
+def _space_of(outcome: Outcome, part: Part) -> Space:
+    return outcome.space if len(outcome.parts) == 1 else outcome.space.take(part.positions)
+
+
+def save_centre_rule(outcome: Outcome, part: Part, progress: Progress) -> dict[str, Any]:
+    order = found_order(part)
+    classes = part.classes[order]
+    centres = outcome.centres[classes]
+    labels = np.argsort(order, kind="stable")[part.partition.labels]
+    reach = centre_reach(_space_of(outcome, part), labels, outcome.gaps[part.positions], centres)
+    return {"classes": classes, "centres": centres, "reach": reach}
+
+
+def save_member_rule(outcome: Outcome, part: Part, progress: Progress) -> dict[str, Any]:
     # Sorted and distinct, so that the file tells nothing of the rows' order. Where adjacency has
     # parted identical rows, the largest of their classes stands for them.
+    space = _space_of(outcome, part)
     objects = distinct(list(space.points.T))
-    labels = np.minimum.reduceat(labels[objects.order], np.flatnonzero(objects.first))
+    labels = part.partition.labels[objects.order]
+    labels = np.minimum.reduceat(labels, np.flatnonzero(objects.first))
     space = space.take(objects.rows)
-    reach = member_reach(space, labels, len(classes), progress)
-    return section | {"reach": reach, "members": space.points, "member_classes": labels}
+    return {
+        "classes": part.classes,
+        "centres": outcome.centres[part.classes],
+        "reach": member_reach(space, labels, len(part.classes), progress),
+        "members": space.points,
+        "member_classes": labels,
+    }
 
 
 def load_centre_rule(section: Section, model: Model) -> Rule:
-    classes, centres = _read_centres(section, model)
+    classes, centres = read_centres(section, model)
     reach = section.floats("reach", classes.shape, minimum=0)
 
     def assign(space: Space, progress: Progress) -> Assignment:
-        labels = _nearest_centres(space, centres, progress)
-        gaps = _gaps(space, centres, labels)
-        return _assignment(space, classes[labels], gaps, gaps > reach[labels])
-
-    return assign
-
-
-def load_sphere_rule(section: Section, model: Model) -> Rule:
-    classes, centres = _read_centres(section, model)
-    radius = min(section.number("radius", minimum=0), _LARGEST * 1e10)
-    section.require("kind", model.embedding.power == 2)
-
-    def assign(space: Space, progress: Progress) -> Assignment:
-        labels = first_spheres(space.points, centres, radius, progress.part(0, 0.8))
-        outside = labels == len(centres)
-        strays = space.take(np.flatnonzero(outside))
-        labels[outside] = _nearest_centres(strays, centres, progress.part(0.8, 1))
-        gaps = _gaps(space, centres, labels)
-        return _assignment(space, classes[labels], gaps, outside)
+        labels = nearest_saved_centres(space, centres, progress)
+        gaps = gaps_to_centres(space, centres, labels)
+        return assignment(space, classes[labels], gaps, gaps > reach[labels])
 
     return assign
 
 
 def load_member_rule(section: Section, model: Model) -> Rule:
-    classes, centres = _read_centres(section, model)
+    classes, centres = read_centres(section, model)
     reach = section.floats("reach", classes.shape, minimum=0)
     members = _read_points(section, "members", None, model)
     of_members = section.integers("member_classes", (len(members),), below=len(classes))
@@ -98,25 +109,25 @@ def load_member_rule(section: Section, model: Model) -> Rule:
     def assign(space: Space, progress: Progress) -> Assignment:
         nearest, apart = nearest_saved(space, members, progress)
         labels = of_members[nearest]
-        gaps = _gaps(space, centres, labels)
-        return _assignment(space, classes[labels], gaps, apart > reach[labels])
+        gaps = gaps_to_centres(space, centres, labels)
+        return assignment(space, classes[labels], gaps, apart > reach[labels])
 
     return assign
 
 
-def _read_centres(section: Section, model: Model) -> tuple[Ints, Floats]:
+def read_centres(section: Section, model: Model) -> tuple[Ints, Floats]:
     classes = section.integers("classes", (None,), below=len(model.classes or ()))
     section.require("classes", 0 < len(np.unique(classes)) == len(classes))
     return classes, _read_points(section, "centres", len(classes), model)
 
 
 def _read_points(section: Section, key: str, count: int | None, model: Model) -> Floats:
-    points = section.floats(key, (count, model.axes), minimum=-_LARGEST)
-    section.require(key, len(points) and points.max() <= _LARGEST)
+    points = section.floats(key, (count, model.axes), minimum=-LARGEST)
+    section.require(key, len(points) and points.max() <= LARGEST)
     return points
 
 
-def _nearest_centres(space: Space, centres: Floats, progress: Progress) -> Ints:
+def nearest_saved_centres(space: Space, centres: Floats, progress: Progress) -> Ints:
     if space.power != 2:
         return nearest_saved(space, centres, progress)[0]
     labels = np.empty(len(space), dtype=np.int64)
@@ -125,9 +136,13 @@ def _nearest_centres(space: Space, centres: Floats, progress: Progress) -> Ints:
     return labels
 
 
-def _gaps(space: Space, centres: Floats, labels: Ints) -> Floats:
+def gaps_to_centres(space: Space, centres: Floats, labels: Ints) -> Floats:
     return space.lengths(space.points - centres.take(labels, axis=0))
 
 
-def _assignment(space: Space, classes: Ints, gaps: Floats, unusual: Bools) -> Assignment:
+def assignment(space: Space, classes: Ints, gaps: Floats, unusual: Bools) -> Assignment:
     return Assignment(classes, unusual, {"CLASS_DIST": Column.of("real", space.outward(gaps))})
+
+
+NEAREST_CENTRE = SavedRule("centre", save_centre_rule, load_centre_rule)
+NEAREST_MEMBER = SavedRule("member", save_member_rule, load_member_rule)

@@ -15,7 +15,7 @@ from ...errors import TaxonomyError
 from ...progress import Progress
 from ...space.embedding import Embedding
 from ...space.space import Space
-from ...spec.tool import Tool, Values, deferred
+from ...spec.tool import Tool, Values
 from ...table import DTYPES, Column, Kind
 from ...text import tr
 from .saved_space import read_space, space_section
@@ -23,14 +23,6 @@ from .sections import Section, encoded
 
 FORMAT = "geotaxonomy-model"
 VERSION = 1
-
-# By a rule section's "kind": loader(section, model) -> Rule.
-_LOADERS = {
-    "centre": deferred("outputs.model.class_rules.load_centre_rule"),
-    "sphere": deferred("outputs.model.class_rules.load_sphere_rule"),
-    "member": deferred("outputs.model.class_rules.load_member_rule"),
-    "recogniser": deferred("outputs.recognition.saved.load_rule"),
-}
 
 
 @dataclass(frozen=True)
@@ -98,7 +90,8 @@ def model_text(
     return "{\n" + ",\n".join(entries) + "\n}\n"
 
 
-def read_model(path: str | Path, progress: Progress) -> tuple[Model, list[Rule]]:
+def read_model(path: str | Path, progress: Progress) -> tuple[Model, list[Section]]:
+    """The checked envelope, and the sections of its rules, which only their method can read."""
     top = _open(Path(path))
     progress(0.4)
     embedding, axes = read_space(top.section("space"))
@@ -120,11 +113,7 @@ def read_model(path: str | Path, progress: Progress) -> tuple[Model, list[Rule]]
                 "from a copy, or, if you edited it on purpose, delete its “checksum” line."
             )
         )
-    sections, rules = top.sections("rules", len(groups) or 1), []
-    for at, section in enumerate(sections):
-        progress(0.7 + 0.3 * at / len(sections))
-        rules.append(_LOADERS[section.text("kind", _LOADERS)](section, model))
-    return model, rules
+    return model, top.sections("rules", len(groups) or 1)
 
 
 def _open(path: Path) -> Section:

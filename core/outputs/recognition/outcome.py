@@ -2,25 +2,28 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 
 from ...arraytypes import Array, Ints
 from ...learning.recogniser import Answers, Recogniser, Scoring
-from ...methods.collective.collective import CollectiveRule
 from ...progress import Progress
 from ...reading.fields import Keys
 from ...space.dataset import Dataset
-from ...space.embedding import Embedding, Readings
+from ...space.embedding import Embedding
+from ...space.space import Space
 from ...spec.tool import Tool, Values
 from ...table import Column, Legend, Table
 from ..centroids import centroid_table
 from ..colours import class_colours
 from ..outcome import summarise
 from ..wording import digits_for, number
+
+Learnt = TypeVar("Learnt")
 
 _RAMP = ("#f3e55b", "#9bd15a", "#3fb17c", "#238a8d", "#33618d", "#45327d")
 
@@ -41,6 +44,13 @@ class Recognition:
     rows: Ints  # its usable rows, which `answers` covers
     answers: Answers
     field: str
+
+    def rule_as(self, kind: type[Learnt]) -> Learnt:
+        """The rule, for the method that made it and so knows its class."""
+        rule = self.recogniser.rule
+        if not isinstance(rule, kind):
+            raise TypeError(f"expected {kind.__name__}, not {type(rule).__name__}")
+        return rule
 
     @cached_property
     def predicted(self) -> Column:
@@ -67,18 +77,17 @@ def number_legend(field: str, numbers: Array) -> Legend:
     return Legend(field, [], labels, colours, breaks)
 
 
-def answer_columns(recogniser: Recogniser, answers: Answers) -> dict[str, Column]:
+def answer_columns(answers: Answers) -> dict[str, Column]:
     """The fields that go beside the prediction."""
     columns = {}
     if answers.confidence is not None:
         columns["CONFIDENCE"] = Column.of("real", answers.confidence)
-    if isinstance(recogniser.rule, CollectiveRule):
-        names = np.array(recogniser.rule.names, dtype=object)
-        columns["DECIDED_BY"] = Column.of("text", names[answers.deciders])
+    for name, texts in answers.annotations.items():
+        columns[name] = Column.of("text", texts)
     return columns
 
 
-def predicted_centroids(run: Recognition) -> Table:
+def predicted_centroids(run: Recognition, space: Space) -> Table:
     """One row for each class that was predicted; none for a number."""
     if run.classes is None:
         return Table(0, {run.field: run.predicted.take(run.rows[:0])})
@@ -89,17 +98,10 @@ def predicted_centroids(run: Recognition) -> Table:
         run.dataset,
         run.rows,
         run.embedding,
-        run.embedding.space(placed_readings(run.dataset, run.embedding).take(run.rows)),
+        space,
         labels,
         run.field,
         run.progress,
         class_ids=run.classes.levels.take(present),
     )
     return centroid_table(outcome)
-
-
-def placed_readings(dataset: Dataset, embedding: Embedding) -> Readings:
-    """The readings with their locations on the ground that the recogniser learnt on."""
-    if embedding.ground is None or embedding.ground == dataset.ground or dataset.xy is None:
-        return dataset.readings
-    return replace(dataset.readings, places=embedding.ground.places(dataset.xy, dataset.source.crs))

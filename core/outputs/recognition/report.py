@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -28,12 +29,14 @@ from ..report.page import (
 from ..report.sections import crosstab, log_section, settings_section, warning_boxes
 from ..wording import NOTHING, number, percent, shorten
 from .outcome import Recognition
-from .rule_sections import rule_section
 
 _MOST_DOTS = 1000
 
 
-def recognition_report(run: Recognition) -> str:
+RuleSection = Callable[[Recognition], Html]  # shows what a method has learnt
+
+
+def recognition_report(run: Recognition, rule_section: RuleSection | None) -> str:
     subtitle = tr("“{field}” learnt from {count} known features of “{layer}”.").format(
         field=target_field(run.values),
         count=number(run.learnt_from),
@@ -46,7 +49,7 @@ def recognition_report(run: Recognition) -> str:
         warning_boxes(run.progress.notes),
         section(tr("Predictions"), _map(run)),
         section(tr("Accuracy"), _accuracy(run, run.scoring) if run.scoring else None),
-        rule_section(run),
+        None if rule_section is None else rule_section(run),
         settings_section(run.tool, run.values),
         log_section(run.progress.notes),
     )

@@ -13,6 +13,7 @@ from typing import Any
 from .page import Html, join, number, tag
 
 INK, SOFT, RULE, ACCENT, ALERT = "#1c2430", "#5b6675", "#dfe4ea", "#2b6cb0", "#d23c4b"
+GREY = "#9aa4b1"  # for what belongs to no class
 
 Draw = Callable[[Any], None]  # draws on a matplotlib Figure
 

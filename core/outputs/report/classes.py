@@ -15,7 +15,7 @@ from .charts import ACCENT, chart, plain_log_axis
 from .fields import field_sections
 from .key import ClassKey, in_metres, length, units
 from .maps import class_map
-from .methods import method_sections
+from .method_sections import MethodSection, method_sections
 from .page import (
     NOTHING,
     Html,
@@ -43,6 +43,7 @@ def class_page(
     quality: Quality,
     more_tiles: Sequence[tuple[str, str]] = (),
     more_sections: Sequence[Html] = (),
+    method_section: MethodSection | None = None,
 ) -> str:
     key, dataset, progress = ClassKey.of(outcome), outcome.dataset, outcome.progress
     title = tr("{layer}: {count} classes") if outcome.count > 1 else tr("{layer}: one class")
@@ -58,7 +59,7 @@ def class_page(
         _classes_section(outcome, key, quality),
         *more_sections,
         *field_sections(outcome, key, progress.part(0.6, 0.75)),
-        *method_sections(outcome, key, progress.part(0.75, 0.85)),
+        *method_sections(outcome, key, method_section, progress.part(0.75, 0.85)),
         quality_section(outcome, quality),
         separation_section(outcome, key, progress.part(0.85, 1)),
         settings_section(outcome.tool, outcome.values),

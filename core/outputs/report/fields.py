@@ -11,10 +11,11 @@ import numpy as np
 from ...arraytypes import Floats, Ints
 from ...progress import Progress
 from ...reading.fields import Variable
+from ...space.scatter import sums_of_squares
 from ...text import tr
 from ..compass import coordinates, on_globe
 from ..contrasts import compared_variables, mode_shares, standard_scores
-from ..criteria import cross_table, sums_of_squares
+from ..criteria import cross_table
 from ..outcome import Outcome
 from ..wording import degrees, digits_for, field_value
 from .charts import SOFT, chart

@@ -54,7 +54,7 @@ def axis_units(outcome: Outcome, longest: float) -> tuple[float, str]:
 
 
 def in_metres(outcome: Outcome) -> bool:
-    return units(outcome) == tr("metres on the ground")
+    return outcome.embedding is not None and outcome.embedding.on_the_ground
 
 
 def units(outcome: Outcome) -> str:

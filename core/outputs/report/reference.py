@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
 
+from ...arraytypes import Floats, Ints
 from ...text import tr
 from ..outcome import Outcome
 from ..quality import Quality
@@ -12,8 +13,16 @@ from .key import ClassKey
 from .page import number, paragraph, section, shorten
 from .sections import crosstab
 
-if TYPE_CHECKING:
-    from ...run.evaluate import Agreement
+
+@dataclass(frozen=True)
+class Agreement:
+    """The evaluated rows that have a reference value."""
+
+    classes: Ints
+    references: Ints
+    weights: Floats | None
+    names: list[str]  # of the reference values
+    adjusted_rand: float
 
 
 def evaluation_report(outcome: Outcome, quality: Quality, agreement: Agreement | None) -> str:

@@ -27,7 +27,7 @@ def verdict(outcome: Outcome, quality: Quality) -> str:
         return tr("The classes are compact and stand well apart.")
     if width > 0.5:
         return tr("Most features are clearly closer to their own class than to the next.")
-    if outcome.parts and outcome.parts[0].partition.edges is not None:
+    if outcome.parts and outcome.parts[0].partition.follows_gaps:
         return tr(
             "The classes are not compact. This method follows gaps and allows any shape, so judge "
             "them by the tree and its cuts more than by the silhouette."
@@ -81,7 +81,7 @@ def quality_section(outcome: Outcome, quality: Quality) -> Html:
         ],
     ]
     criteria = [p.partition.criterion for p in outcome.parts if p.partition.criterion is not None]
-    for result in outcome.tool.figures:
+    for result in outcome.tool.results:
         if result.name == "CRITERION" and criteria:
             rows.append([tr("The method's own criterion"), number(sum(criteria)), result.label])
     return section(

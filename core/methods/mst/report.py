@@ -1,4 +1,4 @@
-"""Pictures of trees: the top of a dendrogram, and a spanning tree with its cuts."""
+"""The report's pictures of a spanning tree with its cuts."""
 
 from __future__ import annotations
 
@@ -7,84 +7,32 @@ from typing import Any
 import numpy as np
 
 from ...arraytypes import Floats, Ints
-from ...space.partition import Edges
+from ...outputs.outcome import Outcome, Part
+from ...outputs.report.charts import ALERT, GREY, SOFT, chart, picture
+from ...outputs.report.key import ClassKey, axis_units
+from ...outputs.report.maps import (
+    draw_points,
+    map_axes,
+    map_size,
+    projection,
+    sample_rows,
+    unchanged,
+)
+from ...outputs.report.page import Html, figure, join, number
 from ...text import tr
-from ..outcome import Outcome, Part
-from .charts import ALERT, SOFT, chart, picture
-from .key import ClassKey, axis_units
-from .maps import draw_points, map_axes, map_size, projection, sample_rows, unchanged
-from .page import NOTHING, Html, figure, join, number, shorten
+from .mst import Edges, TreePartition
 
-_ALL_LEAVES, _TOP_LEAVES = 90, 60
 _MOST_EDGES, _LONGEST = 30_000, 60
-_GREY = "#9aa4b1"
 
 
-def dendrogram(outcome: Outcome, key: ClassKey, part: Part, merges: Floats) -> Html:
-    size, count = len(part.positions), len(part.classes)
-    first = 0 if size <= _ALL_LEAVES else len(merges) - _TOP_LEAVES + 1  # the first merge drawn
-    cut = size - count  # the first merge that joins two classes
-    leaves: list[int] = []
-    links: list[tuple[list[float], list[float], str]] = []
-
-    def colour(node: int) -> str:
-        if node - size >= cut:
-            return _GREY
-        while node >= size:
-            node = int(merges[node - size, 0])
-        return key.colours[int(part.classes[part.partition.labels[node]])]
-
-    def place(node: int) -> tuple[float, float]:
-        if node - size < first:
-            leaves.append(node)
-            return len(leaves) - 1, 0.0
-        left, right, height, _ = merges[node - size]
-        (x, y), (other_x, other_y) = place(int(left)), place(int(right))
-        links.append(([x, x, other_x, other_x], [y, height, height, other_y], colour(node)))
-        return (x + other_x) / 2, height
-
-    def name(node: int) -> str:
-        if node >= size:
-            return f"({number(merges[node - size, 3])})"
-        row = outcome.rows[part.positions[[node]]]
-        id = outcome.dataset.ids.take(row).tolist()[0]
-        return NOTHING if id is None else shorten(str(id), 18)
-
-    place(size + len(merges) - 1)
-    scale, unit = axis_units(outcome, float(merges[:, 2].max()))
-    # With inversions, no one height parts the merges that were made from the others.
-    below, above = merges[:cut, 2].max(initial=0), merges[cut:, 2].min(initial=np.inf)
-    level = (below + above) / 2 if cut >= first and below <= above < np.inf else None
-
-    def draw(sheet: Any) -> None:
-        axes = sheet.subplots()
-        for x, y, shade in links:
-            axes.plot(x, np.divide(y, scale), color=shade, lw=1.3)
-        feet = range(len(leaves))
-        axes.scatter(feet, [0] * len(feet), 14, list(map(colour, leaves)), zorder=3, clip_on=False)
-        if level is not None:
-            axes.axhline(level / scale, color=ALERT, lw=1, ls="--")
-        axes.set_xticks(feet, list(map(name, leaves)), rotation=90, fontsize=6.5)
-        axes.set(xlim=(-1, len(leaves)), ylim=(0, None))
-        axes.set_ylabel(tr("Height, in {units}").format(units=unit))
-        axes.tick_params(axis="x", length=0, pad=5)
-        axes.spines["bottom"].set_visible(False)
-
-    caption = [tr("Branches join at the height where the method merged them.")]
-    if level is not None:
-        caption.append(tr("The dashed line is the cut that gives the classes."))
-    if first:
-        text = tr("Only the last {count} merges are drawn; brackets give a branch's features.")
-        caption.append(text.format(count=len(links)))
-    if cut < first:
-        caption.append(tr("The cut lies below them."))
-    return figure(chart(draw, tr("Dendrogram"), height=4), " ".join(caption))
-
-
-def spanning_tree(outcome: Outcome, key: ClassKey, part: Part, edges: Edges) -> Html:
+def tree_section(outcome: Outcome, key: ClassKey, part: Part) -> tuple[str, Html] | None:
+    edges = part.found_as(TreePartition).edges
+    if len(edges.cut) == 0:
+        return None
     # Cut edges first, then by falling length, and equal ones in the order that the method gave.
     order = np.lexsort((-edges.lengths, ~edges.cut))
-    return join(_tree_picture(outcome, key, part, edges, order), _edge_lengths(outcome, edges))
+    drawn = _tree_picture(outcome, key, part, edges, order)
+    return tr("The tree and its cuts"), join(drawn, _edge_lengths(outcome, edges))
 
 
 def _tree_picture(outcome: Outcome, key: ClassKey, part: Part, edges: Edges, order: Ints) -> Html:
@@ -146,7 +94,7 @@ def _edge_lengths(outcome: Outcome, edges: Edges) -> Html:
 
     def draw(sheet: Any) -> None:
         axes, ranks = sheet.subplots(), np.arange(1, len(longest) + 1)
-        for chosen, colour, text in ((cut, ALERT, tr("cut")), (~cut, _GREY, tr("kept"))):
+        for chosen, colour, text in ((cut, ALERT, tr("cut")), (~cut, GREY, tr("kept"))):
             if chosen.any():
                 axes.bar(ranks[chosen], lengths[chosen], color=colour, label=text)
         axes.set(xlabel=tr("Edges, longest first"), ylabel=tr("Length"), xmargin=0.01)

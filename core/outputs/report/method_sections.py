@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from ...arraytypes import Floats
 from ...progress import Progress
 from ...space.partition import Candidates
 from ...text import tr
 from ..outcome import Outcome, Part
-from .charts import ACCENT, ALERT, chart, plain_log_axis
-from .key import ClassKey, axis_units, length
+from .charts import ACCENT, ALERT, chart
+from .key import ClassKey
 from .page import Html, figure, folded, join, note, number, section, shorten, table, tag
-from .trees import dendrogram, spanning_tree
 
 _MOST_CANDIDATES = 300
 
+# A method's own section, as its title and content; None where there is nothing to show.
+MethodSection = Callable[[Outcome, ClassKey, Part], tuple[str, Html] | None]
 
-def method_sections(outcome: Outcome, key: ClassKey, progress: Progress) -> list[Html]:
+
+def method_sections(
+    outcome: Outcome, key: ClassKey, own: MethodSection | None, progress: Progress
+) -> list[Html]:
     """With groups, the pictures are those of the largest."""
     if not outcome.parts:
         return []
@@ -31,15 +35,9 @@ def method_sections(outcome: Outcome, key: ClassKey, progress: Progress) -> list
     found = []
     if partition.candidates is not None:
         found.append((tr("How many classes"), _candidates(partition.candidates)))
-    if partition.merges is not None and len(partition.merges):
-        found.append((tr("Dendrogram"), dendrogram(outcome, key, part, partition.merges)))
     progress(0.3)
-    if partition.edges is not None and len(partition.edges.cut):
-        found.append(
-            (tr("The tree and its cuts"), spanning_tree(outcome, key, part, partition.edges))
-        )
-    if partition.radius_trials is not None and len(partition.radius_trials):
-        found.append((tr("Classes against radius"), _radii(outcome, part, partition.radius_trials)))
+    if own is not None and (shown := own(outcome, key, part)) is not None:
+        found.append(shown)
     return [section(title, content, whose) for title, content in found]
 
 
@@ -54,7 +52,7 @@ def _candidates(candidates: Candidates) -> Html:
         axes = sheet.subplots()
         marker = "o" if len(counts) <= 100 else ""
         axes.plot(counts[order], scores[order], color=ACCENT, marker=marker, ms=3.5)
-        _mark_choice(axes, counts[chosen], scores[chosen], tr("chosen"))
+        mark_choice(axes, counts[chosen], scores[chosen], tr("chosen"))
         axes.set(xlabel=tr("Number of classes"), ylabel=tr("Score"))
         axes.locator_params(axis="x", integer=True, nbins=16)
 
@@ -73,32 +71,7 @@ def _candidates(candidates: Candidates) -> Html:
     return join(figure(drawn, caption), folded(tr("The candidates"), listed))
 
 
-def _radii(outcome: Outcome, part: Part, trials: Floats) -> Html:
-    radii, counts = trials[np.lexsort(trials.T[::-1])].T
-    used = outcome.space.outward([] if part.partition.radius is None else [part.partition.radius])
-    scale, unit = axis_units(outcome, radii.max())
-
-    def draw(sheet: Any) -> None:
-        axes = sheet.subplots()
-        axes.plot(radii / scale, counts, color=ACCENT, marker="o", ms=3.5)
-        _mark_choice(axes, np.divide(used, scale), [len(part.classes)] * len(used), tr("this run"))
-        axes.set(xlabel=tr("Radius, in {units}").format(units=unit), ylabel=tr("Classes"))
-        for name, values in (("x", radii), ("y", counts)):
-            if values.max() > 12 * values.min() > 0:
-                plain_log_axis(axes, name)
-        if axes.get_yscale() == "linear":
-            axes.locator_params(axis="y", integer=True)
-
-    caption = tr(
-        "How many classes other radii give. A level stretch marks a number of classes that does "
-        "not depend on the exact radius."
-    )
-    if len(used):
-        caption += " " + tr("This run used {radius}.").format(radius=length(outcome, used[0]))
-    return figure(chart(draw, tr("Classes against radius"), height=3), caption)
-
-
-def _mark_choice(axes: Any, x: Any, y: Any, text: str) -> None:
+def mark_choice(axes: Any, x: Any, y: Any, text: str) -> None:
     axes.grid(axis="y")
     if len(x):
         axes.plot(x, y, "o", ms=10, mfc="none", mec=ALERT, mew=1.8, label=text)

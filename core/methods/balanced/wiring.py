@@ -1,0 +1,43 @@
+"""Connects k-means within size limits to the pipeline."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...arraytypes import Floats
+from ...count.size_limits import Sizes, amount
+from ...outputs.model.class_rules import NEAREST_CENTRE
+from ...run.clusterer import Clusterer, ExtraInputs, Task
+from ...space.partition import Partition
+from ...text import tr
+from .balanced import balanced
+from .limits import Demand
+
+
+def _cluster(task: Task[Floats | None]) -> Partition:
+    values = task.values
+    sizes = Sizes.of(task.extra, task.rows)
+    found = balanced(
+        task.space,
+        sizes,
+        Demand(values["CLUSTERS"], values["MIN_SIZE"], values["MAX_SIZE"], values["TOLERANCE"]),
+        effort=task.effort,
+        seed=values["SEED"],
+        name=task.name,
+        progress=task.progress,
+    )
+    if task.group is None:
+        totals = np.bincount(found.labels, sizes.values)
+        message = tr("Class sizes run from {least} to {most}.")
+        task.progress.info(message.format(least=amount(totals.min()), most=amount(totals.max())))
+    return found
+
+
+_SIZES: ExtraInputs[Floats | None] = ExtraInputs(
+    from_layer=lambda prepared, values, progress: prepared.sizes,
+    from_arrays=lambda inputs: inputs.amounts("sizes"),
+    keywords={"sizes": "What each point adds to the size of its class. Without it, each counts 1."},
+    sort_keys=lambda sizes: [] if sizes is None else [sizes],
+)
+
+METHOD = Clusterer(_cluster, NEAREST_CENTRE, _SIZES, merges_duplicates=False)

@@ -1,0 +1,26 @@
+"""Connects hierarchical clustering to the pipeline."""
+
+from __future__ import annotations
+
+from ...count.family import Family
+from ...outputs.model.class_rules import NEAREST_MEMBER
+from ...run.clusterer import Clusterer, Task
+from ...space.partition import Partition
+from .hierarchical import hierarchical
+from .merge_table import merge_table
+from .report import dendrogram_section
+
+
+def _cluster(task: Task[None]) -> Partition | Family:
+    return hierarchical(
+        task.space,
+        linkage=task.values["LINKAGE"],
+        beta=task.values["BETA"],
+        max_distance=task.values["MAX_DISTANCE"],
+        progress=task.progress,
+    )
+
+
+METHOD = Clusterer(
+    _cluster, NEAREST_MEMBER, report=dendrogram_section, outputs={"MERGES": merge_table}
+)

@@ -1,0 +1,57 @@
+"""What the log says about a recognition run."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...text import tr
+from ..wording import number, percent, quoted_list
+from .outcome import Recognition
+
+
+def log_recognition(run: Recognition) -> None:
+    scoring, progress = run.scoring, run.progress
+    if scoring is None:
+        progress.warn(tr("There are too few known features to measure the accuracy."))
+    elif run.classes is None:
+        message = tr("RMSE on {count} held-out features: {rmse}. Their standard deviation: {sd}.")
+        spread = float(scoring.known.std())
+        count, rmse = len(scoring.known), number(scoring.rmse)
+        progress.info(message.format(count=count, rmse=rmse, sd=number(spread)))
+        if scoring.rmse > 0.97 * spread:
+            progress.warn(tr("The predictions are no better than the mean. Try other fields."))
+    else:
+        message = tr("Accuracy on {count} held-out features: {accuracy}.")
+        progress.info(message.format(count=len(scoring.known), accuracy=percent(scoring.accuracy)))
+        if scoring.interval[0] <= scoring.commonest:
+            message = tr(
+                "The accuracy, {accuracy}, is not clearly better than always naming the commonest "
+                "class, {commonest}. Try other fields, or more known features."
+            )
+            accuracy, commonest = percent(scoring.accuracy), percent(scoring.commonest)
+            progress.warn(message.format(accuracy=accuracy, commonest=commonest))
+    if run.classes is not None:
+        _log_classes(run, run.classes.texts)
+    elif run.recogniser.whole:
+        progress.info(tr("The target holds whole numbers, so the predictions are rounded."))
+    if run.answers.unusual.any():
+        message = tr(
+            "{count} features lie well outside the range of the known ones, or have a category "
+            "that those lack. The accuracy does not hold for them."
+        )
+        progress.warn(message.format(count=np.count_nonzero(run.answers.unusual)))
+
+
+def _log_classes(run: Recognition, texts: list[str]) -> None:
+    sizes = np.bincount(run.targets)
+    lone = [texts[label] for label in np.flatnonzero(sizes == 1)]
+    if lone:
+        message = tr("These classes have one example, too few to check them by: {classes}.")
+        run.progress.warn(message.format(classes=quoted_list(lone)))
+    if run.scoring is None:
+        return
+    known = run.scoring.known
+    missed = np.setdiff1d(known[sizes[known] > 1], known[known == run.scoring.predicted])
+    if len(missed):
+        message = tr("No held-out feature of these classes was recognised: {classes}.")
+        run.progress.warn(message.format(classes=quoted_list([texts[label] for label in missed])))

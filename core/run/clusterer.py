@@ -1,0 +1,71 @@
+"""How a clustering method plugs into the pipeline, and what the pipeline gives it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from ..arraytypes import Array, Ints
+from ..count.family import Family
+from ..effort import Effort
+from ..outputs.model.class_rules import SavedRule
+from ..outputs.outcome import Outcome
+from ..outputs.report.method_sections import MethodSection
+from ..progress import Progress
+from ..space.partition import Partition
+from ..space.space import Space
+from ..spec.tool import Values
+from ..table import Column, Table
+from .array_inputs import ArrayInputs
+from .prepare import Prepared
+
+Extra = TypeVar("Extra")  # what a method reads besides the space; None for most
+
+
+@dataclass(frozen=True)
+class Task(Generic[Extra]):
+    """One group's objects. They are sorted, and distinct if the method merges duplicates."""
+
+    space: Space
+    values: Values  # the tool's parameters, with distances in the space's own measure
+    progress: Progress
+    extra: Extra  # for the whole layer
+    rows: Ints  # each object's position among the layer's usable rows, and so in `extra`
+    name_of_row: Callable[[int], str]
+    group: str | None = None  # None unless there is a group field
+    share: float = 1.0  # the group's share of the layer's usable rows
+    reported: bool = False  # a report will be written, so work for its pictures is wanted
+
+    @property
+    def effort(self) -> Effort:
+        return Effort(self.values.get("RESTARTS"), self.share)
+
+    def name(self, position: int) -> str:
+        """How messages name one of the objects."""
+        return self.name_of_row(int(self.rows[position]))
+
+
+@dataclass(frozen=True)
+class ExtraInputs(Generic[Extra]):
+    """How a method reads what it needs besides the space, such as a second layer."""
+
+    from_layer: Callable[[Prepared, Values, Progress], Extra]
+    from_arrays: Callable[[ArrayInputs], Extra]
+    keywords: Mapping[str, str]  # under which `core` takes those arrays, with their help
+    # Arrays over the usable rows that tell apart, and so order, rows at one point of the space.
+    sort_keys: Callable[[Extra], list[Array]] = lambda extra: []
+
+
+@dataclass(frozen=True)
+class Clusterer(Generic[Extra]):
+    """All that the pipeline knows about a clustering method."""
+
+    cluster: Callable[[Task[Extra]], Partition | Family]
+    rule: SavedRule  # how a saved model classifies new features
+    extra_inputs: ExtraInputs[Extra] | None = None
+    merges_duplicates: bool = True  # false where a size limit or adjacency may part equal rows
+    needs_location: bool = False  # even when only fields are compared
+    report: MethodSection | None = None
+    outputs: Mapping[str, Callable[[Outcome], Table | str]] = field(default_factory=dict)
+    more_columns: Callable[[Outcome], dict[str, Column]] = lambda outcome: {}  # for OUTPUT

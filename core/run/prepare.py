@@ -1,0 +1,137 @@
+"""The start of every run: reads a layer once, sets aside unusable rows, and builds the space."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from ..arraytypes import Array, Floats, Ints
+from ..progress import Progress
+from ..space.dataset import Dataset, needs, read_dataset, read_like, require_geometry, usable_rows
+from ..space.embedding import Embedding, Readings
+from ..space.ready_made import ready_made_space
+from ..space.space import Space
+from ..spec.tool import Values
+from ..table import Source
+from ..text import tr
+
+_READING = 0.85  # the share of the preparation that reading the layer takes
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A layer and its usable `rows`. The arrays that the properties give cover those rows."""
+
+    dataset: Dataset
+    rows: Ints
+    embedding: Embedding | None  # how features become points; None with ready-made distances
+    # In place of an embedding: the space, and a key that orders its rows and is equal for twins.
+    ready_made: tuple[Space, Ints] | None = None
+
+    @property
+    def unclassified(self) -> int:
+        return self.dataset.table.size - len(self.rows)
+
+    @property
+    def weights(self) -> Floats | None:
+        return None if self.dataset.weights is None else self.dataset.weights[self.rows]
+
+    @property
+    def sizes(self) -> Floats | None:
+        return None if self.dataset.sizes is None else self.dataset.sizes[self.rows]
+
+    @cached_property
+    def readings(self) -> Readings:
+        """The values before scaling, with locations on the ground of the embedding."""
+        readings = _on_ground_of(self.embedding, self.dataset)
+        return readings.take(self.rows) if self.unclassified else readings
+
+    @cached_property
+    def space(self) -> Space:
+        if self.ready_made is not None:
+            return self.ready_made[0]
+        return self.scaling.space(self.readings, self.weights)
+
+    @property
+    def scaling(self) -> Embedding:
+        """The embedding, in a run that cannot have ready-made distances."""
+        if self.embedding is None:
+            raise TypeError("ready-made distances have no embedding")
+        return self.embedding
+
+    @property
+    def keys(self) -> list[Array]:
+        """Arrays that put the rows in an order of their own, and are equal for identical rows."""
+        return list(self.space.points.T) if self.ready_made is None else [self.ready_made[1]]
+
+
+def prepare(
+    source: Source,
+    values: Values,
+    progress: Progress,
+    *,
+    like: Embedding | None = None,
+    more_fields: Sequence[str] = (),
+    needs_location: bool = False,
+    for_maps: bool = True,
+    choose_rows: Callable[[Dataset], Ints] | None = None,
+) -> Prepared:
+    """Reads `source` as `values` say, and scales it by its own rows or `like` earlier ones.
+
+    `more_fields` are read as they are. With `needs_location`, a row needs a location even when
+    only fields are compared. With `for_maps`, locations are read in any case, if there are any.
+    `choose_rows` takes the place of the usual choice of the usable rows.
+    """
+    reading = progress.part(0, _READING)
+    if like is not None:
+        dataset = _read_like(source, values, like, for_maps, reading)
+        placed = replace(dataset, readings=_on_ground_of(like, dataset))
+        faults = placed.faults(location=like.ground is not None, fields=not like.fills_missing)
+        return Prepared(dataset, usable_rows(dataset.table.size, faults, progress), like)
+
+    ready_made = values.get("DISTANCES") is not None
+    location, fields = (False, False) if ready_made else needs(values)
+    location = location or needs_location
+    if location:
+        require_geometry(source)
+    dataset = read_dataset(
+        source, values, reading, more_fields=more_fields, shapes=location or for_maps
+    )
+    if choose_rows is None:
+        rows = usable_rows(dataset.table.size, dataset.faults(location, fields), progress)
+    else:
+        rows = choose_rows(dataset)
+    unscaled = Prepared(dataset, rows, None)
+    rest = progress.part(_READING, 1)
+    if ready_made:
+        progress.info(tr("Distances are in the units of the distance table."))
+        made = ready_made_space(dataset, rows, unscaled.weights, values, rest)
+        return replace(unscaled, ready_made=made)
+    embedding = Embedding.fit(unscaled.readings, dataset.ground, values, rest)
+    log_units(embedding, progress)
+    return replace(unscaled, embedding=embedding)
+
+
+def log_units(embedding: Embedding, progress: Progress) -> None:
+    progress.info(tr("Distances are in {units}.").format(units=embedding.units))
+
+
+def _read_like(
+    source: Source, values: Values, embedding: Embedding, for_maps: bool, progress: Progress
+) -> Dataset:
+    """The fields as the embedding learnt them. For maps, the locations are the layer's own."""
+    if not for_maps:
+        return read_like(source, embedding, progress, values.get("GROUP_FIELD"))
+    bare = {**values, "FIELDS": [], "CATEGORY_FIELDS": [], "FIELD_WEIGHTS": {}}
+    compared = [coding.name for coding in embedding.codings]
+    own = read_dataset(source, bare, progress.part(0, 0.8), more_fields=compared)
+    like = read_like(source, embedding, progress.part(0.8, 1), table=own.table)
+    return replace(own, readings=replace(like.readings, places=own.readings.places))
+
+
+def _on_ground_of(embedding: Embedding | None, dataset: Dataset) -> Readings:
+    ground = None if embedding is None else embedding.ground
+    if ground is None or ground == dataset.ground or dataset.xy is None:
+        return dataset.readings
+    return replace(dataset.readings, places=ground.places(dataset.xy, dataset.source.crs))
