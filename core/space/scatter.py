@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..arraytypes import Floats, Ints
-from .space import class_means, squared_lengths
+from .space import Space, class_means, squared_lengths
 
 
 def sums_of_squares(
@@ -24,3 +24,8 @@ def weighted_means(
     weights = np.ones(len(labels)) if weights is None else weights
     masses = np.asarray(np.bincount(labels, weights), dtype=float)
     return weights, np.nan_to_num(class_means(points, weights, labels, len(masses))), masses
+
+
+def squared_errors(space: Space, labels: Ints, centres: Floats) -> Floats:
+    """Each object's weighted squared distance to the centre of its class."""
+    return squared_lengths(space.points - centres.take(labels, axis=0)) * space.weights

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arraytypes import Floats, Ints
+from ..pointers import chain_ends
 from ..progress import Progress
 
 
@@ -92,10 +93,3 @@ class Dendrogram:
             above[below] = above[above[below]]
             below = below[above[below] >= 0]
         return totals
-
-
-def chain_ends(links: Ints) -> Ints:
-    """Where each position ends up by following `links` until one points to itself."""
-    while not np.array_equal(further := links[links], links):
-        links = further
-    return links

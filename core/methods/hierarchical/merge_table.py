@@ -7,8 +7,8 @@ import numpy as np
 from ...arraytypes import Floats, Ints
 from ...names import free_names
 from ...outputs.outcome import Outcome, Part
+from ...pointers import chain_ends
 from ...table import Column, Table
-from ...trees.dendrogram import chain_ends
 from .hierarchical import Hierarchy
 
 

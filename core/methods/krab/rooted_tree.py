@@ -8,9 +8,9 @@ import numpy as np
 import scipy
 
 from ...arraytypes import Floats, Ints
+from ...pointers import chain_ends
 from ...progress import Progress
 from ...search.neighbours import Neighbours
-from ...trees.dendrogram import chain_ends
 from ...trees.spanning_tree import graph_of
 
 LEAST_SHARE = 1e-12  # smaller shares of the weight are lost to rounding
