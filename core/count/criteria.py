@@ -8,8 +8,9 @@ from typing import Protocol
 import numpy as np
 
 from ..arraytypes import Bools, Floats, Ints
-from ..space.flat import flat_view, principal_variances
+from ..space.flat import flat_view
 from ..space.partition import Partition
+from ..space.principal_axes import principal_variances
 from ..space.scatter import sums_of_squares
 from ..space.space import Space
 from ..text import tr

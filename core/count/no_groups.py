@@ -15,6 +15,7 @@ from ..centres.seeding import seed_centres
 from ..progress import Progress
 from ..space.distinct import distinct
 from ..space.flat import flat_view
+from ..space.principal_axes import colouring, principal_components
 from ..space.space import Space, squared_lengths
 from ..text import tr
 
@@ -54,7 +55,7 @@ def has_groups(space: Space, progress: Progress) -> bool | None:
     if len(objects.rows) < _FEWEST:
         return None
     points = (points - points.mean(axis=0)) / np.ptp(points, axis=0).max()
-    axes, lengths = _principal_axes(points, min(_MOST_AXES, len(objects.rows) // 3))
+    axes, lengths = principal_components(points, min(_MOST_AXES, len(objects.rows) // 3))
     counts = [count for count in _COUNTS if 4 * count <= len(objects.rows)]
     # Repeats would make any rounded field look like so many tight groups to the tree.
     ours = _signs(axes * lengths, weights, objects.rows, counts, generator, progress.part(0, 0.1))
@@ -64,7 +65,7 @@ def has_groups(space: Space, progress: Progress) -> bool | None:
         theirs, stage = [], progress.part(0.1, 1).step(number, len(shapes))
         for at in range(_MOST_CLOUDS):
             # With the data's very covariance, so that nothing differs but the shape.
-            drawn = _principal_axes(shape(generator), len(lengths))[0]
+            drawn = principal_components(shape(generator), len(lengths))[0]
             cloud, part = drawn * lengths[: drawn.shape[1]], stage.step(at, _MOST_CLOUDS)
             theirs.append(_signs(cloud, weights, spread_out, counts, generator, part))
             if len(theirs) >= _FEWEST_CLOUDS:
@@ -87,13 +88,6 @@ def _sample(space: Space, generator: np.random.Generator) -> tuple[Floats, Float
     return points[at], weights / weights.mean()
 
 
-def _principal_axes(points: Floats, most: int) -> tuple[Floats, Floats]:
-    """The points on their first principal axes, each made one long, and those axes' lengths."""
-    axes, lengths, _ = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)
-    kept = min(int(np.count_nonzero(lengths > 1e-6 * lengths[0])), most)
-    return axes[:, :kept], lengths[:kept]
-
-
 def _shapes(points: Floats, lengths: Floats) -> list[Shape]:
     """Ways to draw a cloud without groups: bell-shaped, even, and as skewed as the data."""
     size = (len(points), len(lengths))
@@ -108,8 +102,7 @@ def _shapes(points: Floats, lengths: Floats) -> list[Shape]:
     root = 2 * np.sinh(np.arcsinh((standard**3).mean(axis=0) / 2) / 3)
     tails = np.copysign(np.sqrt(np.log1p(root**2)) + 1e-6, root)
     if np.abs(tails).max() > 0.15:
-        values, vectors = np.linalg.eigh(standard.T @ standard / len(points))
-        mixing = vectors * np.sqrt(np.maximum(values, 0)) @ vectors.T
+        mixing = colouring(standard.T @ standard / len(points))
 
         def skewed(generator: np.random.Generator) -> Floats:
             drawn = np.expm1(generator.normal(size=points.shape) @ mixing * tails) / tails

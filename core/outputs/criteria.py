@@ -10,6 +10,7 @@ import scipy
 
 from ..arraytypes import Floats, Ints
 from ..progress import Progress
+from ..space.principal_axes import covariance_whitening
 from ..space.scatter import sums_of_squares, weighted_means
 from ..space.space import Space, class_means
 from .sampling import class_order, class_sample
@@ -156,14 +157,11 @@ def wilks(points: Floats, labels: Ints, weights: Floats | None = None) -> Wilks 
     offsets = (means - np.average(means, 0, masses)) * np.sqrt(masses)[:, None]
     within = residuals.T @ residuals
     total = within + offsets.T @ offsets
-    spread = np.sqrt(np.diag(total))
-    spread[spread == 0] = 1
-    variances, directions = np.linalg.eigh(total / np.outer(spread, spread))
-    kept = variances > 1e-10
-    axes, effects = int(kept.sum()), count - 1
+    whiten = covariance_whitening(total)
+    axes = whiten.shape[1]
+    effects = count - 1
     if effects < 1 or axes < 1 or size - count < axes:
         return None
-    whiten = directions[:, kept] / np.sqrt(variances[kept]) / spread[:, None]
     shares = np.linalg.eigvalsh(whiten.T @ within @ whiten)
     squares = axes**2 + effects**2 - 5
     power = math.sqrt((axes**2 * effects**2 - 4) / squares) if squares > 0 else 1.0

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arraytypes import Floats
 from ..errors import TaxonomyError
-from ..space.metrics import mapped
+from ..space.principal_axes import mapped
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,9 @@ from ..arraytypes import Array
 from ..errors import TaxonomyError
 from ..learning.recogniser import Lesson, Recogniser, learn
 from ..progress import Note, Progress
-from ..space.metrics import mapped, power_of, unwhitened, whitening
+from ..space.metrics import power_of
 from ..space.partition import Partition
+from ..space.principal_axes import mapped, unwhitened, whitening
 from ..space.space import Space
 from ..spec import common
 from ..spec.functions import Keyword, tool_function

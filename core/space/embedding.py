@@ -16,7 +16,8 @@ from ..reading.fields import Variable
 from ..spec.tool import Values
 from ..text import tr
 from .coding import Coding, fit_coding, total_variance
-from .metrics import mapped, power_of, stretch, whitening
+from .metrics import power_of, stretch
+from .principal_axes import mapped, whitening
 from .space import HAMMING, Space
 
 

@@ -30,15 +30,3 @@ def flat_view(space: Space) -> tuple[Ints, Floats]:
     if len(kept) == 0:
         return objects, vectors[:, -1:] * np.sqrt(max(values[-1], 0))
     return objects, vectors[:, kept] * np.sqrt(values[kept])
-
-
-def principal_variances(points: Floats, weights: Floats) -> Floats:
-    """The variances along the principal axes, falling, without those that are nothing."""
-    shares = weights / weights.sum()
-    mean, covariance = shares @ points, np.zeros((points.shape[1],) * 2)
-    for start in range(0, len(points), 2**15):
-        block = slice(start, start + 2**15)
-        centred = (points[block] - mean) * np.sqrt(shares[block])[:, None]
-        covariance += centred.T @ centred
-    variances = np.linalg.eigvalsh(covariance)[::-1]
-    return np.asarray(variances[variances > max(1e-12 * variances[0], 0)])

@@ -19,6 +19,7 @@ from ...outputs.report.maps import (
     unchanged,
 )
 from ...outputs.report.page import Html, figure, join, number
+from ...space.principal_axes import principal_plane
 from ...text import tr
 from .mst import Edges, TreePartition
 
@@ -77,14 +78,8 @@ def _flat_view(outcome: Outcome, part: Part) -> tuple[Floats | None, str, bool]:
         project = projection(dataset, rows)
         whole_world = project is unchanged and places.shape[1] == 3
         return project(dataset.xy[rows]), "", whole_world
-    points = outcome.euclidean_points[part.positions]
-    points = points - points.mean(axis=0)
-    if points.shape[1] == 1:
-        points = np.column_stack((points, np.zeros(len(points))))
-    directions = np.linalg.eigh(points.T @ points)[1][:, :-3:-1]
-    directions *= np.sign(directions[np.abs(directions).argmax(axis=0), [0, 1]])
     caption = tr("This is not a map: the view is that of the first two principal components.")
-    return points @ directions, caption, False
+    return principal_plane(outcome.euclidean_points[part.positions]), caption, False
 
 
 def _edge_lengths(outcome: Outcome, edges: Edges) -> Html:
