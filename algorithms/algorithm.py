@@ -127,7 +127,7 @@ class ToolAlgorithm(QgsProcessingAlgorithm):
         self, context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
     ) -> dict[str, Any]:
         for layer, legend in self.styles.items():
-            from .layers.style import style_on_load
+            from .writing.style import style_on_load
 
             style_on_load(context, layer, *legend)
         return {}

@@ -14,15 +14,15 @@ from ..core.spec.tool import Tool
 from ..core.spec.validation import checked
 from ..core.table import Legend, Result
 from ..core.text import tr
-from .layers.cells import as_plain_text
-from .layers.destinations import Destination
-from .layers.origins import Origin
-from .layers.reader import LayerSource, open_source
-from .layers.replacing import resolve_destinations
-from .layers.sink import Sink
-from .layers.staging import Staging
-from .layers.writer import write_features, write_table
 from .parameters import read_value
+from .reading.origins import Origin
+from .reading.reader import LayerSource, open_source
+from .writing.cells import as_plain_text
+from .writing.destinations import Destination
+from .writing.replacing import resolve_destinations
+from .writing.sink import Sink
+from .writing.staging import Staging
+from .writing.writer import write_features, write_table
 
 Styles = dict[str, tuple[Legend, str]]  # by layer: its legend and the output's name
 

@@ -48,7 +48,7 @@ def main(folder):
 
 
 def draw(outputs, results, picture):
-    from geotaxonomy.algorithms.layers.style import style_layer
+    from geotaxonomy.algorithms.writing.style import style_layer
     from geotaxonomy.core.outputs.colours import class_colours
     from geotaxonomy.core.table import Legend
 

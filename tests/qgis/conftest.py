@@ -32,7 +32,7 @@ def postgis(_postgis_server):
 @pytest.fixture(params=[10**9, 0], ids=["ordinary", "bulk"])
 def _each_path(request, monkeypatch):
     """Runs a test with layers read through QGIS, and again with even small ones read in bulk."""
-    monkeypatch.setattr("geotaxonomy.algorithms.layers.bulk.FEWEST_FEATURES", request.param)
+    monkeypatch.setattr("geotaxonomy.algorithms.reading.bulk.FEWEST_FEATURES", request.param)
 
 
 @pytest.fixture

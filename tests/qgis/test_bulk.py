@@ -19,8 +19,9 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QDate, QDateTime, QMetaType, Qt, QTime
 from support import column, desktop_context, layer, opened, run, save
 
-from geotaxonomy.algorithms.layers import bulk, writer
-from geotaxonomy.algorithms.layers.geopackage import clear_geometries
+from geotaxonomy.algorithms.reading import bulk
+from geotaxonomy.algorithms.writing import writer
+from geotaxonomy.algorithms.writing.geopackage import clear_geometries
 
 SIZE = 40
 SHAPES = {

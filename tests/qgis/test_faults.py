@@ -18,7 +18,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QCoreApplication
 from support import Log, column, desktop_context, layer, opened, run, save
 
-from geotaxonomy.algorithms.layers import bulk
+from geotaxonomy.algorithms.reading import bulk
 from geotaxonomy.core.methods import all_tools
 
 CLUSTERING = [tool.id for tool in all_tools().values() if tool.group == "clustering"]

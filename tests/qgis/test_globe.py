@@ -15,7 +15,7 @@ from samples import same_partition
 from shapely import box
 from support import layer, opened, run
 
-from geotaxonomy.algorithms.layers.crs import describe_crs
+from geotaxonomy.algorithms.reading.crs import describe_crs
 from geotaxonomy.core.geo.contiguity import Polygons
 from geotaxonomy.core.geo.ellipsoid import Ellipsoid
 from geotaxonomy.core.geo.locations import locations

@@ -16,7 +16,7 @@ from qgis.core import (
 from qgis.PyQt import sip
 from support import Log, column, desktop_context, layer, opened, run, save
 
-from geotaxonomy.algorithms.layers import bulk, reader
+from geotaxonomy.algorithms.reading import bulk, reader
 
 SIZE = 300
 OUTPUTS = ["out.gpkg", "out.shp", None]

@@ -18,8 +18,8 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QUrl
 
+from ..datasets import POSTGRES_PREFIXES
 from ..parameters import is_unset
-from .postgis import GDAL_PREFIXES
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ def _if_query(sql: str) -> str:
 
 
 def _of_gdal(name: str, table: str | None, query: str, seen: set[Path]) -> list[Origin]:
-    if name.lower().startswith(GDAL_PREFIXES):
+    if name.lower().startswith(POSTGRES_PREFIXES):
         return [Origin(name, table, query, "postgres")]
     if name.lstrip().startswith("<OGRVRTDataSource"):
         return _of_vrt(name, Path(), seen)

@@ -18,9 +18,9 @@ from pathlib import Path
 from ...core.files.paths import same_file
 from ...core.files.publication import Publication, write_failure
 from ...core.files.sqlite import holds_only
+from ..reading.origins import Origin
 from . import geopackage, postgis
 from .destinations import Destination
-from .origins import Origin
 from .replacing import require_replaceable
 
 

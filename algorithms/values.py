@@ -18,9 +18,9 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QDate, QDateTime, QMetaType, Qt, QTime
 
-from ...core.arraytypes import Array
-from ...core.progress import Progress
-from ...core.table import Column, Kind
+from ..core.arraytypes import Array
+from ..core.progress import Progress
+from ..core.table import Column, Kind
 
 _Type = QMetaType.Type
 _TYPES: dict[Kind, Any] = {

@@ -17,9 +17,8 @@ from qgis.core import QgsDataSourceUri, QgsProviderConnectionException, QgsProvi
 
 from ...core.errors import TaxonomyError
 from ...core.text import tr
-from .datasets import dataset_at
+from ..datasets import POSTGRES_PREFIXES, dataset_at
 
-GDAL_PREFIXES = ("pg:", "postgresql://")
 _PATIENCE = "SET LOCAL lock_timeout = '10s'"  # an open edit session would block for ever
 _NAME_BYTES = 63  # the server cuts longer names
 # Tables that cannot be dropped on their own: parts of a partition, and what a view or a foreign
@@ -131,7 +130,7 @@ def _database(address: str) -> str:
 
 
 def _relation(address: str, gdal_layer: str) -> str:
-    if address.lower().startswith(GDAL_PREFIXES):  # schema.table(geometry column)
+    if address.lower().startswith(POSTGRES_PREFIXES):  # schema.table(geometry column)
         return _quoted(*gdal_layer.partition("(")[0].split(".", 1))
     uri = QgsDataSourceUri(address)
     if uri.table().startswith("("):  # a query
@@ -156,7 +155,7 @@ def _scans(plan: Any) -> Iterator[dict[str, Any]]:
 def _ask(address: str, sql: str) -> list[list[Any]]:
     """Through the library whose address it is, since each has settings that the other lacks."""
     try:
-        if address.lower().startswith(GDAL_PREFIXES):
+        if address.lower().startswith(POSTGRES_PREFIXES):
             with dataset_at(address, "read") as server, server.ExecuteSQL(sql) as rows:
                 return [[row.GetField(0)] for row in rows]
         provider = QgsProviderRegistry.instance().providerMetadata("postgres")

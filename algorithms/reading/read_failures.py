@@ -13,7 +13,7 @@ from qgis.PyQt.QtCore import QObject, pyqtSlot
 
 from ...core.errors import TaxonomyError
 from ...core.text import tr
-from .datasets import dataset_at
+from ..datasets import dataset_at
 
 
 def read_failure(layer: str, reason: str) -> TaxonomyError:

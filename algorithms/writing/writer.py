@@ -28,15 +28,15 @@ from ...core.progress import Progress
 from ...core.table import Column, Result, Table
 from ...core.text import tr
 from ..dependencies import bulk_available
-from . import bulk
+from ..reading import bulk
+from ..reading.reader import LayerSource
+from ..reading.rows import Rows
+from ..values import field_for
 from .bulk_writer import Batch, extended_batches, fill_geopackage, table_batches
 from .features import extended_features, table_features
-from .reader import LayerSource
-from .rows import Rows
 from .sink import Layout, Sink, open_layer
 from .staging import failures_at
 from .table_copy import copy_table
-from .values import field_for
 
 _WKB_TYPES = {
     None: Qgis.WkbType.NoGeometry,

@@ -9,6 +9,8 @@ from typing import Any, Literal
 
 from osgeo import gdal, ogr
 
+POSTGRES_PREFIXES = ("pg:", "postgresql://")  # how GDAL's names for PostgreSQL start
+
 
 @contextmanager
 def dataset_at(

@@ -10,7 +10,7 @@ from typing import Any
 
 from osgeo import gdal
 
-from .datasets import dataset_at
+from ..datasets import dataset_at
 
 
 def clear_geometries(path: Path, keys: Collection[int]) -> None:

@@ -19,12 +19,12 @@ from qgis.core import (
 from ...core.arraytypes import Array, Floats, Ints
 from ...core.progress import Progress
 from ...core.table import Column
+from ..datasets import dataset_at
 from ..dependencies import bulk_available
 from ..parameters import is_unset
-from .datasets import dataset_at
+from ..values import shapes_from_wkb
 from .origins import default_table
 from .rows import Rows, joined
-from .values import shapes_from_wkb
 
 FEWEST_FEATURES = 5000  # with fewer, importing pyarrow takes longer than it saves
 FID, WKB = "\1fid", "\1wkb"  # the names of these columns in a batch; no field has such a name

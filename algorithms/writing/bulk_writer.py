@@ -13,9 +13,9 @@ from osgeo import gdal, ogr
 
 from ...core.progress import Progress
 from ...core.table import Column, Table
-from .bulk import WKB, NotPlain, confirmed, wkb_types
-from .datasets import dataset_at
-from .rows import Rows
+from ..datasets import dataset_at
+from ..reading.bulk import WKB, NotPlain, confirmed, wkb_types
+from ..reading.rows import Rows
 
 Batch = tuple[list[Any], Any]  # an Arrow array for each field, and one of WKB or None
 

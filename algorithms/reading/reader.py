@@ -26,13 +26,13 @@ from ...core.progress import Progress
 from ...core.table import Column, GeometryKind, Table
 from ...core.text import tr
 from ..parameters import is_unset
+from ..values import column_from_qgis, shapes_from_qgis
 from .bulk import NotPlain, plain_file
 from .crs import describe_crs
 from .origins import origins
 from .rows import Rows, joined
 from .snapshot import Snapshot
 from .text_files import TextFiles
-from .values import column_from_qgis, shapes_from_qgis
 
 _GEOMETRY_KINDS: dict[Any, GeometryKind] = {
     Qgis.GeometryType.Point: "point",

@@ -12,11 +12,11 @@ from ...core.errors import TaxonomyError
 from ...core.progress import Progress
 from ...core.table import Column, Table
 from ...core.text import tr
+from ..reading.reader import LayerSource
+from ..reading.rows import Rows
+from ..reading.snapshot import BATCH
+from ..values import cells_for_qgis, without_placeholders
 from .bulk_writer import table_wkb
-from .reader import LayerSource
-from .rows import Rows
-from .snapshot import BATCH
-from .values import cells_for_qgis, without_placeholders
 
 
 def extended_features(

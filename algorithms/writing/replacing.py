@@ -22,9 +22,9 @@ from ...core.files.publication import is_read_only, write_failure
 from ...core.names import free_names
 from ...core.spec.tool import Tool
 from ...core.text import tr
+from ..reading.origins import Origin, table_names
 from . import postgis
 from .destinations import MANY_TABLES, Destination, destination_of
-from .origins import Origin, table_names
 
 
 def resolve_destinations(

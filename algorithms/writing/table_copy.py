@@ -14,8 +14,8 @@ import shapely
 from ...core.arraytypes import Floats, Ints
 from ...core.progress import Progress
 from ...core.table import Column
-from .bulk import NotPlain, PlainFile, confirmed
-from .rows import Rows
+from ..reading.bulk import NotPlain, PlainFile, confirmed
+from ..reading.rows import Rows
 from .spatial_index import index_holds
 
 _ROWS = 65_536

@@ -1,0 +1,1 @@
+"""Writes, publishes and styles a run's outputs."""
