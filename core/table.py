@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
@@ -42,6 +42,8 @@ class Column:
     values: Array
     null: Bools
     written: Written | None = None
+    # Where a text file's type detection made the values: fetches the text of each row.
+    guessed_from: Callable[[], Array] | None = None
 
     @staticmethod
     def of(kind: Kind, values: Any, null: Bools | None = None) -> Column:
@@ -57,7 +59,9 @@ class Column:
         return Column("text", self.written.texts, self.written.texts == "", self.written)
 
     def take(self, rows: Ints) -> Column:
-        return Column(self.kind, self.values[rows], self.null[rows])
+        all_texts = self.guessed_from
+        texts = None if all_texts is None else lambda: all_texts()[rows]
+        return Column(self.kind, self.values[rows], self.null[rows], guessed_from=texts)
 
     def spread(self, rows: Ints, size: int) -> Column:
         """A column of `size` rows that has these values at `rows` and NULL elsewhere."""

@@ -10,7 +10,7 @@ import re
 import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +23,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QUrl, QUrlQuery
 
-from ...core.arraytypes import Ints
+from ...core.arraytypes import Array, Ints
 from ...core.errors import TaxonomyError
 from ...core.progress import Progress
 from ...core.reading.guessed import may_be_thousands
@@ -174,6 +174,11 @@ class TextFiles:
                     doubtful.setdefault(file, []).append(name)
         for file, names in doubtful.items():
             found |= self._with_texts(file, {name: found[name] for name in names}, ids, progress)
+        for name, column in found.items():
+            origin = self._origins.get(name)
+            if origin and origin.file.guesses_types and column.kind in ("integer", "real"):
+                texts = cache(partial(_code_texts, origin, column, ids, progress))
+                found[name] = replace(column, guessed_from=texts)
         return found
 
     def as_text(self, columns: Mapping[str, Column], ids: Ints) -> dict[str, Column]:
@@ -219,12 +224,24 @@ class TextFiles:
         return found
 
 
+def _code_texts(origin: _Origin, column: Column, ids: Ints, progress: Progress) -> Array:
+    """The text behind each number of a field that is used as codes."""
+    rows = {fid: cells[0] for fid, cells in origin.file.texts([origin.name], None, progress)}
+    if origin.joined:
+        texts = _by_value(origin.name, column, set(rows.values()), as_codes=True)
+    elif rows.keys() >= set(ids.tolist()):
+        texts = [rows[fid] for fid in ids.tolist()]
+    else:
+        raise _changed(origin.name)
+    return np.array(texts, dtype=object)
+
+
 def _texts_of(feature: QgsFeature, indices: list[int]) -> list[str]:
     cells = feature.attributes()
     return [str(cells[index]) if cells[index] else "" for index in indices]
 
 
-def _by_value(name: str, column: Column, texts: set[str]) -> list[str]:
+def _by_value(name: str, column: Column, texts: set[str], as_codes: bool = False) -> list[str]:
     """The text behind each value of a joined field, whose rows have no ids of their own."""
     text_of: dict[float, str] = {}
     for text in sorted(texts):
@@ -233,13 +250,13 @@ def _by_value(name: str, column: Column, texts: set[str]) -> list[str]:
         except ValueError:
             continue
         other = text_of.setdefault(number, text)
-        if ("." in other) != ("." in text):
+        if ("." in other) != ("." in text) or (as_codes and other.strip() != text.strip()):
             message = tr(
                 "In the joined field “{field}”, QGIS reads both “{one}” and “{other}” as "
                 "{number:g}. Add the joined file without detecting field types."
             )
             raise TaxonomyError(message.format(field=name, one=other, other=text, number=number))
-    return [text_of.get(value, "") for value in column.tolist()]
+    return ["" if value is None else text_of.get(float(value), "") for value in column.tolist()]
 
 
 def _changed(name: str) -> TaxonomyError:

@@ -12,6 +12,7 @@ from ..arraytypes import Floats, Ints
 from ..errors import TaxonomyError
 from ..table import Column, Kind
 from ..text import tr
+from .codes import as_codes, shown_as_numbers, spelt_like
 from .dates import read_dates
 from .numbers import OtherMarks, read_numbers
 from .spelling import AmbiguousText, Spellings
@@ -49,6 +50,11 @@ class Keys:
     codes: Ints  # for each row its level, or -1 if it is NULL or blank
     levels: Column  # in the field's own type
     texts: list[str]
+    numeric: bool = False  # the layer shows them as numbers
+
+    def texts_like(self, known: list[str]) -> list[str]:
+        """The texts to look up among the `known` ones of another layer."""
+        return spelt_like(self.texts, known) if self.numeric else self.texts
 
 
 def read_variable(
@@ -138,6 +144,8 @@ def _read_truths(spellings: Spellings) -> Floats | None:
 
 def read_keys(column: Column) -> Keys:
     """Values as they are, but for surrounding spaces: 01 is not 1, and NA is not missing."""
+    numeric = shown_as_numbers(column)
+    column = as_codes(column)
     codes = np.full(len(column.values), -1, dtype=np.int64)
     present = ~column.null
     if column.kind == "text":
@@ -147,13 +155,13 @@ def read_keys(column: Column) -> Keys:
         texts = sorted(set(tidy.values()) - {""})
         index = {text: code for code, text in enumerate(texts)} | {"": -1}
         codes[present] = [index[tidy[text]] for text in given]
-        return Keys(codes, Column.of("text", texts), texts)
+        return Keys(codes, Column.of("text", texts), texts, numeric)
     if column.kind == "real":
         present &= ~np.isnan(column.values)
     values, codes[present] = np.unique(column.values[present], return_inverse=True)
     # A code of 3 must match whether a layer stores it as an integer, a real or text.
     texts = [str(value).removesuffix(".0") for value in values.tolist()]
-    return Keys(codes, Column.of(column.kind, values), texts)
+    return Keys(codes, Column.of(column.kind, values), texts, numeric)
 
 
 def _category(name: str, keys: Keys) -> Variable:

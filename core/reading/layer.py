@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
 
@@ -14,7 +14,7 @@ from ..progress import Progress
 from ..table import Source, Table
 from ..text import tr
 from .fields import Namer, Variable, read_variable
-from .nodata import find_no_data
+from .nodata import find_no_data, find_no_data_dates
 from .numbers import Mark, marks_in
 
 SAMPLE_ROWS = 2000  # of the fields that were not chosen, searched for a decimal mark
@@ -33,6 +33,10 @@ class FieldReader:
         """A field to compare or to predict. `known` are values that it has taken elsewhere."""
         column = self._table.columns[name]
         variable = read_variable(name, column, self._namer, category, self._other_marks)
+        if variable.kind in ("date", "datetime"):
+            codes = find_no_data_dates(variable.values, known)
+            values = without_codes(name, variable.values, codes, self._progress, _day_text)
+            return replace(variable, values=values)
         if not variable.is_number:
             return variable
         if column.written is not None and column.written.texts is not None:
@@ -75,15 +79,27 @@ def layer_marks(source: Source, table: Table) -> set[Mark]:
     return marks_in(c.values[~c.null].tolist() for c in columns if c.kind == "text")
 
 
-def without_codes(name: str, values: Floats, codes: list[float], progress: Progress) -> Floats:
+def _day_text(ticks: float) -> str:
+    return str(np.datetime64(int(ticks), "ms").astype("datetime64[D]"))
+
+
+def without_codes(
+    name: str,
+    values: Floats,
+    codes: list[float],
+    progress: Progress,
+    text_of: Callable[[float], str] = "{:.10g}".format,
+) -> Floats:
     """The values with NaN for these no-data codes, which the log names."""
     for code in codes:
         coded = values == code
         message = tr(
-            "In “{field}”, {value:.10g} was taken to mean no data, and is missing ({count} of "
+            "In “{field}”, {value} was taken to mean no data, and is missing ({count} of "
             "{size} values)."
         )
         count = np.count_nonzero(coded)
-        progress.warn(message.format(field=name, value=code, count=count, size=len(values)))
+        progress.warn(
+            message.format(field=name, value=text_of(code), count=count, size=len(values))
+        )
         values = np.where(coded, np.nan, values)
     return values

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arraytypes import Floats
+from ..arraytypes import Bools, Floats
+from .dates import DAY
 
 # No measurement is one of these, so they are no data with either sign and in any column. Each is
 # a range, because programs print them to different numbers of digits.
@@ -36,6 +37,18 @@ _LOW_FACTOR_IF_REPEATED = 1.2
 # Any code is no data when it clears the rest by this many of their ranges. A high one must also be
 # twice the rest, because real columns have long upper tails.
 _GAP = 10.0
+
+# The first and the last day that databases can hold stand for "unknown" or "still open".
+_ENDS_OF_TIME = ["0001-01-01", "9999-01-01", "9999-09-09", "9999-12-31"]
+# So do the days from which programs count, and far ones that people choose. These can be real.
+_PLACEHOLDER_DAYS = ["0100-01-01", "1000-01-01", "1601-01-01", "1753-01-01", "1800-01-01"]
+_PLACEHOLDER_DAYS += ["1899-12-30", "1899-12-31", "1900-01-01", "1904-01-01", "1970-01-01"]
+_PLACEHOLDER_DAYS += ["2099-12-31", "2999-01-01", "2999-12-31", "3000-01-01", "4712-12-31"]
+_PLACEHOLDER_DAYS += ["8888-12-31", "9998-12-31"]
+# Such a day is no data when it clears the other dates by twice their range, and by 20 years.
+_DATE_GAP = 2.0
+_LEAST_DATE_GAP = 20 * 365 * DAY
+_ZONE_REACH = 14 * DAY // 24  # the furthest that a time zone is from UTC
 
 
 def find_no_data(values: Floats, known: Sequence[float] = ()) -> list[float]:
@@ -70,6 +83,34 @@ def find_no_data(values: Floats, known: Sequence[float] = ()) -> list[float]:
         return code < low * (_LOW_FACTOR_IF_REPEATED if repeated else _LOW_FACTOR)
 
     return [code for code in suspects if _is_extreme(code) or is_far(code)]
+
+
+def find_no_data_dates(ticks: Floats, known: Sequence[float] = ()) -> list[float]:
+    """As `find_no_data`, for dates in milliseconds since 1970."""
+    every_day = [*_ENDS_OF_TIME, *_PLACEHOLDER_DAYS]
+    suspects = _on_days(ticks, every_day)
+    if not suspects.any():
+        return []
+    rest = ticks[~suspects & ~np.isnan(ticks)]
+    codes = np.unique(ticks[suspects])
+    if len(rest) == 0 and len(codes) > 1 and np.ptp(codes) < DAY:
+        return []  # times of day, which some formats keep on their first day
+    certain = _on_days(codes, _ENDS_OF_TIME)
+    days = rest.astype(np.int64).astype("datetime64[ms]")
+    only_years = len(rest) > 0 and bool((days == days.astype("datetime64[Y]")).all())
+    if only_years:  # 1900-01-01 is then a year like the others
+        return list(codes[certain].tolist())
+    low, high = _ends(np.append(rest, known))
+    gap = max(_DATE_GAP * (high - low), _LEAST_DATE_GAP)
+    far = (codes < low - gap) | (codes > high + gap)
+    return list(codes[certain | far].tolist())
+
+
+def _on_days(ticks: Floats, days: list[str]) -> Bools:
+    """Which instants are on one of these days, in some time zone."""
+    midnights = np.sort(np.array(days, dtype="datetime64[ms]").astype(float))
+    latest = np.searchsorted(midnights - _ZONE_REACH, ticks, side="right") - 1
+    return np.asarray((latest >= 0) & (ticks < midnights[latest] + DAY + _ZONE_REACH))
 
 
 def no_data_distances(distances: Floats) -> list[float]:

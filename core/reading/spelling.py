@@ -14,6 +14,7 @@ MISSING_MARKS = frozenset(
     ["", "-", "--", "---", "—", ".", "..", "...", "…", "?", ":", "na", "n/a", "n.a.", "n.a", "null"]
     + ["nan", "-nan", "nat", "<na>", "\\n", "н/д", "#n/a", "#n/d", "#nv", "#н/д"]
     + ["inf", "+inf", "-inf", "infinity", "+infinity", "-infinity", "∞", "-∞"]
+    + ["0000-00-00", "0000-00-00 00:00:00", "0000/00/00", "00.00.0000", "00/00/0000"]
 )
 # #DIV/0! and #NAME? in any language, a column too narrow, and LibreOffice's Err:502.
 _SPREADSHEET_ERROR = re.compile(r"#\D+0?[!?]|#{3,}|err:\d{3}")

@@ -102,7 +102,7 @@ def _rule_of_rows(model: Model, dataset: Dataset, rows: Ints, progress: Progress
     if dataset.groups is None:
         return np.zeros(len(rows), dtype=np.int64)
     known = {group: at for at, group in enumerate(model.groups)}
-    codes, texts = dataset.groups.codes[rows], dataset.groups.texts
+    codes, texts = dataset.groups.codes[rows], dataset.groups.texts_like(model.groups)
     rule_of: Ints = np.array([known.get(text, -1) for text in texts])[codes]
     unseen = codes[rule_of < 0]
     if len(unseen):

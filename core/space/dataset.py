@@ -12,10 +12,10 @@ from ..errors import TaxonomyError
 from ..geo.ground import Ground
 from ..geo.locations import locations
 from ..progress import Progress
-from ..reading.fields import Keys, Variable, read_keys
+from ..reading.feature_names import FeatureNames
+from ..reading.fields import Keys, read_keys
 from ..reading.headers import read_fields
 from ..reading.layer import FieldReader
-from ..reading.spelling import Spellings
 from ..reading.titles import check_header
 from ..reading.totals import check_for_totals
 from ..spec.tool import Values
@@ -23,9 +23,7 @@ from ..table import Column, Source, Table
 from ..text import tr
 from .coding import Coding
 from .embedding import Embedding, Readings, location_share
-
-_CLOCKS = {"date": "date", "datetime": "date", "time": "time"}  # other types are plain numbers
-_ROLES = ("ID_FIELD", "GROUP_FIELD", "WEIGHT_FIELD", "SIZE_FIELD")
+from .learnt import as_coded, check_crs, ordinary_values
 
 
 @dataclass(frozen=True)
@@ -72,18 +70,24 @@ class Dataset:
 
 
 @dataclass(frozen=True)
-class FeatureNames:
-    """Names the feature in a row, for messages."""
+class _Roles:
+    """The fields that a run reads, by what each is for."""
 
-    field: str | None
-    ids: Column
+    compared: Sequence[str]
+    categories: Sequence[str]  # those of `compared` that are categories whatever they hold
+    id: str | None = None
+    group: str | None = None
+    weight: str | None = None
+    size: str | None = None
 
-    def __call__(self, row: int) -> str:
-        if self.field is None or self.ids.null[row]:
-            return tr("feature {number}").format(number=row + 1)
-        return tr("the feature with {field} = {id}").format(
-            field=self.field, id=self.ids.values[row]
-        )
+    @property
+    def amounts(self) -> list[str]:
+        return [name for name in (self.weight, self.size) if name]
+
+    @property
+    def names(self) -> list[str]:
+        keys = [name for name in (self.id, self.group) if name]
+        return [*self.compared, *keys, *self.amounts]
 
 
 def read_dataset(
@@ -92,66 +96,33 @@ def read_dataset(
     progress: Progress,
     *,
     more_fields: Sequence[str] = (),
-    ground: Ground | None = None,
     shapes: bool = True,
-    table: Table | None = None,
-    learnt: Sequence[Coding] = (),
 ) -> Dataset:
     """Reads the fields that `values` names, and `more_fields` as raw columns of the table.
 
-    Locations go onto `ground`, or onto one that is fitted to this layer. With `table`, an
-    earlier read that has all of this, the layer is not read again. Codings that were `learnt`
-    elsewhere help to tell no-data codes from values.
+    With `shapes`, the layer's locations go onto a ground that is fitted to them.
     """
-    categories = values["CATEGORY_FIELDS"]
-    compared = list(dict.fromkeys([*values["FIELDS"], *categories]))
-    id_field, group_field, weight_field, size_field = (values.get(role) for role in _ROLES)
-    named = [*compared, *filter(None, map(values.get, _ROLES)), *more_fields]
+    roles = _Roles(
+        compared=list(dict.fromkeys([*values["FIELDS"], *values["CATEGORY_FIELDS"]])),
+        categories=values["CATEGORY_FIELDS"],
+        id=values.get("ID_FIELD"),
+        group=values.get("GROUP_FIELD"),
+        weight=values.get("WEIGHT_FIELD"),
+        size=values.get("SIZE_FIELD"),
+    )
     shapes = shapes and source.geometry is not None
-    table = table or read_fields(source, named, shapes, progress.part(0, 0.8))
+    table = read_fields(source, [*roles.names, *more_fields], shapes, progress.part(0, 0.8))
     for name in values.get("FIELD_WEIGHTS", {}):
-        if name not in compared:
+        if name not in roles.compared:
             message = tr("“{field}” has a field weight, but is not among the fields to compare.")
             raise TaxonomyError(message.format(field=name))
-    if table.size == 0:
-        message = tr("“{layer}” has no features. Check its filter and selection.")
-        raise TaxonomyError(message.format(layer=source.name))
-    columns = table.columns
-    ids = columns[id_field] if id_field else Column.of("integer", np.arange(1, table.size + 1))
-    namer = FeatureNames(id_field, ids)
-    amount_fields = [name for name in (weight_field, size_field) if name]
-    check_header(source, table, [*compared, *amount_fields])
-    fields = FieldReader(source, table, namer, progress)
-    known = {coding.name: _ordinary_values(coding) for coding in learnt}
-    variables = {}
-    for index, name in enumerate(compared):
-        progress(0.8 + 0.1 * index / len(compared))
-        variables[name] = fields.variable(name, name in categories, known.get(name, ()))
-        if variables[name].levels is not None and name not in categories:
-            message = tr("Field “{field}” holds text, and is compared as a category.")
-            progress.info(message.format(field=name))
-    amounts = {name: fields.amounts(name) for name in amount_fields}
-    check_for_totals(source, table, (variables | amounts).values(), namer, progress)
-    xy = places = None
-    if shapes and table.shapes is not None:
-        planar = values.get("PLANAR", False)
-        xy = locations(table.shapes, None if planar else source.crs)
-        progress(0.95)
-        ground = ground or Ground.fit(xy, source.crs, planar)
-        places = ground.places(xy, source.crs)
-    return Dataset(
-        source,
-        table,
-        ids,
-        Readings(table.size, variables, places),
-        xy,
-        ground if places is not None else None,
-        amounts[weight_field].values if weight_field else None,
-        amounts[size_field].values if size_field else None,
-        read_keys(columns[group_field]) if group_field else None,
-        namer,
-        fields,
-    )
+    dataset = _from_fields(source, table, roles, {}, progress.part(0.8, 0.9))
+    if table.shapes is None:
+        return dataset
+    planar = values.get("PLANAR", False)
+    xy = locations(table.shapes, None if planar else source.crs)
+    progress(0.95)
+    return _located(dataset, xy, Ground.fit(xy, source.crs, planar))
 
 
 def read_like(
@@ -161,76 +132,66 @@ def read_like(
     group_field: str | None = None,
     table: Table | None = None,
 ) -> Dataset:
-    """Reads another layer so that `embedding` can place its features."""
-    if embedding.ground is not None:
+    """Reads another layer so that `embedding` can place its features.
+
+    With `table`, an earlier read that has all that is needed, the layer is not read again.
+    """
+    ground = embedding.ground
+    if ground is not None:
         require_geometry(source)
-        _check_crs(source, embedding.ground, progress)
-    values = {
-        "FIELDS": [coding.name for coding in embedding.codings],
-        "CATEGORY_FIELDS": [c.name for c in embedding.codings if c.levels is not None],
-        "GROUP_FIELD": group_field,
-        "PLANAR": embedding.ground is not None and not embedding.ground.in_metres,
-    }
-    located = embedding.ground is not None
-    dataset = read_dataset(
-        source,
-        values,
-        progress,
-        ground=embedding.ground,
-        shapes=located,
+        check_crs(source, ground, progress)
+    codings = {coding.name: coding for coding in embedding.codings}
+    categories = [name for name, coding in codings.items() if coding.levels is not None]
+    roles = _Roles(list(codings), categories, group=group_field)
+    table = table or read_fields(source, roles.names, ground is not None, progress.part(0, 0.8))
+    dataset = _from_fields(source, table, roles, codings, progress.part(0.8, 0.9))
+    if ground is None or table.shapes is None:
+        return dataset
+    xy = locations(table.shapes, source.crs if ground.in_metres else None)
+    progress(0.95)
+    return _located(dataset, xy, ground)
+
+
+def _from_fields(
+    source: Source, table: Table, roles: _Roles, learnt: Mapping[str, Coding], progress: Progress
+) -> Dataset:
+    """A dataset without locations. Fields that were `learnt` elsewhere are read as they were."""
+    if table.size == 0:
+        message = tr("“{layer}” has no features. Check its filter and selection.")
+        raise TaxonomyError(message.format(layer=source.name))
+    feature_names = FeatureNames.of(table, roles.id)
+    check_header(source, table, [*roles.compared, *roles.amounts])
+    fields = FieldReader(source, table, feature_names, progress)
+    variables = {}
+    for index, name in enumerate(roles.compared):
+        progress(index / len(roles.compared))
+        known = ordinary_values(learnt[name]) if name in learnt else ()
+        variables[name] = fields.variable(name, name in roles.categories, known)
+        if variables[name].levels is not None and name not in roles.categories:
+            message = tr("Field “{field}” holds text, and is compared as a category.")
+            progress.info(message.format(field=name))
+    amounts = {name: fields.amounts(name) for name in roles.amounts}
+    check_for_totals(source, table, (variables | amounts).values(), feature_names, progress)
+    for name, coding in learnt.items():
+        variables[name] = as_coded(variables[name], table.columns[name], coding, source)
+    return Dataset(
+        source=source,
         table=table,
-        learnt=embedding.codings,
-    )
-    variables = {
-        coding.name: _as_coded(dataset.readings.variables[coding.name], coding, source)
-        for coding in embedding.codings
-    }
-    return replace(dataset, readings=replace(dataset.readings, variables=variables))
-
-
-def _ordinary_values(coding: Coding) -> tuple[float, float]:
-    """The mean that was learnt and a high value. A low one could be a negative that never was."""
-    unscaled = coding.shift == 0 and coding.scale == 1
-    spread = abs(coding.fill) if unscaled else coding.scale
-    return coding.fill, coding.fill + 3 * spread
-
-
-def _as_coded(variable: Variable, coding: Coding, source: Source) -> Variable:
-    """The variable as `coding` learnt it, or an error if it holds another kind of value."""
-    if coding.levels is not None:
-        if coding.verbatim or not variable.levels:
-            return variable
-        spellings = Spellings(variable.levels)
-        marked = np.isin(variable.values, np.flatnonzero(spellings.marks[spellings.form_of]))
-        return replace(variable, values=np.where(marked, np.nan, variable.values))
-    alike = variable.levels is None and _CLOCKS.get(variable.kind) == _CLOCKS.get(coding.kind)
-    if alike or np.isnan(variable.values).all():
-        return variable
-    message = tr(
-        "Field “{field}” of “{layer}” is of type {found}, but it was learnt as {learnt}. Convert "
-        "the field."
-    )
-    raise TaxonomyError(
-        message.format(
-            field=coding.name, layer=source.name, found=variable.kind, learnt=coding.kind
-        )
+        ids=feature_names.ids,
+        readings=Readings(table.size, variables, None),
+        xy=None,
+        ground=None,
+        weights=amounts[roles.weight].values if roles.weight else None,
+        sizes=amounts[roles.size].values if roles.size else None,
+        groups=read_keys(table.columns[roles.group]) if roles.group else None,
+        feature_names=feature_names,
+        fields=fields,
     )
 
 
-def _check_crs(source: Source, ground: Ground, progress: Progress) -> None:
-    crs = source.crs
-    if crs is None and ground.in_metres:
-        message = tr("Distances are measured on the ground, but “{layer}” has no CRS. Set its CRS.")
-        raise TaxonomyError(message.format(layer=source.name))
-    if (crs is None) != (ground.wkt is None):
-        message = tr(
-            "Of “{layer}” and the features it is compared with, only one has a CRS, so "
-            "coordinates are compared as they are. Check that both use the same coordinates."
-        )
-        progress.warn(message.format(layer=source.name))
-    if crs and ground.ellipsoid and abs(crs.ellipsoid[0] / ground.ellipsoid.major - 1) > 0.01:
-        message = tr("The CRS of “{layer}” is for another planet. Check it.")
-        raise TaxonomyError(message.format(layer=source.name))
+def _located(dataset: Dataset, xy: Floats, ground: Ground) -> Dataset:
+    readings = replace(dataset.readings, places=ground.places(xy, dataset.source.crs))
+    return replace(dataset, readings=readings, xy=xy, ground=ground)
 
 
 def require_geometry(source: Source) -> None:

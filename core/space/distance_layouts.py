@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,6 +13,7 @@ import numpy as np
 from ..arraytypes import Floats, Ints
 from ..errors import TaxonomyError
 from ..progress import Progress
+from ..reading.codes import unpadded
 from ..reading.fields import read_keys
 from ..reading.headers import read_fields
 from ..reading.layer import layer_marks, without_codes
@@ -27,6 +28,8 @@ from ..text import tr
 _LINEAR = {"FROM_FIELD": "inputid", "TO_FIELD": "targetid", "DISTANCE_FIELD": "distance"}
 _SUMMARY = {"inputid", "mean", "stddev", "min", "max"}
 _SHAPEFILE_NAME_BYTES = 10
+_ROW_COUNTERS = ("fid", "ogc_fid", "objectid")
+_MOST_ID_CANDIDATES = 5  # the other columns may be thousands of features that are not in this run
 
 
 class Ids:
@@ -36,6 +39,13 @@ class Ids:
         self.texts = sorted(texts)
         self._numbers = {text: number for number, text in enumerate(self.texts)}
         self._numeric = numeric
+        # A table that was made from the layer has 1 for the 01 of the layer's file.
+        spellings = Counter(map(unpadded, self.texts)) if numeric else Counter()
+        self._unpadded = {
+            unpadded(text): number
+            for text, number in self._numbers.items()
+            if spellings[unpadded(text)] == 1
+        }
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -45,7 +55,9 @@ class Ids:
         text = text.strip()
         if self._numeric and "." in text and text not in self._numbers:
             text = text.rstrip("0").removesuffix(".")  # files spell a real 3 as 3.0 or 3.000
-        return self._numbers.get(text, -1)
+        if text in self._numbers:
+            return self._numbers[text]
+        return self._unpadded.get(unpadded(text), -1)
 
     def find_all(self, column: Column) -> Ints:
         keys = read_keys(column)
@@ -99,9 +111,11 @@ def _long(source: Source, fields: list[str], ids: Ids, progress: Progress) -> Pa
         raise TaxonomyError(tr("FROM_FIELD, TO_FIELD and DISTANCE_FIELD must be three fields."))
     table = read_fields(source, fields, False, progress)
     columns = table.columns
-    first, second = ids.find_all(columns[fields[0]]), ids.find_all(columns[fields[1]])
+    from_field, to_field, distance_field = fields
+    first = ids.find_all(columns[from_field])
+    second = ids.find_all(columns[to_field])
     rows = np.flatnonzero((first >= 0) & (second >= 0))
-    distances = {fields[2]: _cells(columns[fields[2]], rows)}
+    distances = {distance_field: _cells(columns[distance_field], rows)}
     return _pairs(first[rows], second[rows], distances, ids, partial(layer_marks, source, table))
 
 
@@ -116,10 +130,7 @@ def _square(source: Source, id_field: str | None, ids: Ids, progress: Progress) 
         titles = {name: "".join(read_keys(c.take(top)).texts) for name, c in table.columns.items()}
         first_row = 1
     headers = _headers(titles, ids, source.name)
-    # A file's own row counter can pass for ids, so it is the last resort.
-    preference = {"id": 0, str(id_field).casefold(): 0, "fid": 2, "ogc_fid": 2, "objectid": 2}
-    others = [name for name in titles if name not in headers]
-    others = sorted(others, key=lambda name: preference.get(titles[name].casefold(), 1))[:5]
+    others = _id_candidates({n: title for n, title in titles.items() if n not in headers}, id_field)
     table = table or source.read([*others, *headers], False, progress)
     columns = table.columns
     for first in (ids.find_all(columns[name]) for name in others):
@@ -134,6 +145,18 @@ def _square(source: Source, id_field: str | None, ids: Ids, progress: Progress) 
             )
     message = tr("The square table “{table}” needs a first column with IDs, such as “{id}”.")
     raise TaxonomyError(message.format(table=source.name, id=ids.texts[0]))
+
+
+def _id_candidates(titles: dict[str, str], id_field: str | None) -> list[str]:
+    """The columns that may hold the ids of a square table's rows, the likeliest first."""
+
+    def rank(name: str) -> int:
+        title = titles[name].casefold()
+        if title in _ROW_COUNTERS:  # they can pass for ids, so they are the last resort
+            return 2
+        return 0 if title in ("id", str(id_field).casefold()) else 1
+
+    return sorted(titles, key=rank)[:_MOST_ID_CANDIDATES]
 
 
 def _headers(titles: dict[str, str], ids: Ids, table: str) -> dict[str, int]:
@@ -166,7 +189,7 @@ def _headers(titles: dict[str, str], ids: Ids, table: str) -> dict[str, int]:
 def _cells(column: Column, rows: Ints) -> Column:
     """Some of a column's distances, as the file has them."""
     written = column.written and replace(column.written, texts=None)
-    return replace(column.as_written().take(rows), written=written)
+    return replace(column.as_written().take(rows), written=written, guessed_from=None)
 
 
 def _pairs(

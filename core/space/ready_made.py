@@ -80,7 +80,7 @@ def _identify(dataset: Dataset, rows: Ints) -> tuple[Ids, Ints]:
         )
         repeated = keys.texts[np.bincount(keys.codes).argmax()]
         raise TaxonomyError(message.format(field=field, id=repeated))
-    ids = Ids(keys.texts, numeric=dataset.ids.kind in ("integer", "real"))
+    ids = Ids(keys.texts, keys.numeric)
     return ids, ids.find_all(keys.levels)[keys.codes]
 
 
