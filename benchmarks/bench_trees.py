@@ -8,7 +8,7 @@ from harness import blobs, case, main, measure, row, uniform
 
 from geotaxonomy import core
 from geotaxonomy.core.geo.ellipsoid import WGS84, Ellipsoid
-from geotaxonomy.core.methods.krab.krab import Krab
+from geotaxonomy.core.methods.krab.krab import krab as krab_family
 from geotaxonomy.core.outputs.criteria import adjusted_rand
 from geotaxonomy.core.progress import Progress
 from geotaxonomy.core.space.space import Space
@@ -26,7 +26,9 @@ def beside_peer(name, points):
     peer = measure(lambda: mst_euclid(points)[0])
     same = np.allclose(tree.result, np.sort(peer.result), rtol=1e-9, atol=0)
     row(f"Spanning tree, {name}", tree, "quitefastmst", peer, f"same edge lengths: {same}")
-    krab = measure(lambda: Krab(space, True, True, Progress()).cut(20, Progress()))
+    krab = measure(
+        lambda: krab_family(space, Progress(), robust=True, balance=True).cut(20, Progress())
+    )
     row(f"KRAB, 20 classes, {name}", krab, "its tree", tree)
 
 

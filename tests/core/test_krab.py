@@ -10,7 +10,7 @@ from slow_trees import SlowKrab
 
 from geotaxonomy import core
 from geotaxonomy.core.methods.krab import cut_search as krab_search
-from geotaxonomy.core.methods.krab.krab import Krab
+from geotaxonomy.core.methods.krab.krab import krab
 from geotaxonomy.core.outputs.criteria import adjusted_rand
 from geotaxonomy.core.progress import Progress
 from geotaxonomy.core.space.space import Space
@@ -66,11 +66,16 @@ def test_jump_cuts_every_edge_below_it(functional):
 @pytest.mark.parametrize("robust", [True, False])
 def test_candidates_lose_nothing_and_earlier_cuts_change_nothing(robust, monkeypatch):
     space, quiet = Space.of(blobs([700] * 7, apart=5)[0]), Progress()
-    shared = Krab(space, robust, True, quiet)
+    shared = krab(space, quiet, robust=robust, balance=True)
     found = {count: shared.cut(count, quiet) for count in (40, 3, 7, 12)}
-    assert (Krab(space, robust, True, quiet).cut(7, quiet).labels == found[7].labels).all()
+    assert (
+        krab(space, quiet, robust=robust, balance=True).cut(7, quiet).labels == found[7].labels
+    ).all()
     monkeypatch.setattr(krab_search, "CANDIDATES", len(space))
-    assert Krab(space, robust, True, quiet).cut(7, quiet).criterion == found[7].criterion
+    assert (
+        krab(space, quiet, robust=robust, balance=True).cut(7, quiet).criterion
+        == found[7].criterion
+    )
 
 
 @pytest.mark.parametrize("functional", FUNCTIONALS)
@@ -84,10 +89,15 @@ def test_any_count_is_met(functional, clusters):
 def test_objects_at_no_distance_are_one_site(robust):
     points, copies = blobs([15, 15, 15], apart=5)[0], np.arange(45) % 3 + 1
     repeated = points.repeat(copies, axis=0)
-    table = Krab(
-        Space.of(repeated[:, :0], matrix=cdist(repeated, repeated)), robust, True, Progress()
+    table = krab(
+        Space.of(repeated[:, :0], matrix=cdist(repeated, repeated)),
+        Progress(),
+        robust=robust,
+        balance=True,
     )
-    plain = Krab(Space.of(points, copies * 1.0), robust, True, Progress()).cut(4, Progress())
+    plain = krab(Space.of(points, copies * 1.0), Progress(), robust=robust, balance=True).cut(
+        4, Progress()
+    )
     assert same_partition(table.cut(4, Progress()).labels, plain.labels.repeat(copies))
     assert table.cut(4, Progress()).criterion == pytest.approx(plain.criterion)
     assert table.cut(60, Progress()).count == 60

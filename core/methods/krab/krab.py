@@ -1,132 +1,127 @@
-"""KRAB: cuts the spanning tree into tight, even classes, far apart, where the density jumps.
+"""KRAB (N. G. Zagoruiko): classes of any shape, cut from the minimum spanning tree.
 
-For an edge, a is its length and b the shortest edge that touches it, so a small b/a marks a jump.
+Removing K - 1 edges of the tree leaves K classes. KRAB removes those that give the largest value
+of a quality functional F, which likes long cut edges, jumps in density and classes of even weight.
+
+1. Build the tree (trees/spanning_tree.py), and hang it from a root (rooted_tree.py).
+2. Rate each edge as a border, which defines F (functional.py).
+3. Search for the cuts with the largest F (cut_search.py), or cut at every jump in density.
+
+When the user gives no class count, count.py compares the counts by their F.
 """
 
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from ...arraytypes import Floats, Ints
+from ...count.family import Family
 from ...progress import Progress
 from ...search.neighbours import Neighbours, nearest_neighbours
 from ...space.partition import Partition
 from ...space.space import Space
 from ...trees.spanning_tree import NEIGHBOURS, components, spanning_tree, warn_if_slow
-from ..mst.mst import Edges, TreePartition, cut_tree
-from .cut_search import Functional, Search
+from ..mst.mst import AT_THE_LIMIT, Edges, TreePartition, cut_longest_edges
+from .count import CriterionFall
+from .cut_search import CutSearch
+from .functional import Functional, classic_functional, robust_functional
 from .rooted_tree import RootedTree
 
-EVENNESS = 5 / 3  # the robust functional's weight on ln h
-SPACING_FLOOR = 1 / 4  # of the mean distance to the neighbours: the least b that is believed
-MEDIAN_FLOOR = 1 / 10  # of the median edge, likewise
 
+def krab(
+    space: Space, progress: Progress, *, robust: bool, balance: bool, jump: float | None = None
+) -> Partition | Family:
+    """The best classes for any count or, with `jump`, those cut at every b/a below it.
 
-class Krab:
-    """One tree, from which partitions are cut. Arrays over edges go by the nodes below them."""
-
-    def __init__(self, space: Space, robust: bool, balance: bool, progress: Progress) -> None:
-        self._space, self._balance = space, balance
-        warn_if_slow(space, progress)
-        neighbours = _neighbours(space, progress.part(0, 0.5)) if robust else None
-        pairs, lengths = spanning_tree(space, progress.part(0.5 * robust, 0.85), neighbours)
-        self._pairs, self._lengths, self._shown = pairs, lengths, space.outward(lengths)
-        # Objects at no distance from each other are one site, or b would be zero beside them.
-        self._zeros = zeros = int(np.searchsorted(lengths, 0, side="right"))
-        self._sites = components(len(space), pairs[:zeros]) if zeros else np.arange(len(space))
-        self._tree = RootedTree(self._sites[pairs[zeros:]], np.bincount(self._sites, space.weights))
-        if robust and zeros:
-            sites = space.take(np.unique(self._sites, return_index=True)[1])
-            neighbours = _neighbours(sites, progress.part(0.85, 0.9))
-        if zeros < len(pairs):
-            self._rate_edges(neighbours, progress.part(0.9, 1))
-
-    def _rate_edges(self, neighbours: Neighbours | None, progress: Progress) -> None:
-        """Sets up the robust functional, which needs `neighbours`, or else the classic one."""
-        progress(0)
-        tree = self._tree
-        a = self._lengths[self._zeros + tree.edges]
-        b = _shortest_touching(a, tree.parents)
-        if neighbours is None:
-            functional = _classic(a, b, self._balance)
-        else:
-            median = float(np.median(a[1:]))
-            floor = np.maximum(SPACING_FLOOR * _spacing(tree, neighbours), MEDIAN_FLOOR * median)
-            b, links = np.maximum(b, floor), tree.links_across(neighbours, progress)
-            functional = _robust(a, b, links, median, self._balance)
-        self._jumps, self._search = b / a, Search(tree.branches, functional)
-
-    def cut(self, clusters: int, progress: Progress) -> Partition:
-        """The `clusters` classes with the largest F."""
-        if 1 < clusters <= len(self._tree.nodes):
-            return self._partition(self._search.best(clusters - 1, progress))
-        # There is nothing to choose: one class, or every site and some of their objects apart.
-        cut = np.arange(len(self._pairs)) >= len(self._space) - clusters
-        return cut_tree(self._space, self._pairs, self._lengths, cut)
-
-    def cut_at_jumps(self, jump: float, progress: Progress) -> Partition:
-        """The classes left by cutting every edge whose b/a is below `jump`."""
-        if len(self._tree.nodes) > 1:
-            cuts = 1 + np.flatnonzero(self._jumps[1:] < jump * (1 - 1e-9))
-            if len(cuts):
-                return self._partition(cuts)
-        return self.cut(1, progress)
-
-    def _partition(self, cuts: Ints) -> Partition:
-        tree, cut = self._tree, np.zeros(len(self._pairs), dtype=bool)
-        cut[self._zeros + tree.edges[cuts]] = True
-        labels = tree.branches.classes(cuts)[2][tree.nodes[self._sites]]
-        edges = Edges(self._pairs, self._shown, cut)
-        return TreePartition(labels, criterion=self._search.value(cuts), edges=edges)
-
-
-def _classic(a: Floats, b: Floats, balance: bool) -> Functional:
-    """F = ln(d·h / (ρ·λ)): d and λ are the means of a and b/a over the cuts, ρ of a elsewhere."""
-    edges, total, shortest = len(a) - 1, a[1:].sum(), a.min()
-
-    def formula(sums: Floats, cuts: int, log_h: Floats) -> Floats:
-        rho = np.maximum((total - sums[0]) / max(edges - cuts, 1), shortest)
-        return np.asarray(np.log(sums[0] / rho) - np.log(sums[1]) + log_h)
-
-    return Functional(np.stack((a, b / a)), formula, balance, exhaustive=250_000)
-
-
-def _robust(a: Floats, b: Floats, links: Ints, median: float, balance: bool) -> Functional:
-    """F = ln(d·h^(5/3 / cuts) / (ρ·λ·s)), where s is one more than the links that a cut severs.
-
-    d, λ and s are geometric means, so that one huge gap does not hide what the other cuts do,
-    and ρ is the median edge.
+    `robust` chooses the robust functional over the classic one. With `balance`, classes of even
+    weight are preferred.
     """
-    merits = np.log(a / median) - np.log(b / a) - np.log1p(links)
+    warn_if_slow(space, progress)
+    neighbours = None
+    tree_progress = progress.part(0, 0.85)
+    if robust and len(space) > 1:
+        neighbours = _neighbours(space, progress.part(0, 0.5))
+        tree_progress = progress.part(0.5, 0.85)
+    pairs, lengths = spanning_tree(space, tree_progress, neighbours)
+    criterion = partial(CriterionFall, mean_of_cuts=robust)
 
-    def formula(sums: Floats, cuts: int, log_h: Floats) -> Floats:
-        return np.asarray((sums[0] + EVENNESS * log_h) / cuts)
+    def cut_without_choice(clusters: int, progress: Progress) -> Partition:
+        return cut_longest_edges(space, pairs, lengths, clusters)
 
-    return Functional(merits[None], formula, balance, exhaustive=5000)
+    if not lengths.any():  # all objects are in one place, so that there is no edge to rate
+        if jump is None:
+            return Family(cut_without_choice, criterion)
+        return cut_without_choice(1, progress)
+
+    sites = _SiteTree.of(space, pairs, lengths)
+    if neighbours is None:
+        functional = classic_functional(sites.tree, sites.lengths, balance=balance)
+    else:
+        if sites.count < len(space):
+            one_of_each = np.unique(sites.site_of_object, return_index=True)[1]
+            neighbours = _neighbours(space.take(one_of_each), progress.part(0.85, 0.9))
+        functional = robust_functional(
+            sites.tree, sites.lengths, neighbours, progress.part(0.9, 1), balance=balance
+        )
+
+    if jump is not None:
+        cuts = 1 + np.flatnonzero(functional.jumps[1:] < jump * (1 - AT_THE_LIMIT))
+        if len(cuts) == 0:
+            return cut_without_choice(1, progress)
+        return sites.partition(cuts, functional)
+
+    search = CutSearch(sites.tree.branches, functional)
+
+    def cut(clusters: int, progress: Progress) -> Partition:
+        if clusters == 1 or clusters > sites.count:  # no edge is cut, or all that have a length
+            return cut_without_choice(clusters, progress)
+        return sites.partition(search.best(clusters - 1, progress), functional)
+
+    return Family(cut, criterion)
 
 
-def _neighbours(space: Space, progress: Progress) -> Neighbours | None:
-    count = min(NEIGHBOURS, math.isqrt(len(space)))
-    return nearest_neighbours(space, count, progress) if len(space) > 1 else None
+def _neighbours(space: Space, progress: Progress) -> Neighbours:
+    """Fewer in a small layer, where a full list would reach across every border."""
+    return nearest_neighbours(space, min(NEIGHBOURS, math.isqrt(len(space))), progress)
 
 
-def _spacing(tree: RootedTree, neighbours: Neighbours) -> Floats:
-    """The mean distance to the neighbours, at the denser end of each edge."""
-    spacing = np.empty(len(tree.nodes))
-    spacing[tree.nodes[neighbours.order]] = neighbours.apart.mean(axis=1)
-    return np.asarray(np.minimum(spacing, spacing[tree.parents]))
+@dataclass(frozen=True)
+class _SiteTree:
+    """The spanning tree over *sites*: objects at no distance from each other are one site.
 
+    A distance table can hold such objects, and any edge beside them would look like a border.
+    """
 
-def _shortest_touching(a: Floats, parents: Ints) -> Floats:
-    """b for each edge. A lone edge has its own length."""
-    size = len(a)
-    ends, lengths = np.append(np.arange(1, size), parents[1:]), np.tile(a[1:], 2)
-    shortest, second = np.full((2, size), np.inf)
-    np.minimum.at(shortest, ends, lengths)
-    alone = lengths == shortest[ends]
-    alone &= np.bincount(ends[alone], minlength=size)[ends] == 1
-    np.minimum.at(second, ends, np.where(alone, np.inf, lengths))
-    b = np.where(alone, second[ends], shortest[ends]).reshape(2, -1).min(axis=0)
-    return np.append(a[0], np.where(np.isinf(b), a[1:], b))
+    tree: RootedTree
+    site_of_object: Ints
+    lengths: Floats  # of the edge above each node
+    edge_of_node: Ints  # that edge's position in `pairs`
+    pairs: Ints  # the edges between objects, shortest first
+    shown_lengths: Floats  # theirs, as users read them
+
+    @staticmethod
+    def of(space: Space, pairs: Ints, lengths: Floats) -> _SiteTree:
+        zeros = int(np.searchsorted(lengths, 0, side="right"))  # edges of no length come first
+        sites = components(len(space), pairs[:zeros]) if zeros else np.arange(len(space))
+        tree = RootedTree(sites[pairs[zeros:]], np.bincount(sites, space.weights))
+        edges = zeros + tree.edge_above
+        return _SiteTree(tree, sites, lengths[edges], edges, pairs, space.outward(lengths))
+
+    @property
+    def count(self) -> int:
+        return len(self.lengths)
+
+    def partition(self, cuts: Ints, functional: Functional) -> Partition:
+        """The classes of the objects when the edges above the nodes `cuts` are removed."""
+        is_cut = np.zeros(len(self.pairs), dtype=bool)
+        is_cut[self.edge_of_node[cuts]] = True
+        _, shares, class_of_node = self.tree.branches.classes(cuts)
+        return TreePartition(
+            class_of_node[self.tree.node_of[self.site_of_object]],
+            criterion=functional.of_cuts(cuts, shares),
+            edges=Edges(self.pairs, self.shown_lengths, is_cut),
+        )

@@ -1,4 +1,8 @@
-"""Classes from the minimum spanning tree, by cutting its longest edges."""
+"""Classes from the minimum spanning tree, by cutting its longest edges.
+
+The tree is the shortest network that links all objects. Removing its K - 1 longest edges leaves
+the K classes whose narrowest gap is widest, which are also those of single linkage.
+"""
 
 from __future__ import annotations
 
@@ -15,6 +19,10 @@ from ...space.distinct import Objects
 from ...space.partition import Partition
 from ...space.space import Space
 from ...trees.spanning_tree import components, spanning_tree
+
+# A relative difference that is only rounding. On a grid whose spacing is the user's limit, it must
+# not decide which edges stay.
+AT_THE_LIMIT = 1e-9
 
 
 @dataclass(frozen=True)
@@ -36,22 +44,27 @@ class TreePartition(Partition):
         return replace(super().over_rows(objects), edges=_edges_over_rows(self.edges, objects))
 
 
-def cut_longest(space: Space, progress: Progress) -> Family:
+def mst(
+    space: Space, progress: Progress, *, max_distance: float | None = None
+) -> Partition | Family:
+    """The classes for any count or, with `max_distance`, those left by cutting all longer edges."""
     pairs, lengths = spanning_tree(space, progress)
+    if max_distance is not None:
+        return _cut_tree(space, pairs, lengths, lengths > max_distance * (1 + AT_THE_LIMIT))
 
     def cut(clusters: int, progress: Progress) -> Partition:
-        return cut_tree(space, pairs, lengths, np.arange(len(pairs)) >= len(space) - clusters)
+        return cut_longest_edges(space, pairs, lengths, clusters)
 
     return Family(cut, partial(TreeGaps, heights=lengths[::-1]))
 
 
-def cut_longer_than(space: Space, limit: float, progress: Progress) -> Partition:
-    pairs, lengths = spanning_tree(space, progress)
-    # On a grid whose spacing is the limit, rounding must not decide which edges stay.
-    return cut_tree(space, pairs, lengths, lengths > limit * (1 + 1e-9))
+def cut_longest_edges(space: Space, pairs: Ints, lengths: Floats, clusters: int) -> Partition:
+    """So many classes from a tree whose edges come shortest first."""
+    kept = len(space) - clusters
+    return _cut_tree(space, pairs, lengths, np.arange(len(pairs)) >= kept)
 
 
-def cut_tree(space: Space, pairs: Ints, lengths: Floats, cut: Bools) -> Partition:
+def _cut_tree(space: Space, pairs: Ints, lengths: Floats, cut: Bools) -> Partition:
     """The classes that remain when the edges marked in `cut` are removed."""
     labels = components(len(space), pairs[~cut])
     return TreePartition(labels, edges=Edges(pairs, space.outward(lengths), cut))

@@ -23,7 +23,10 @@ from ...space.principal_axes import principal_plane
 from ...text import tr
 from .mst import Edges, TreePartition
 
-_MOST_EDGES, _LONGEST = 30_000, 60
+_MOST_EDGES = 30_000  # in the picture of the tree; more would only blacken it
+_LONGEST = 60  # edges in the bar chart
+_FEW_CUTS = 100  # up to so many are drawn heavy, and ringed
+_AROUND_THE_WORLD = 0.7  # of the map's width: a wider edge really goes round the back
 
 
 def tree_section(outcome: Outcome, key: ClassKey, part: Part) -> tuple[str, Html] | None:
@@ -40,14 +43,15 @@ def _tree_picture(outcome: Outcome, key: ClassKey, part: Part, edges: Edges, ord
     xy, caption, whole_world = _flat_view(outcome, part)
     if xy is None:
         return Html()
-    classes, drawn = part.classes[part.partition.labels], order[:_MOST_EDGES]
+    classes = part.classes[part.partition.labels]
+    drawn = order[:_MOST_EDGES]
     points = sample_rows(xy, np.arange(len(xy)), classes)
     if len(drawn) < len(order):
         text = tr("A sample of the features is drawn, with the cut and longest {count} edges.")
         caption += " " + text.format(count=number(len(drawn)))
 
     if whole_world:
-        around = np.ptp(xy[edges.pairs[drawn], 0], axis=1) > 0.7 * np.ptp(xy[:, 0])
+        around = np.ptp(xy[edges.pairs[drawn], 0], axis=1) > _AROUND_THE_WORLD * np.ptp(xy[:, 0])
         drawn = drawn[~around]
         if around.any():
             caption += " " + tr("Edges that cross the edge of the map are not drawn.")
@@ -55,12 +59,12 @@ def _tree_picture(outcome: Outcome, key: ClassKey, part: Part, edges: Edges, ord
     def draw(sheet: Any) -> None:
         axes = map_axes(sheet, xy[points])
         draw_points(axes, xy[points], classes[points], key.colours)
-        heavy = 2.2 if edges.cut.sum() <= 100 else 0.7
+        heavy = 2.2 if edges.cut.sum() <= _FEW_CUTS else 0.7
         for cut, colour, width in ((False, SOFT, 0.7), (True, "black", heavy)):
             ends = xy[edges.pairs[drawn[edges.cut[drawn] == cut]]]
             broken = np.concatenate((ends, np.full((len(ends), 1, 2), np.nan)), axis=1)
             axes.plot(*broken.reshape(-1, 2).T, color=colour, lw=width, zorder=3 if cut else 1)
-            if cut and len(ends) <= 100:  # a cut edge may be too short to see
+            if cut and len(ends) <= _FEW_CUTS:  # a cut edge may be too short to see
                 axes.plot(*ends.mean(axis=1).T, "o", ms=10, mfc="none", mec=ALERT, mew=1.3)
 
     caption = f"{tr('The black edges were cut.')} {caption}"
@@ -70,7 +74,8 @@ def _tree_picture(outcome: Outcome, key: ClassKey, part: Part, edges: Edges, ord
 
 def _flat_view(outcome: Outcome, part: Part) -> tuple[Floats | None, str, bool]:
     """The part's rows in a plane, words on that view, and whether it is a map of the world."""
-    dataset, rows = outcome.dataset, outcome.rows[part.positions]
+    dataset = outcome.dataset
+    rows = outcome.rows[part.positions]
     if outcome.euclidean_points is None or (outcome.embedding and not outcome.embedding.codings):
         places = dataset.readings.places
         if dataset.xy is None or places is None or np.isnan(places[rows]).any():
@@ -85,10 +90,12 @@ def _flat_view(outcome: Outcome, part: Part) -> tuple[Floats | None, str, bool]:
 def _edge_lengths(outcome: Outcome, edges: Edges) -> Html:
     longest = np.lexsort((~edges.cut, -edges.lengths))[:_LONGEST]
     scale, unit = axis_units(outcome, edges.lengths[longest[0]])
-    cut, lengths = edges.cut[longest], edges.lengths[longest] / scale
+    cut = edges.cut[longest]
+    lengths = edges.lengths[longest] / scale
 
     def draw(sheet: Any) -> None:
-        axes, ranks = sheet.subplots(), np.arange(1, len(longest) + 1)
+        axes = sheet.subplots()
+        ranks = np.arange(1, len(longest) + 1)
         for chosen, colour, text in ((cut, ALERT, tr("cut")), (~cut, GREY, tr("kept"))):
             if chosen.any():
                 axes.bar(ranks[chosen], lengths[chosen], color=colour, label=text)

@@ -15,7 +15,8 @@ def tree_table(outcome: Outcome) -> Table:
     trees = [(part.positions, part.found_as(TreePartition).edges) for part in outcome.parts]
     pairs = np.vstack([positions[edges.pairs] for positions, edges in trees])
     cut = np.concatenate([edges.cut for _, edges in trees])
-    dataset, (start, end) = outcome.dataset, outcome.rows[pairs].T
+    dataset = outcome.dataset
+    start, end = outcome.rows[pairs].T
     classes = outcome.class_ids.take(outcome.labels[pairs[:, 0]])
     own = {
         "FROM_ID": dataset.ids.take(start),
