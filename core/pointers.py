@@ -9,6 +9,8 @@ from .arraytypes import Ints
 
 def chain_ends(links: Ints) -> Ints:
     """Where each position ends up by following `links` until one points to itself."""
-    while not np.array_equal(further := links[links], links):
+    while True:
+        further = links[links]
+        if np.array_equal(further, links):
+            return links
         links = further
-    return links

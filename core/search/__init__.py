@@ -1,1 +1,11 @@
-"""Nearest centres, nearest neighbours and radius queries."""
+"""Nearest search. Every answer is exact, and the same on every machine.
+
+| Question                                         | Ask                                  |
+|--------------------------------------------------|--------------------------------------|
+| Which centre is nearest to each point?           | centres.py                           |
+| Which of some fixed points is nearest a new one? | point_index.py                       |
+| Which other objects are nearest to each object?  | neighbours.py, with cells.py         |
+| Which earlier object is nearest to each object?  | earlier.py                           |
+
+They share queries.py, which paces searches in a KD-tree, and screen.py, the float32 screen.
+"""

@@ -1,16 +1,26 @@
-"""Finds each object's nearest neighbour among those that come before it in a random order."""
+"""Finds each object's nearest neighbour among those that come before it in a random order.
+
+An object's *turn* is its place in that order.
+"""
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
-import scipy
 
 from ..arraytypes import Floats, Ints
+from ..blocks import blocks
+from ..kd_tree import KdTree, kd_tree
 from ..progress import Progress
 from ..space.space import Space
+from .queries import query_blocks, workers_for
 
-_FEW = 512  # up to here a table of distances beats a tree
-_CELLS = 2**18  # of such a table, or of neighbour lists, at a time
+# These change only the speed, and were set by trial.
+_FEW = 512  # objects; up to here a table of distances beats a tree
+_BLOCK = 2**18  # entries of such a table, or of neighbour lists, at a time
+_FIRST_WIDTH = 5  # neighbours listed at first
+_WIDENING = 3  # times as many are listed where that did not settle it
 
 
 def nearest_earlier(space: Space, order: Ints, progress: Progress) -> tuple[Ints, Floats]:
@@ -19,48 +29,55 @@ def nearest_earlier(space: Space, order: Ints, progress: Progress) -> tuple[Ints
     The first object has itself, at infinity. With coordinates it takes O(n log n) time.
     """
     size = len(order)
-    nearest, gaps = np.zeros(size, dtype=np.int64), np.full(size, np.inf)
+    nearest = np.zeros(size, dtype=np.int64)
+    gaps = np.full(size, np.inf)
     done = min(size, _FEW) if space.has_means else size
-    step = max(_CELLS // done, 1)
-    for start in range(1, done, step):
-        progress((start / size) ** 2)
-        turns = np.arange(start, min(start + step, done))
+    for block in blocks(done - 1, _BLOCK // done):
+        turns = 1 + np.arange(block.start, block.stop)
+        progress((int(turns[0]) / size) ** 2)
         table = space.between(order[turns], order[: turns[-1]])
         table[np.arange(turns[-1]) >= turns[:, None]] = np.inf
-        nearest[turns], gaps[turns] = table.argmin(axis=1), table.min(axis=1)
+        nearest[turns] = table.argmin(axis=1)
+        gaps[turns] = table.min(axis=1)
+
     turn_of = np.empty(size, dtype=np.int64)
     turn_of[order] = np.arange(size)
     # In a tree of the first `end` objects, at least half are earlier than any of its later half,
     # so that a few neighbours nearly always hold the answer.
-    ends = [-(-size // 2**halvings) for halvings in range(size.bit_length())]
+    ends = [math.ceil(size / 2**halvings) for halvings in range(size.bit_length())]
     for end in sorted(end for end in ends if end > done):
         present = np.flatnonzero(turn_of < end)
-        tree = scipy.spatial.cKDTree(space.points[present], balanced_tree=False)
+        tree = kd_tree(space.points[present])
         turns = turn_of[present]
         asking = tree.indices[turns[tree.indices] >= done]  # leaf by leaf, to stay in the cache
-        step = 2 ** max(17 - tree.m, 6)  # each axis about doubles the cost of a query
-        for start in range(0, len(asking), step):
-            progress((done + start) / size)
-            block = asking[start : start + step]
-            nearest[turns[block]], gaps[turns[block]] = _search(tree, turns, block, space.power)
+        for block in query_blocks(tree.data[asking], end, progress.part(done / size, end / size)):
+            rows = asking[block]
+            answers = _search(tree, turns, rows, space.power, _FIRST_WIDTH)
+            nearest[turns[rows]], gaps[turns[rows]] = answers
         done = end
     return nearest, gaps
 
 
 def _search(
-    tree: scipy.spatial.cKDTree, turns: Ints, asking: Ints, power: float, width: int = 5
+    tree: KdTree, turns: Ints, asking: Ints, power: float, width: int
 ) -> tuple[Ints, Floats]:
-    if len(asking) > 1 and len(asking) * width > _CELLS:
-        halves = [_search(tree, turns, half, power, width) for half in np.array_split(asking, 2)]
-        return np.append(halves[0][0], halves[1][0]), np.append(halves[0][1], halves[1][1])
-    width, workers = min(width, tree.n), -1 if len(asking) * tree.m**2 > 4000 else 1
-    lengths, found = tree.query(tree.data[asking], width, p=power, workers=workers)
-    lengths, found = np.ascontiguousarray(lengths.T), turns[np.ascontiguousarray(found.T)]
-    earlier = np.where(found < turns[asking], lengths, np.inf)
-    gaps = earlier.min(axis=0)
-    nearest = np.where(earlier == gaps, found, np.iinfo(np.int64).max).min(axis=0)
-    # Unless the list goes on beyond the best, an equally near and earlier object may be left out.
-    unproven = np.flatnonzero(gaps >= lengths[-1])
-    if len(unproven) and width < tree.n:
-        nearest[unproven], gaps[unproven] = _search(tree, turns, asking[unproven], power, 3 * width)
+    """The answers for the tree's points `asking`, from lists of `width` neighbours or longer."""
+    width = min(width, tree.n)
+    nearest = np.empty(len(asking), dtype=np.int64)
+    gaps = np.empty(len(asking))
+    for block in blocks(len(asking), _BLOCK // width):
+        rows = asking[block]
+        points = tree.data[rows]
+        lengths, found = tree.query(points, width, p=power, workers=workers_for(points))
+        # With a column for each point, the minima are taken much faster.
+        lengths = np.ascontiguousarray(lengths.T)
+        found_turns = turns[np.ascontiguousarray(found.T)]
+        earlier = np.where(found_turns < turns[rows], lengths, np.inf)
+        gaps[block] = earlier.min(axis=0)
+        nearest[block] = np.where(earlier == gaps[block], found_turns, tree.n).min(axis=0)
+        # Unless a list goes on beyond the best, an equally near and earlier object may be left out.
+        unproven = block.start + np.flatnonzero(gaps[block] >= lengths[-1])
+        if len(unproven) and width < tree.n:
+            answers = _search(tree, turns, asking[unproven], power, _WIDENING * width)
+            nearest[unproven], gaps[unproven] = answers
     return nearest, gaps

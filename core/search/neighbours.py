@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -9,12 +10,20 @@ import numpy as np
 import scipy
 
 from ..arraytypes import Floats, Ints
+from ..blocks import blocks
+from ..kd_tree import KdTree, kd_tree
 from ..progress import Progress
 from ..space.space import Space
 from .cells import CELL, Cells
+from .queries import query_blocks, workers_for
 
+# Set by trial, for speed; `benchmarks/bench_trees.py` guards them.
 BLOCK = 2**20  # distances held at once
-MANY_AXES = 11  # from here on, cells beat a KD-tree
+MANY_AXES = 11  # from here on, cells beat a KD-tree,
+FEWEST_CELLS = 8  # if the points fill more than so many
+SMALL_LEAF = 16  # points in a leaf of the KD-tree
+LARGE_LEAF = 48
+LARGE_LEAF_AXES = 5  # from here on, boxes rule out less, and larger leaves pay
 
 Lists = Iterator[tuple[Ints, Floats, Ints]]  # rows, their distances and their neighbours
 
@@ -28,26 +37,30 @@ class Neighbours:
 
     order: Ints
     near: Ints  # n x k, nearest first
-    apart: Floats
+    apart: Floats  # their distances
     cells: Cells | None = None  # where the search used them
 
 
 def nearest_neighbours(space: Space, count: int, progress: Progress) -> Neighbours:
     """`count` must be below the number of objects."""
-    (size, dimensions), cells = space.points.shape, None
+    size, dimensions = space.points.shape
+    cells = None
     order = _index(space.points).indices if space.has_means else np.arange(size)
     width = count + 1  # an object finds itself too
     if not space.has_means:
         lists = _by_table(space, width)
-    elif space.power == 2 and dimensions >= MANY_AXES and size > 8 * CELL:
+    elif space.power == 2 and dimensions >= MANY_AXES and size > FEWEST_CELLS * CELL:
         cells = Cells(space.points.take(order, axis=0), progress.part(0, 0))
         lists = _by_cells(cells, width)
     else:
         lists = _by_index(space.points.take(order, axis=0), space.power, width)
-    near, apart, done = np.empty((size, count), dtype=np.int32), np.empty((size, count)), 0
+    near = np.empty((size, count), dtype=np.int32)
+    apart = np.empty((size, count))
+    done = 0
     for rows, gaps, found in lists:
-        # It comes first, unless another is at no distance from it.
-        near[rows], apart[rows] = found[:, 1:], gaps[:, 1:]
+        # The object itself comes first, unless another is at no distance from it.
+        near[rows] = found[:, 1:]
+        apart[rows] = gaps[:, 1:]
         if (found[:, 0] != rows).any():
             near[rows] = np.where(found[:, 1:] == rows[:, None], found[:, :1], found[:, 1:])
         done += len(rows)
@@ -56,18 +69,17 @@ def nearest_neighbours(space: Space, count: int, progress: Progress) -> Neighbou
 
 
 def _by_index(points: Floats, power: float, width: int) -> Lists:
-    index, workers = _index(points), -1 if points.size > 10_000 else 1
-    step = max(2**17 >> max(points.shape[1] - 4, 0), 2**8)  # a search costs more with each axis
-    for start in range(0, len(points), step):
-        gaps, found = index.query(points[start : start + step], width, p=power, workers=workers)
-        yield start + np.arange(len(found)), gaps, found
+    index = _index(points)
+    for block in query_blocks(points, len(points), Progress()):
+        queries = points[block]
+        gaps, found = index.query(queries, width, p=power, workers=workers_for(queries))
+        yield np.arange(block.start, block.stop), gaps, found
 
 
 def _by_table(space: Space, width: int) -> Lists:
-    step = max(BLOCK // len(space), 1)
-    for start in range(0, len(space), step):
-        gaps, found = _least(space.between(slice(start, start + step), slice(None)), width)
-        yield start + np.arange(len(found)), gaps, found
+    for block in blocks(len(space), BLOCK // len(space)):
+        gaps, found = _least(space.between(block, slice(None)), width)
+        yield np.arange(block.start, block.stop), gaps, found
 
 
 def _by_cells(cells: Cells, width: int) -> Lists:
@@ -76,22 +88,22 @@ def _by_cells(cells: Cells, width: int) -> Lists:
         # The nearest cells give first lists, which the others can only improve.
         first = 1 + int(np.searchsorted(cells.sizes[around].cumsum(), max(width, CELL)))
         close = np.concatenate([cells.members[other] for other in around[:first]])
-        for rows in np.array_split(inside, -(-len(inside) // (2 * CELL))):
+        for rows in np.array_split(inside, math.ceil(len(inside) / (2 * CELL))):
             table = scipy.spatial.distance.cdist(cells.points[rows], cells.points[close])
             gaps, columns = _least(table, width)
-            found, own = close[columns], np.arange(len(rows)).repeat(width)
-            for at, more, lengths in cells.close_pairs(
-                cell, rows, around[first:], gaps[:, -1].copy
-            ):
+            found = close[columns]
+            own = np.arange(len(rows)).repeat(width)
+            limits = gaps[:, -1].copy  # a view's method: it gives the limits as they then are
+            for at, more, lengths in cells.close_pairs(cell, rows, around[first:], limits):
                 gaps[:], found = _least_of_each(
                     np.append(own, at), np.append(gaps, lengths), np.append(found, more), width
                 )
             yield rows, gaps, found
 
 
-def _index(points: Floats) -> scipy.spatial.KDTree:
-    leaf = 16 if points.shape[1] < 5 else 48
-    return scipy.spatial.KDTree(points, leaf, balanced_tree=False, compact_nodes=False)
+def _index(points: Floats) -> KdTree:
+    leaf_size = SMALL_LEAF if points.shape[1] < LARGE_LEAF_AXES else LARGE_LEAF
+    return kd_tree(points, leaf_size, tight_boxes=False)
 
 
 def _least(table: Floats, count: int) -> tuple[Floats, Ints]:
@@ -102,7 +114,8 @@ def _least(table: Floats, count: int) -> tuple[Floats, Ints]:
 
 
 def _least_of_each(rows: Ints, values: Floats, columns: Ints, count: int) -> tuple[Floats, Ints]:
-    """The same for a table given cell by cell, with at least `count` cells in each row."""
+    """The same for a table given entry by entry, with at least `count` in each row."""
     sizes = np.bincount(rows)
-    chosen = np.lexsort((values, rows))[(sizes.cumsum() - sizes)[:, None] + np.arange(count)]
+    starts = sizes.cumsum() - sizes
+    chosen = np.lexsort((values, rows))[starts[:, None] + np.arange(count)]
     return values[chosen], columns[chosen]

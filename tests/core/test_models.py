@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 
 from geotaxonomy.core.methods.forel.saved import first_spheres
 from geotaxonomy.core.progress import Progress
-from geotaxonomy.core.search.saved_points import nearest_saved
+from geotaxonomy.core.search.point_index import nearest_saved
 from geotaxonomy.core.space.space import Space, squared_lengths
 
 

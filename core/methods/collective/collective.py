@@ -12,7 +12,7 @@ import scipy
 from ...arraytypes import Array, Bools, Floats, Ints
 from ...learning.examples import Examples, winners
 from ...progress import Progress
-from ...search.finder import Finder
+from ...search.point_index import PointIndex
 from ..gmdh import gmdh
 from ..gmdh.spec import TOOL as GMDH
 from ..gmdh.wiring import gmdh_trainer
@@ -62,8 +62,8 @@ class CollectiveRule:
     weights: Floats  # anchors x members
 
     @cached_property
-    def _finder(self) -> Finder:
-        return Finder(self.anchors)
+    def _finder(self) -> PointIndex:
+        return PointIndex(self.anchors)
 
     def predict(self, points: Floats) -> Floats:
         return self.decide(points)[0]
@@ -155,7 +155,7 @@ def _competence(points: Floats, turns: Ints, hits: Bools, progress: Progress) ->
     best: tuple[int, Floats] = (0, overall[None])
     if not sizes or hits.shape[1] == 1:
         return best
-    finder, rows = Finder(points), np.arange(len(points))
+    finder, rows = PointIndex(points), np.arange(len(points))
     right = np.zeros((len(sizes), *hits.shape))
     counted = np.zeros((len(sizes), len(points), 1))
     for block in np.array_split(rows, 1 + len(rows) // 1000):

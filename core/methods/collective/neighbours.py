@@ -10,7 +10,7 @@ import numpy as np
 from ...arraytypes import Floats, Ints
 from ...learning.examples import Examples, loss
 from ...progress import Progress
-from ...search.finder import Finder
+from ...search.point_index import PointIndex
 
 _COUNTS = (1, 3, 5, 9, 15, 25, 41)
 
@@ -23,8 +23,8 @@ class NeighbourRule:
     neighbours: int
 
     @cached_property
-    def _finder(self) -> Finder:
-        return Finder(self.points)
+    def _finder(self) -> PointIndex:
+        return PointIndex(self.points)
 
     def predict(self, points: Floats) -> Floats:
         return _votes(self.classes[self._finder.nearest(points, self.neighbours)], self.count)
@@ -37,7 +37,7 @@ def fit(examples: Examples, progress: Progress) -> NeighbourRule:
     for held in examples.folds(5, enough=1000):
         progress(0.5)
         rest, scored = examples.take(~held), examples.take(held).sample(2000)
-        found = Finder(rest.points).nearest(scored.points, min(counts[-1], len(rest)))
+        found = PointIndex(rest.points).nearest(scored.points, min(counts[-1], len(rest)))
         around = rest.targets[found]
         losses += [loss(_votes(around[:, :k], examples.count), scored.targets) for k in counts]
     return NeighbourRule(examples.points, examples.targets, examples.count, counts[losses.argmin()])

@@ -21,7 +21,7 @@ from ...outputs.model.envelope import Assignment, Model, Rule
 from ...outputs.model.sections import Section
 from ...outputs.outcome import Outcome, Part
 from ...progress import Progress
-from ...search.saved_points import CELLS, batches
+from ...search.queries import MOST_DISTANCES, query_blocks
 from ...space.space import Space, squared_lengths
 from .forel import Spheres
 
@@ -52,10 +52,10 @@ def first_spheres(points: Floats, centres: Floats, radius: float, progress: Prog
     """The first sphere that holds each point; len(centres) where none does."""
     count, tree = len(centres), scipy.spatial.cKDTree(centres)  # ties in any order: settled below
     first = np.full(len(points), count)
-    for at in batches(len(points), progress):
+    for at in query_blocks(points, len(centres), progress):
         rows, width = np.arange(*at.indices(len(points))), 4
         while len(rows):
-            parts = np.array_split(rows, 1 + len(rows) * width // CELLS)
+            parts = np.array_split(rows, 1 + len(rows) * width // MOST_DISTANCES)
             crowded = []
             for part in parts:
                 gaps, near = tree.query(

@@ -13,7 +13,7 @@ import numpy as np
 from ...arraytypes import Floats, Ints
 from ...learning.examples import Examples, loss
 from ...progress import Progress
-from ...search.finder import Finder
+from ...search.point_index import PointIndex
 from ...space.distinct import distinct
 from ...space.space import class_sums, squared_lengths
 from .charges import Potentials, train
@@ -48,8 +48,8 @@ class PotentialRule:
         return Potentials(self.sources, self.kernel, self.alpha)
 
     @cached_property
-    def _finder(self) -> Finder:
-        return Finder(self.sources)
+    def _finder(self) -> PointIndex:
+        return PointIndex(self.sources)
 
     def predict(self, points: Floats) -> Floats:
         sums = self._potentials.sums(points, self.charges)
@@ -130,7 +130,7 @@ def _range_of_alpha(examples: Examples) -> tuple[float, int]:
     if len(points) < 2:
         return 1.0, 1
     probes = points[:: 1 + len(points) // 200]
-    gaps = squared_lengths(probes - points[Finder(points).nearest(probes, 2)[:, 1]])
+    gaps = squared_lengths(probes - points[PointIndex(points).nearest(probes, 2)[:, 1]])
     squares = squared_lengths(points - np.median(points, axis=0))
     spread = max(float(np.quantile(squares, 0.75)), 1e-200)
     gap = max(float(np.quantile(gaps, 0.25)), spread * 1e-10)

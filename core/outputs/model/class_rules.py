@@ -11,7 +11,8 @@ import numpy as np
 from ...arraytypes import Bools, Floats, Ints
 from ...progress import Progress
 from ...search.centres import nearest_centres
-from ...search.saved_points import batches, nearest_saved
+from ...search.point_index import nearest_saved
+from ...search.queries import query_blocks
 from ...space.distinct import distinct
 from ...space.space import Space
 from ...table import Column
@@ -131,7 +132,7 @@ def nearest_saved_centres(space: Space, centres: Floats, progress: Progress) -> 
     if space.power != 2:
         return nearest_saved(space, centres, progress)[0]
     labels = np.empty(len(space), dtype=np.int64)
-    for at in batches(len(space), progress):
+    for at in query_blocks(space.points, len(centres), progress):
         labels[at] = nearest_centres(space.points[at], centres)
     return labels
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...arraytypes import Floats, Ints
 from ...progress import Progress
-from ...search.saved_points import nearest_saved
+from ...search.point_index import nearest_saved
 from ...space.space import Space, members
 
 # Without a margin, one in n + 1 ordinary newcomers would lie beyond all n members of its class.

@@ -1,0 +1,60 @@
+"""Finds, for new points, the nearest of some fixed ones, such as those of a saved model."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..arraytypes import Floats, Ints
+from ..blocks import blocks
+from ..kd_tree import kd_tree
+from ..progress import Progress
+from ..space.distinct import distinct
+from ..space.space import Space
+from .queries import MOST_DISTANCES, query_blocks, workers_for
+
+_LEAF_SIZE = 32  # points; another size would choose differently among equally near ones
+_FEW_PAIRS = 2**14  # with no more, making a tree costs more than it saves
+_FARTHEST = 1e150  # a larger coordinate's square would overflow, and the tree would find nothing
+
+
+class PointIndex:
+    """Fixed points, ready for many searches. Of equally near ones it always gives the same."""
+
+    def __init__(self, points: Floats, power: float = 2) -> None:
+        """`power` is that of the Minkowski distance."""
+        self._tree = kd_tree(points, _LEAF_SIZE)
+        self._power = power
+
+    def nearest(self, points: Floats, count: int) -> Ints:
+        """n x count positions, nearest first."""
+        return self.at_ranks(np.clip(points, -_FARTHEST, _FARTHEST), range(1, count + 1))[0]
+
+    def at_ranks(self, points: Floats, ranks: range) -> tuple[Ints, Floats]:
+        """Positions and distances, with a column for each rank. The nearest has rank 1."""
+        gaps, found = self._tree.query(points, ranks, p=self._power, workers=workers_for(points))
+        return found, gaps
+
+
+def nearest_saved(
+    space: Space, saved: Floats, progress: Progress, rank: int = 1
+) -> tuple[Ints, Floats]:
+    """For each object, the `rank`-th nearest of the `saved` points in any metric, and how far."""
+    # Sorted points walk the tree in order, and repeated ones are looked up once.
+    objects = distinct(list(space.points.T))
+    points = space.points[objects.rows]
+    found = np.empty(len(points), dtype=np.int64)
+    gaps = np.empty(len(points))
+    if space.has_means and len(points) * len(saved) > _FEW_PAIRS:
+        index = PointIndex(saved, space.power)
+        for block in query_blocks(points, len(saved), progress):
+            positions, lengths = index.at_ranks(points[block], range(rank, rank + 1))
+            found[block] = positions[:, 0]
+            gaps[block] = lengths[:, 0]
+    else:
+        for block in blocks(len(points), MOST_DISTANCES // len(saved), progress):
+            table = space.cross(points[block], saved)
+            for _ in range(rank - 1):  # strike out the nearer ones
+                table[np.arange(len(table)), table.argmin(axis=1)] = np.inf
+            found[block] = table.argmin(axis=1)
+            gaps[block] = table.min(axis=1)
+    return found[objects.of_row], gaps[objects.of_row]
