@@ -71,7 +71,7 @@ class Branches:
 def _classes_above(heads: Ints, ends: Ints) -> Ints:
     """The class on which each but the root's hangs: the last before it that is one level higher."""
     count = len(heads)
-    classes = np.arange(count)
+    classes = np.arange(count, dtype=np.int64)
     # A class's depth is the number of branches that begin before its head and have not yet ended.
     depths = classes - np.searchsorted(np.sort(ends), heads, side="right")
     keys = depths * count + classes  # these sort by depth, and then by class
