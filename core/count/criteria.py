@@ -1,9 +1,17 @@
-"""The criteria by which class counts are compared. A higher score is better."""
+"""The criteria by which class counts are compared. A higher score is better.
+
+The formulas are this project's own, and docs/class-count.md gives them. Both discount *tiny*
+classes, or setting one stray feature apart would be the best of all classifications.
+
+The constants here were set by trial, with the public FCPS and SIPU sets in view.
+tests/core/test_class_count.py guards them, and `benchmarks/bench_reuse.py quality` measures how
+often the count is right.
+"""
 
 from __future__ import annotations
 
 import math
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -14,16 +22,40 @@ from ..space.principal_axes import principal_variances
 from ..space.scatter import sums_of_squares
 from ..space.space import Space
 from ..text import tr
+from .cloud_gain import cloud_gain
 
 LOOKAHEAD = 3  # a count is judged by how little the next few add
 
+# A class is tiny with the weight of two rows or less; in a small layer, of one.
+_SMALL_LAYER_ROWS = 30
+_LEAST_ROWS = 2.5
+_LEAST_ROWS_IN_SMALL_LAYER = 1.5
+# It is also tiny below this share of the mean class. Trees shed strays readily, so theirs is more.
+_LEAST_SHARE_FOR_COMPACTNESS = 0.01
+_LEAST_SHARE_FOR_GAPS = 0.1
+
+# Compactness. Costs are taken off ln(gain / cloud's gain).
 _HANDFUL = 5  # classes; where the data does not decide, more than this are hard to read
-_COST_OF_MANY = 0.3
-_COST_OF_TWO = 0.15
+_COST_OF_MANY = 0.3  # for each unit of ln(count / handful), and for the share of tiny classes
+_COST_OF_TWO = 0.15  # two classes say little, so they must win clearly
 _NOTHING_LEFT = 1e-4  # of the sum of squares; a smaller share tells no more
+_LEAST_GAIN_RATIO = 0.05  # keeps the score of a useless partition finite
+
+# Elbows. A slope is gain for each unit of ln(count), and a bend is ln(slope before / slope after).
+_LEAST_SLOPE = 1e-3  # keeps a bend finite
+_CHANCE_BEND = 2  # times √(classes per row): with few rows a class, bends come by chance
+_CLEAR_BEND = 0.4  # beyond chance, for an elbow of 1
+
+# Gaps in a tree, which are in ln(height).
+_TINY_CUT_CREDIT = 0.1  # of its gap: a cut that parts a tiny class wins where nothing else does
+_COST_OF_LATER_GAP = 0.03  # for each unit of ln(count / 2): of like gaps, take the first
+_LEAST_HEIGHT_SHARE = 1e-9  # of the highest cut; lower ones are rounding error
+_LEAST_HEIGHT = 1e-300  # keeps the logarithm finite when all are zero
 
 
 class Criterion(Protocol):
+    """Is shown a partition for each count, and then scores the counts against each other."""
+
     name: str
 
     def add(self, partition: Partition) -> None: ...
@@ -32,11 +64,22 @@ class Criterion(Protocol):
         """The counts in rising order, and a finite score for each."""
 
 
+class _Gain(NamedTuple):
+    """What a partition achieves without its tiny classes."""
+
+    classes: int
+    of_data: float
+    of_cloud: float
+
+
+_NO_GAIN = _Gain(classes=1, of_data=0.0, of_cloud=1.0)
+
+
 class Compactness:
     """How much more the classes tighten the data than as many would tighten one cloud.
 
-    The gain of a partition is ln(total / within sum of squares). Crumbs are left out of it, or
-    setting one stray feature apart would be the best of all classifications.
+    The gain of a partition is ln(total / within-class sum of squares). The score is
+    ln(gain / a Gaussian cloud's gain), less costs for counts that are hard to use or to believe.
     """
 
     def __init__(self, space: Space) -> None:
@@ -45,99 +88,114 @@ class Compactness:
         self._objects, self._points = flat_view(space)
         self._weights = space.weights[self._objects]
         self._variances = principal_variances(self._points, self._weights)
-        # Uneven weights leave fewer rows that count.
+        # Kish's effective sample size: uneven weights leave fewer rows that count.
         shares = self._weights / self._weights.sum()
         self._rows = 1 / float((shares**2 / space.counts[self._objects]).sum())
-        self._seen: dict[int, tuple[int, float, float]] = {}  # real classes, gain, a cloud's gain
+        self._gains: dict[int, _Gain] = {}  # by count
 
     def add(self, partition: Partition) -> None:
-        if partition.count < 2 or partition.count in self._seen:
-            return
-        real = _real_classes(self._space, partition, 0.01)
-        points, weights, labels = self._points, self._weights, partition.labels[self._objects]
-        variances, kept = self._variances, real[labels]
+        if partition.count >= 2 and partition.count not in self._gains:
+            self._gains[partition.count] = self._gain_of(partition)
+
+    def scores(self) -> tuple[Ints, Floats]:
+        counts = np.array(sorted(self._gains), dtype=np.int64)
+        table = np.reshape([self._gains[count] for count in counts], (-1, len(_NO_GAIN)))
+        sizeable = table[:, 0]
+
+        # A count that only adds tiny classes to a lower one has gained nothing. So each number of
+        # sizeable classes is judged once, at the first count that reaches it.
+        _, first, judged_as = np.unique(sizeable, return_index=True, return_inverse=True)
+        classes, gains, cloud_gains = table[first].T
+        merits = np.log(np.maximum(gains / cloud_gains, _LEAST_GAIN_RATIO))
+        merits[classes == 2] -= _COST_OF_TWO
+        elbows = np.zeros(len(classes))
+        several = classes > 1
+        elbows[several] = _elbows(
+            classes[several], gains[several], cloud_gains[several], self._rows
+        )
+
+        # Many classes cost nothing at a clear elbow, where the data shows them.
+        beyond_handful = np.maximum(np.log(counts / _HANDFUL), 0) * (1 - elbows[judged_as])
+        tiny_share = 1 - sizeable / counts
+        classes_per_row = np.minimum(counts / self._rows, 1)
+        cost = _COST_OF_MANY * (beyond_handful + tiny_share)
+        return counts, merits[judged_as] - cost - classes_per_row
+
+    def _gain_of(self, partition: Partition) -> _Gain:
+        points = self._points
+        weights = self._weights
+        variances = self._variances
+        labels = partition.labels[self._objects]
+        kept = _sizeable_classes(self._space, partition, _LEAST_SHARE_FOR_COMPACTNESS)[labels]
         if kept.any() and not kept.all():
             points, weights, labels = points[kept], weights[kept], labels[kept]
             variances = principal_variances(points, weights)
-        count = int(np.count_nonzero(np.bincount(labels)))
+
+        classes = int(np.count_nonzero(np.bincount(labels)))
         between, within = sums_of_squares(points, labels, weights)
-        self._seen[partition.count] = (1, 0.0, 1.0)
-        if count > 1 and between > 0 and len(variances):
-            gain = -math.log(within / (between + within) + _NOTHING_LEFT)
-            rows = self._rows * float(weights.sum() / self._weights.sum())
-            self._seen[partition.count] = (count, gain, _gain_of_cloud(variances, count, rows))
-
-    def scores(self) -> tuple[Ints, Floats]:
-        counts = np.array(sorted(self._seen), dtype=np.int64)
-        reals, gains, clouds = np.reshape([self._seen[count] for count in counts], (-1, 3)).T
-        # A count that only adds crumbs to a lower one has gained nothing.
-        real, first, of_count = np.unique(reals, return_index=True, return_inverse=True)
-        elbows = np.zeros(len(real))
-        several = real > 1
-        elbows[several] = _elbows(
-            real[several], gains[first][several], clouds[first][several], self._rows
-        )
-        merits = np.log(np.maximum(gains / clouds, 0.05))[first] - _COST_OF_TWO * (real == 2)
-        many = np.maximum(np.log(counts / _HANDFUL), 0) * (1 - elbows[of_count])
-        crowding = np.minimum(counts / self._rows, 1)
-        crumbs = 1 - reals / counts
-        return counts, merits[of_count] - _COST_OF_MANY * (many + crumbs) - crowding
+        if not (classes > 1 and between > 0 and len(variances) > 0):
+            return _NO_GAIN
+        gain = -math.log(within / (between + within) + _NOTHING_LEFT)
+        rows = self._rows * float(weights.sum() / self._weights.sum())
+        return _Gain(classes, gain, cloud_gain(variances, classes, rows))
 
 
-def _gain_of_cloud(variances: Floats, count: int, rows: float) -> float:
-    """About what k-means gains on a Gaussian cloud with these falling principal variances.
-
-    The classes cut the widest axes down to one common variance, as in rate-distortion theory.
-    The two corrections, for few classes and for few rows, are fitted to k-means on such clouds.
-    """
-    rate = math.log(count) - 0.45 * (1 - 1 / count)
-    levels = np.exp((np.cumsum(np.log(variances)) - 2 * rate) / np.arange(1, len(variances) + 1))
-    cut = max(int(np.count_nonzero(levels <= variances)), 1)
-    left = np.minimum(variances, levels[cut - 1]).sum() / variances.sum()
-    by_chance = 1.5 * min((count - 1) / rows, 0.5) ** 1.25 * (1 + 5 / cut)
-    return float(by_chance - math.log(left))
-
-
-def _elbows(counts: Floats, gains: Floats, clouds: Floats, rows: float) -> Floats:
-    """From 0 to 1: how clearly the gain stops growing at each count."""
-    # A poor trial must not make an elbow: it counts as the best before it, and what follows an
-    # elbow is taken to gain at least half of what a cloud would.
-    steps = np.diff(np.log(counts), prepend=0)
-    slopes = np.maximum(np.diff(np.maximum.accumulate(gains), prepend=0) / steps, 1e-3)
-    least = clouds / np.log(counts) / 2
+def _elbows(counts: Floats, gains: Floats, cloud_gains: Floats, rows: float) -> Floats:
+    """From 0 to 1: how clearly the gain stops growing at each count. It is 0 at the last."""
+    # A poor trial must not make an elbow. So it counts as the best before it, the slope up to a
+    # count is evened out with the one before, and what follows is taken to gain at least half of
+    # what a cloud would.
+    best_gains = np.maximum.accumulate(gains)
+    slopes = np.diff(best_gains, prepend=0) / np.diff(np.log(counts), prepend=0)
+    slopes = np.maximum(slopes, _LEAST_SLOPE)
+    cloud_slopes = cloud_gains / np.log(counts)
     bends = np.zeros(len(counts))
     for at in range(len(counts) - 1):
-        before = min(slopes[at], slopes[max(at - 1, 0) : at + 1].mean())
-        bends[at] = math.log(before / max(slopes[at + 1 : at + 1 + LOOKAHEAD].mean(), least[at]))
-    # With few rows a class, bends come by chance.
-    return np.asarray(np.clip((bends - 2 * np.sqrt(counts / rows)) / 0.4, 0, 1))
+        last_two = slopes[max(at - 1, 0) : at + 1]
+        next_few = slopes[at + 1 : at + 1 + LOOKAHEAD]
+        before = min(slopes[at], last_two.mean())
+        after = max(next_few.mean(), cloud_slopes[at] / 2)
+        bends[at] = math.log(before / after)
+    by_chance = _CHANCE_BEND * np.sqrt(counts / rows)
+    return np.asarray(np.clip((bends - by_chance) / _CLEAR_BEND, 0, 1))
 
 
 class TreeGaps:
-    """How much higher a cut is than the next one that parts real classes and not just crumbs."""
+    """How much higher a cut is than the next one that parts more than a tiny class.
+
+    `heights` are those of the cuts, in the order in which they are made.
+    """
 
     def __init__(self, space: Space, heights: Floats) -> None:
         self.name = tr("gap to the next cut of the tree")
-        self._space, self._heights = space, heights
-        self._real: dict[int, int] = {}
+        self._space = space
+        self._heights = heights
+        self._sizeable: dict[int, int] = {}  # how many classes are not tiny, by count
 
     def add(self, partition: Partition) -> None:
-        self._real[partition.count] = int(_real_classes(self._space, partition, 0.1).sum())
+        sizeable = _sizeable_classes(self._space, partition, _LEAST_SHARE_FOR_GAPS)
+        self._sizeable[partition.count] = int(np.count_nonzero(sizeable))
 
     def scores(self) -> tuple[Ints, Floats]:
-        counts = np.array(sorted(self._real), dtype=np.int64)
-        parts = np.diff([self._real[count] for count in counts], prepend=1) > 0
+        counts = np.array(sorted(self._sizeable), dtype=np.int64)
         heights = self._heights[: counts.max(initial=1)]
-        logs = np.log(np.maximum(heights, max(heights[0] * 1e-9, 1e-300)))
-        logs = np.append(logs, logs[-1])
-        scores = 0.1 * (logs[counts - 2] - logs[counts - 1])  # crumbs win where nothing else does
-        real = counts[parts]
-        scores[parts] = -np.diff(logs[np.append(real - 2, counts[-1:] - 1)])
-        return counts, scores - 0.03 * np.log(counts / 2)  # of like gaps, take the first
+        lowest = max(heights[0] * _LEAST_HEIGHT_SHARE, _LEAST_HEIGHT)
+        log_heights = np.log(np.maximum(heights, lowest))
+        log_heights = np.append(log_heights, log_heights[-1])  # no gap follows the tree's last cut
+        last_cuts = counts - 2  # the first cut, number 0, makes two classes
+        scores = _TINY_CUT_CREDIT * (log_heights[last_cuts] - log_heights[last_cuts + 1])
+
+        # A cut that adds a sizeable class is measured to the next such cut instead, and the last
+        # of them to the first cut that was not tried.
+        adds_class = np.diff([self._sizeable[count] for count in counts], prepend=1) > 0
+        compared = np.append(last_cuts[adds_class], last_cuts[-1:] + 1)
+        scores[adds_class] = -np.diff(log_heights[compared])
+        return counts, scores - _COST_OF_LATER_GAP * np.log(counts / 2)
 
 
-def _real_classes(space: Space, partition: Partition, least_share: float) -> Bools:
-    """Which classes are more than crumbs: a few rows' weight, and a share of the mean class."""
+def _sizeable_classes(space: Space, partition: Partition, least_share: float) -> Bools:
+    """Which classes are not tiny. `least_share` is of the mean class."""
     rows = int(space.counts.sum())
-    sizes = np.bincount(partition.labels, space.weights) * (rows / space.weights.sum())
-    return sizes >= max(2.5 if rows >= 30 else 1.5, least_share * rows / len(sizes))
+    sizes_in_rows = np.bincount(partition.labels, space.weights) * (rows / space.weights.sum())
+    least_rows = _LEAST_ROWS if rows >= _SMALL_LAYER_ROWS else _LEAST_ROWS_IN_SMALL_LAYER
+    return sizes_in_rows >= max(least_rows, least_share * rows / len(sizes_in_rows))

@@ -1,37 +1,77 @@
-"""Tells whether data has groups at all, by comparing it with clouds that have none."""
+"""The no-groups check: does the data have groups at all, or is it one structureless cloud?
+
+Any method will cut one cloud into classes, so the classes cannot tell. This is a Monte Carlo test
+on the data itself, in the manner of the gap statistic (Tibshirani, Walther and Hastie, 2001):
+
+1. Take a sample of the rows, and turn it onto its principal axes.
+2. Measure several test statistics that are high where there are groups (group_statistics.py).
+3. For each shape that data without groups may have (null_clouds.py), draw a few clouds of the
+   sample's size and covariance, and measure the same statistics on them.
+4. A statistic *beats* a shape if it exceeds the mean of those clouds by more than a margin.
+
+The data has groups if one and the same statistic beats every shape. Otherwise the user is warned.
+The check never changes a class.
+
+The constants of these three files were set by trial, not derived, so the test has no stated
+significance level. tests/core/test_class_count.py guards them, and `benchmarks/bench_reuse.py
+quality` measures how often the check is right, for docs/class-count.md.
+"""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass
 
 import numpy as np
-import scipy
 
 from ..arraytypes import Floats, Ints
-from ..centres.lloyd import Lloyd
-from ..centres.seeding import seed_centres
 from ..progress import Progress
 from ..space.distinct import distinct
 from ..space.flat import flat_view
-from ..space.principal_axes import colouring, principal_components
-from ..space.space import Space, squared_lengths
+from ..space.principal_axes import principal_components
+from ..space.space import Space
 from ..text import tr
+from .group_statistics import CROWDING, GAINS, WIDEST_GAP, group_statistics, kmeans_counts
+from .null_clouds import CloudShape, cloud_shapes, draw_cloud
 
-_SAMPLE = 1200  # rows
-_FEWEST = 12  # distinct rows; fewer cannot tell
-_COUNTS = (2, 3, 4, 6, 9, 15)
+# These two keep the cost from growing with the layer.
+_SAMPLE_ROWS = 1200
 _MOST_AXES = 20
-_FEWEST_CLOUDS, _MOST_CLOUDS = 4, 16  # of each shape
-_DEVIATIONS = 4
 
-Shape = Callable[[np.random.Generator], Floats]
+_FEWEST_DISTINCT_ROWS = 12  # fewer cannot tell
+_DISTINCT_ROWS_PER_AXIS = 3  # at least; on fewer, an axis is mostly chance
+
+# Clouds of each shape. More than the fewest are drawn only while the best excess is a close call.
+_FEWEST_CLOUDS = 4
+_MOST_CLOUDS = 16
+_CLEARLY_BELOW = 0.6  # margins
+_CLEARLY_ABOVE = 2.5  # margins
+
+# A margin is so many standard deviations of the statistic over the clouds.
+_MARGIN_DEVIATIONS = 4
+# A few clouds may agree closely by chance, so each margin also has a floor.
+_LEAST_GAIN_MARGIN = 0.03  # as a share of the clouds' mean gain
+_LEAST_GAP_MARGIN = 0.3  # in ln(length), to which is added the next one / √rows
+_SMALL_SAMPLE_GAP_MARGIN = 2
+_LEAST_CROWDING_MARGIN = 0.7  # in ln(length): edges about half as long as the clouds'
+
+_EXCESS_DECIMALS = 6  # last bits vary with the system, and must decide nothing
+
+
+@dataclass(frozen=True)
+class _Sample:
+    """The data's sample, as far as the clouds copy it or are compared with it."""
+
+    weights: Floats  # of its rows
+    distinct_rows: int
+    axis_lengths: Floats  # of its principal axes
+    statistics: Floats
 
 
 def warn_if_no_groups(space: Space, group_field: str | None, progress: Progress) -> None:
-    """Warns if the objects are one cloud. Its cost does not grow with the layer."""
-    if has_groups(space, progress) is not False:
+    """Warns if the objects are one cloud. Says nothing if they are too few to tell."""
+    verdict = has_groups(space, progress)
+    if verdict is None or verdict:
         return
     if group_field is None:
         message = tr("The data shows no real groups:")
@@ -45,111 +85,83 @@ def warn_if_no_groups(space: Space, group_field: str | None, progress: Progress)
 
 
 def has_groups(space: Space, progress: Progress) -> bool | None:
-    """Whether the objects, which must be sorted, beat every shape of cloud on some sign of groups.
+    """Whether some statistic of the objects beats every shape of cloud; None if they are too few.
 
-    None if they are too few to tell.
+    The objects must be sorted, so that the sample does not depend on the order of the rows.
     """
-    generator = np.random.default_rng(0)
-    points, weights = _sample(space, generator)
-    objects = distinct(list(points.T))
-    if len(objects.rows) < _FEWEST:
+    generator = np.random.default_rng(0)  # the verdict is on the data, so SEED does not move it
+    points, weights = _sample_rows(space, generator)
+    unrepeated = distinct(list(points.T)).rows
+    if len(unrepeated) < _FEWEST_DISTINCT_ROWS:
         return None
+
+    # One scale for all axes keeps the shape, and makes the small tolerances free of units.
     points = (points - points.mean(axis=0)) / np.ptp(points, axis=0).max()
-    axes, lengths = principal_components(points, min(_MOST_AXES, len(objects.rows) // 3))
-    counts = [count for count in _COUNTS if 4 * count <= len(objects.rows)]
-    # Repeats would make any rounded field look like so many tight groups to the tree.
-    ours = _signs(axes * lengths, weights, objects.rows, counts, generator, progress.part(0, 0.1))
-    shapes, beaten = _shapes(points, lengths), np.ones(len(ours), dtype=bool)
-    spread_out = np.arange(len(objects.rows))
+    most_axes = min(_MOST_AXES, len(unrepeated) // _DISTINCT_ROWS_PER_AXIS)
+    components, axis_lengths = principal_components(points, most_axes)
+    turned = components * axis_lengths
+    counts = kmeans_counts(len(unrepeated))
+    statistics = group_statistics(
+        turned, weights, turned[unrepeated], counts, generator, progress.part(0, 0.1)
+    )
+    sample = _Sample(weights, len(unrepeated), axis_lengths, statistics)
+
+    shapes = cloud_shapes(points, axis_lengths)
+    winning = np.arange(len(statistics))  # the statistics that have beaten every shape so far
     for number, shape in enumerate(shapes):
-        theirs, stage = [], progress.part(0.1, 1).step(number, len(shapes))
-        for at in range(_MOST_CLOUDS):
-            # With the data's very covariance, so that nothing differs but the shape.
-            drawn = principal_components(shape(generator), len(lengths))[0]
-            cloud, part = drawn * lengths[: drawn.shape[1]], stage.step(at, _MOST_CLOUDS)
-            theirs.append(_signs(cloud, weights, spread_out, counts, generator, part))
-            if len(theirs) >= _FEWEST_CLOUDS:
-                leads = _leads(ours, np.array(theirs), len(counts), len(points))
-                if not 0.6 < leads[beaten].max() < 2.5:  # only a close call needs more clouds
-                    break
-        beaten &= leads > 1
-        if not beaten.any():
+        stage = progress.part(0.1, 1).step(number, len(shapes))
+        clouds: list[Floats] = []  # the statistics of each
+        while _needs_another_cloud(sample, clouds, winning):
+            step = stage.step(len(clouds), _MOST_CLOUDS)
+            clouds.append(_statistics_of_cloud(shape, sample, generator, step))
+        winning = winning[_excesses(sample, clouds)[winning] > 1]
+        if len(winning) == 0:
             return False
     return True
 
 
-def _sample(space: Space, generator: np.random.Generator) -> tuple[Floats, Floats]:
-    """The points and weights of up to _SAMPLE rows."""
+def _sample_rows(space: Space, generator: np.random.Generator) -> tuple[Floats, Floats]:
+    """The points and weights of some rows. An object that stands for several may come again."""
     objects, points = flat_view(space)
-    ends = np.cumsum(space.counts[objects])
-    rows = np.sort(generator.choice(ends[-1], min(ends[-1], _SAMPLE), replace=False))
-    at = np.searchsorted(ends, rows, side="right")
-    weights = space.weights[objects[at]] / space.counts[objects[at]]
-    return points[at], weights / weights.mean()
+    row_ends = np.cumsum(space.counts[objects])
+    all_rows = row_ends[-1]
+    rows = np.sort(generator.choice(all_rows, min(all_rows, _SAMPLE_ROWS), replace=False))
+    owners = np.searchsorted(row_ends, rows, side="right")
+    weights = space.weights[objects[owners]] / space.counts[objects[owners]]
+    return points[owners], weights / weights.mean()
 
 
-def _shapes(points: Floats, lengths: Floats) -> list[Shape]:
-    """Ways to draw a cloud without groups: bell-shaped, even, and as skewed as the data."""
-    size = (len(points), len(lengths))
-    shapes: list[Shape] = [
-        lambda generator: generator.normal(size=size) * lengths,
-        lambda generator: generator.random(size) * lengths,
-    ]
-    points = points[:, points.std(axis=0) > 1e-9]
-    spread = points.std(axis=0)
-    standard = points / spread
-    # The log-normal distribution's own parameter, from its skewness.
-    root = 2 * np.sinh(np.arcsinh((standard**3).mean(axis=0) / 2) / 3)
-    tails = np.copysign(np.sqrt(np.log1p(root**2)) + 1e-6, root)
-    if np.abs(tails).max() > 0.15:
-        mixing = colouring(standard.T @ standard / len(points))
-
-        def skewed(generator: np.random.Generator) -> Floats:
-            drawn = np.expm1(generator.normal(size=points.shape) @ mixing * tails) / tails
-            return np.asarray(drawn / drawn.std(axis=0) * spread)
-
-        shapes.append(skewed)
-    return shapes
+def _needs_another_cloud(sample: _Sample, clouds: list[Floats], winning: Ints) -> bool:
+    if len(clouds) < _FEWEST_CLOUDS:
+        return True
+    best_excess = _excesses(sample, clouds)[winning].max()
+    close_call = bool(_CLEARLY_BELOW < best_excess < _CLEARLY_ABOVE)
+    return close_call and len(clouds) < _MOST_CLOUDS
 
 
-def _signs(
-    points: Floats,
-    weights: Floats,
-    different: Ints,
-    counts: list[int],
-    generator: np.random.Generator,
-    progress: Progress,
+def _statistics_of_cloud(
+    shape: CloudShape, sample: _Sample, generator: np.random.Generator, progress: Progress
 ) -> Floats:
-    """Logarithms that are high with groups: k-means' gain at each count, then the tree's two."""
-    space = replace(Space.of(points), weights=weights)
-    total = (squared_lengths(points - np.average(points, 0, weights)) * weights).sum()
-    lloyd, signs = Lloyd(space), []
-    for at, count in enumerate(counts):
-        part = progress.step(at, len(counts))
-        error = min(
-            lloyd.run(seed_centres(space, count, generator, part), 1e-3, part).error
-            for _ in range(2)
-        )
-        signs.append(-math.log(error / total + 1e-12))
-    return np.array([*signs, *_tree_signs(points[different])])
+    cloud = draw_cloud(shape, sample.axis_lengths, generator)
+    # The sample's spanning tree was built without its repeats, so this one gets as few points.
+    tree_points = cloud[: sample.distinct_rows]
+    counts = kmeans_counts(sample.distinct_rows)
+    return group_statistics(cloud, sample.weights, tree_points, counts, generator, progress)
 
 
-def _tree_signs(points: Floats) -> tuple[float, float]:
-    """The widest gap between sizeable parts of any shape, and how closely points crowd."""
-    merges = scipy.cluster.hierarchy.linkage(points, "single")
-    sizes = np.append(np.ones(len(points)), merges[:, 3])
-    smaller = sizes[merges[:, :2].astype(int)].min(axis=1)
-    heights = np.log(merges[:, 2] + 1e-12)
-    short, long = np.percentile(heights, (25, 75))
-    sizeable = smaller >= max(4, len(points) / 25)
-    return float(heights[sizeable].max(initial=long) - long), float(-short)
+def _excesses(sample: _Sample, clouds: list[Floats]) -> Floats:
+    """For each statistic, (the sample's − the clouds' mean) / margin. Above 1, it beats them."""
+    means = np.mean(clouds, axis=0)
+    deviations = np.std(clouds, axis=0, ddof=1)
+    # A few clouds give a poor deviation. The gains are alike, so none gets less than their pool's.
+    pooled = math.sqrt((deviations[GAINS] ** 2).mean())
+    deviations[GAINS] = np.maximum(deviations[GAINS], pooled)
 
+    floors = np.empty(len(means))
+    floors[GAINS] = _LEAST_GAIN_MARGIN * means[GAINS]
+    rows = len(sample.weights)
+    floors[WIDEST_GAP] = _LEAST_GAP_MARGIN + _SMALL_SAMPLE_GAP_MARGIN / math.sqrt(rows)
+    floors[CROWDING] = _LEAST_CROWDING_MARGIN
 
-def _leads(ours: Floats, theirs: Floats, gains: int, rows: int) -> Floats:
-    """Each sign's lead over the clouds, in margins. These have floors, as few clouds may agree."""
-    spread = theirs.std(axis=0, ddof=1)
-    spread[:gains] = np.maximum(spread[:gains], math.sqrt((spread[:gains] ** 2).mean()))
-    margins = _DEVIATIONS * spread
-    margins[:gains] = np.maximum(margins[:gains], 0.03 * theirs[:, :gains].mean(axis=0))
-    margins[gains:] = np.maximum(margins[gains:], (0.3 + 2 / math.sqrt(rows), 0.7))
-    return np.asarray((ours - theirs.mean(axis=0)) / margins).round(6)
+    margins = np.maximum(_MARGIN_DEVIATIONS * deviations, floors)
+    return np.asarray((sample.statistics - means) / margins).round(_EXCESS_DECIMALS)

@@ -15,16 +15,22 @@ from ..text import tr
 # Sums of decimal fractions are not exact: 0.1 + 0.2 must fit a limit of 0.3.
 ROUNDING = 1e-12
 
+_LARGEST_SIZE = 1e100  # so that sums of sizes, and their squares, stay finite
+_SUGGESTED_DIGITS = 4  # significant ones, in a limit that a message suggests
+
 
 @dataclass(frozen=True)
 class Limits:
+    """The least and the most that the sizes in one class may add up to."""
+
     least: float
     most: float
     counted: bool  # every object has size 1, and the limits are whole numbers
 
     def breach(self, totals: Floats) -> Floats:
         """How far each total lies outside the limits."""
-        under, over = self.least * (1 - ROUNDING) - totals, totals - self.most * (1 + ROUNDING)
+        under = self.least * (1 - ROUNDING) - totals
+        over = totals - self.most * (1 + ROUNDING)
         return np.asarray(np.maximum(np.maximum(under, over), 0))
 
     def hold(self, sizes: Floats, labels: Ints) -> bool:
@@ -48,7 +54,7 @@ class Sizes:
         """The sizes of some rows of a size field, if there is one."""
         if given is None:
             return Sizes(np.ones(len(rows)), counted=True)
-        if given[rows].max() > 1e100:
+        if given[rows].max() > _LARGEST_SIZE:
             raise TaxonomyError(tr("The sizes are too large to add up. Divide them by a constant."))
         return Sizes(given[rows], counted=False)
 
@@ -60,11 +66,14 @@ class Sizes:
 
 def most_classes(total: float, least: float, objects: int) -> int:
     """How many classes of size `least` a total can fill."""
-    return math.floor(min(total / least * (1 + ROUNDING), objects)) if least else objects
+    if least == 0:
+        return objects
+    return math.floor(min(total / least * (1 + ROUNDING), objects))
 
 
 def require_total(total: float, least: float) -> None:
-    if not most_classes(total, least, 1):
+    """Refuses a total that cannot fill even one class."""
+    if most_classes(total, least, objects=1) == 0:
         message = tr(
             "The total size is {total}, which is less than one class of {least}. Lower MIN_SIZE "
             "to {total} or less."
@@ -84,6 +93,7 @@ def too_many_classes(clusters: int, least: float, total: float, most: int) -> Ta
 def wrong_count(
     message: str, clusters: int, limit: float, total: float, count: int
 ) -> TaxonomyError:
+    """The error for `clusters` classes that break `limit`, where `count` classes would not."""
     mean = rounded(total / clusters, limit, up=count > clusters)
     sizes = {"limit": limit, "product": clusters * limit, "total": total, "mean": mean}
     shown = {name: amount(size) for name, size in sizes.items()}
@@ -92,8 +102,10 @@ def wrong_count(
 
 def rounded(value: float, given: float, up: bool) -> float:
     """A limit to suggest in place of the `given` one: whole if that is, and on the safe side."""
-    whole = float(given).is_integer() and value >= 1
-    step = 1.0 if whole else 10.0 ** (math.floor(math.log10(value)) - 3)
+    if float(given).is_integer() and value >= 1:
+        step = 1.0
+    else:
+        step = 10.0 ** (math.floor(math.log10(value)) + 1 - _SUGGESTED_DIGITS)
     return step * (math.ceil(value / step) if up else math.floor(value / step))
 
 

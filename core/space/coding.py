@@ -32,7 +32,9 @@ class Coding:
         if self.levels is not None and variable.levels != self.levels:
             known = {level.casefold(): code for code, level in enumerate(self.levels)}
             codes = [known.get(level.casefold(), -1) for level in variable.levels or []]
-            values = np.array([*codes, -1.0])[np.where(missing, -1, values).astype(int)]
+            codes.append(-1)  # for the gaps to point at, until they are filled
+            own_codes = np.where(missing, -1, values).astype(int)
+            values = np.array(codes, dtype=float)[own_codes]
         return np.where(missing, self.fill, values)
 
     def axes(self, variable: Variable) -> Floats:
@@ -48,29 +50,60 @@ def fit_coding(variable: Variable, scaling: str, weight: float) -> Coding | None
     present = np.sort(variable.values[~np.isnan(variable.values)])
     if len(present) == 0 or present[0] == present[-1]:
         return None
-    size = len(variable.values)
     if variable.levels is not None:
-        seen, counts = np.unique(present.astype(int), return_counts=True)
-        mode = int(counts.argmax())
-        counts[mode] += size - len(present)
-        spread = math.sqrt((1 - ((counts / size) ** 2).sum()) * size / (size - 1))
-        levels = [variable.levels[code] for code in seen]
-        return Coding(variable.name, variable.kind, levels, float(mode), 0.0, spread, weight)
-    # Sums over sorted values are the same in any row order; a power of two keeps them finite.
-    unit = 2.0 ** (math.frexp(max(-present[0], present[-1]))[1] - 1)
+        return _category_coding(variable, variable.levels, present, weight)
+    return _number_coding(variable, present, scaling, weight)
+
+
+def _category_coding(
+    variable: Variable, levels: list[str], present: Floats, weight: float
+) -> Coding:
+    size = len(variable.values)
+    seen, counts = np.unique(present.astype(int), return_counts=True)
+    mode = int(counts.argmax())
+    counts[mode] += size - len(present)  # gaps are filled with it
+    # The variances of the one-hot axes add up to the Gini impurity.
+    impurity = 1 - ((counts / size) ** 2).sum()
+    return Coding(
+        variable.name,
+        variable.kind,
+        levels=[levels[code] for code in seen],
+        fill=float(mode),
+        shift=0.0,
+        scale=math.sqrt(impurity * size / (size - 1)),
+        weight=weight,
+    )
+
+
+def _number_coding(variable: Variable, present: Floats, scaling: str, weight: float) -> Coding:
+    """`present` is sorted, so that its sums are the same in any row order."""
+    # Dividing by a power of two loses no digit, and keeps the sums finite.
+    _, exponent = math.frexp(max(-present[0], present[-1]))
+    unit = 2.0 ** (exponent - 1)
     values = present / unit
     mean = float(values.mean())
-    shift, scale = mean, math.sqrt(((values - mean) ** 2).sum() / (size - 1))
+    # Gaps are filled with the mean, so they count as rows but add no squares.
+    deviation = math.sqrt(((values - mean) ** 2).sum() / (len(variable.values) - 1))
     if scaling == "range":
-        shift, scale = values[0], values[-1] - values[0]
+        shift = values[0]
+        scale = values[-1] - values[0]
     elif scaling == "robust":
         lower, shift, upper = np.percentile(values, (25, 50, 75))
-        scale = (upper - lower) or scale  # a field that is mostly one value has no IQR
+        scale = (upper - lower) or deviation  # a field that is mostly one value has no IQR
     elif scaling == "none":
-        shift, scale = 0.0, 1 / unit
-    scale = min(float(scale) * unit, float(np.finfo(float).max))
+        shift = 0.0
+        scale = 1 / unit
+    else:
+        shift = mean
+        scale = deviation
     return Coding(
-        variable.name, variable.kind, None, mean * unit, float(shift) * unit, scale, weight
+        variable.name,
+        variable.kind,
+        levels=None,
+        fill=mean * unit,
+        shift=float(shift) * unit,
+        scale=min(float(scale) * unit, float(np.finfo(float).max)),
+        weight=weight,
     )
 
 

@@ -12,6 +12,8 @@ from ..arraytypes import Array, Bools, Ints
 
 @dataclass(frozen=True)
 class Objects:
+    """How rows map to the sorted, distinct objects that methods see."""
+
     order: Ints  # the rows, sorted
     first: Bools  # along `order`: whether the row starts a new object
     rows: Ints  # one row for each object
@@ -31,9 +33,11 @@ def sort_rows(keys: Sequence[Array]) -> tuple[Ints, Bools]:
             break
         values = key[order[tied]]
         ranks = np.unique(values, return_inverse=True)[1]
+        # One sort orders every run of tied rows: by the run's number, then by this key's rank.
         runs = np.cumsum(first[tied], dtype=np.int64)
         within = np.argsort(runs * len(tied) + ranks)  # ties in any order: they are settled below
-        order[tied], ranks = order[tied[within]], ranks[within]
+        order[tied] = order[tied[within]]
+        ranks = ranks[within]
         first[tied[1:]] |= ranks[1:] != ranks[:-1]
     # Identical rows keep their order. This is quicker than stable sorts where few rows are tied.
     tied = _tied(first)

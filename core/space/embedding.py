@@ -41,6 +41,8 @@ def location_share(values: Values) -> float:
 
 @dataclass(frozen=True)
 class Embedding:
+    """Each field is coded and weighted, the fields are whitened, and location is put in front."""
+
     codings: list[Coding]
     ground: Ground | None  # None when location does not count
     location_scale: float = 1.0
@@ -53,7 +55,8 @@ class Embedding:
         readings: Readings, ground: Ground | None, values: Values, progress: Progress
     ) -> Embedding:
         """Learns the scaling from `readings`, all of whose rows must be usable."""
-        share, metric = location_share(values), values["METRIC"]
+        share = location_share(values)
+        metric = values["METRIC"]
         codings = [] if share == 1 else _fit_codings(readings, values, progress)
         embedding = Embedding(
             codings,
@@ -64,9 +67,10 @@ class Embedding:
         _check_metric(metric, share, embedding)
         if metric == "mahalanobis":
             # Estimated before weighting, or the weights would cancel.
-            axes = embedding._block(readings, [1.0] * len(codings))
+            axes = embedding._unwhitened_axes(readings, [1.0] * len(codings))
             embedding = replace(embedding, whitening=whitening(axes))
         if codings and share > 0 and readings.places is not None:
+            # Stretch location until it has its share of the total variance.
             of_fields = total_variance(replace(embedding, ground=None).points(readings))
             of_location = total_variance(readings.places) or 1.0
             scale = math.sqrt(share / (1 - share) * of_fields / of_location)
@@ -104,12 +108,14 @@ class Embedding:
         """n x d: location first, if it counts, and then the fields in order."""
         if self.power == HAMMING and self.codings:
             return np.column_stack([c.codes(readings.variables[c.name]) for c in self.codings])
-        block = self._block(readings, [stretch(c.weight, self.power) for c in self.codings])
+        axes = self._unwhitened_axes(
+            readings, [stretch(c.weight, self.power) for c in self.codings]
+        )
         if self.whitening is not None:
-            block = mapped(block, self.whitening)
+            axes = mapped(axes, self.whitening)
         if self.codings and self.ground is not None and readings.places is not None:
-            return np.hstack((readings.places * self.location_scale, block))
-        return block
+            return np.hstack((readings.places * self.location_scale, axes))
+        return axes
 
     def unseen(self, readings: Readings) -> Bools:
         """Which rows have a category that the fitted rows did not have."""
@@ -119,7 +125,7 @@ class Embedding:
                 found |= coding.codes(readings.variables[coding.name]) < 0
         return found
 
-    def _block(self, readings: Readings, stretches: list[float]) -> Floats:
+    def _unwhitened_axes(self, readings: Readings, stretches: list[float]) -> Floats:
         """The fields' axes; without fields, location; with neither, one axis of zeros."""
         if self.codings:
             pairs = zip(self.codings, stretches, strict=True)
@@ -139,13 +145,18 @@ def _fit_codings(readings: Readings, values: Values, progress: Progress) -> list
             progress.warn(tr("Field “{field}” is constant and was left out.").format(field=name))
         elif weight > 0:
             codings.append(replace(coding, verbatim=name in values["CATEGORY_FIELDS"]))
-    numeric = [coding for coding in codings if coding.levels is None]
-    if values["SCALING"] == "zscore" or len(numeric) in (0, len(codings)):
+    if values["SCALING"] == "zscore":
         return codings
-    # A category is to count as much as one field, whatever spread this scaling gives a field.
-    spread = math.sqrt(
-        sum(total_variance(c.axes(readings.variables[c.name])) for c in numeric) / len(numeric)
-    )
+    return _categories_scaled_like_numbers(codings, readings)
+
+
+def _categories_scaled_like_numbers(codings: list[Coding], readings: Readings) -> list[Coding]:
+    """A category is to count as much as one field, whatever spread the scaling gives a field."""
+    numeric = [coding for coding in codings if coding.levels is None]
+    if len(numeric) in (0, len(codings)):
+        return codings
+    variances = [total_variance(c.axes(readings.variables[c.name])) for c in numeric]
+    spread = math.sqrt(sum(variances) / len(variances))
     return [c if c.levels is None else replace(c, scale=c.scale / spread) for c in codings]
 
 

@@ -10,6 +10,7 @@ from .space import Space
 
 _MOST_SCALED = 1000  # objects; scaling takes cubic time
 _MOST_AXES = 30
+_LEAST_EIGENVALUE_SHARE = 1e-9  # of the largest; smaller ones are rounding error
 
 
 def flat_view(space: Space) -> tuple[Ints, Floats]:
@@ -23,10 +24,17 @@ def flat_view(space: Space) -> tuple[Ints, Floats]:
     else:
         distances = space.matrix[np.ix_(objects, objects)].astype(float)
         squares = (distances / (distances.max() or 1)) ** 2
+    return objects, _classical_scaling(squares)
+
+
+def _classical_scaling(squares: Floats) -> Floats:
+    """Points with about these squared distances, on one axis or more (Torgerson's method)."""
     means = squares.mean(axis=0)
-    values, vectors = scipy.linalg.eigh((means + means[:, None] - squares - means.mean()) / 2)
+    inner_products = (means + means[:, None] - squares - means.mean()) / 2  # double centring
+    values, vectors = scipy.linalg.eigh(inner_products)  # rising
     # Negative values show how far the distances are from Euclidean; axes no larger are noise.
-    kept = np.flatnonzero(values > max(-values[0], 1e-9 * values[-1]))[-_MOST_AXES:]
+    noise = max(-values[0], _LEAST_EIGENVALUE_SHARE * values[-1])
+    kept = np.flatnonzero(values > noise)[-_MOST_AXES:]
     if len(kept) == 0:
-        return objects, vectors[:, -1:] * np.sqrt(max(values[-1], 0))
-    return objects, vectors[:, kept] * np.sqrt(values[kept])
+        return np.asarray(vectors[:, -1:] * np.sqrt(max(values[-1], 0)))
+    return np.asarray(vectors[:, kept] * np.sqrt(values[kept]))

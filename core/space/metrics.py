@@ -8,6 +8,7 @@ from .space import HAMMING
 
 
 def power_of(metric: str, minkowski: float | None) -> float:
+    """The metric's power. Mahalanobis is Euclidean on whitened points, so it has 2."""
     powers = {"manhattan": 1.0, "chebyshev": math.inf, "minkowski": minkowski, "hamming": HAMMING}
     power = powers.get(metric)
     return 2.0 if power is None else power

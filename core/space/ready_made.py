@@ -14,9 +14,11 @@ from ..spec.tool import Values
 from ..text import tr
 from .dataset import Dataset
 from .distance_layouts import Ids, Pairs, read_pairs
-from .space import Space, members
+from .space import LARGEST_VALUE, Space, members
 
-MOST_FEATURES = 25_000
+MOST_FEATURES = 25_000  # whose matrix takes 5 GB
+
+_SAME_BOTH_WAYS = 1e-9  # relative; two directions that are closer differ by rounding alone
 
 
 def ready_made_space(
@@ -66,7 +68,8 @@ def _warn_of_unused(values: Values, progress: Progress) -> None:
 
 def _identify(dataset: Dataset, rows: Ints) -> tuple[Ids, Ints]:
     """The ids of `rows`, and each row's number among them."""
-    keys, field = read_keys(dataset.ids.take(rows)), dataset.feature_names.field
+    keys = read_keys(dataset.ids.take(rows))
+    field = dataset.feature_names.field
     if keys.codes.min() < 0:
         message = tr(
             "Field “{field}” is empty for feature {number}, so the distance table cannot name it. "
@@ -97,7 +100,7 @@ def _require_dissimilarities(pairs: Pairs, ids: Ids) -> None:
     for faulty, message in (
         ((pairs.first == pairs.second) & (pairs.distances != 0), diagonal),
         (pairs.distances < 0, negative),
-        (pairs.distances > 1e140, huge),
+        (pairs.distances > LARGEST_VALUE, huge),
     ):
         if faulty.any():
             at = faulty.argmax()
@@ -111,7 +114,9 @@ def _without_repeats(pairs: Pairs, ids: Ids) -> Pairs:
     cells = pairs.first * len(ids) + pairs.second
     _, kept, of_entry = np.unique(cells, return_index=True, return_inverse=True)
     earlier = pairs.distances[kept[of_entry]]
-    for at in np.flatnonzero(earlier != pairs.distances)[:1]:
+    conflicting = earlier != pairs.distances
+    if conflicting.any():
+        at = conflicting.argmax()
         message = tr(
             "The distance from “{first}” to “{second}” is given twice, as {one:.15g} and as "
             "{other:.15g}. Keep one of them."
@@ -127,14 +132,15 @@ def _both_ways(pairs: Pairs, ids: Ids, progress: Progress) -> Pairs:
     cells, of_entry, ways = np.unique(cells, return_inverse=True, return_counts=True)
     means = np.bincount(of_entry, pairs.distances) / ways
     offsets = np.abs(pairs.distances - means[of_entry])
-    differing = np.count_nonzero(offsets > 1e-9 * means[of_entry]) // 2
+    differing = np.count_nonzero(offsets > _SAME_BOTH_WAYS * means[of_entry]) // 2
     if differing:
         message = tr(
             "Pairs whose two directions differ take their mean. There are {count}; the widest "
             "apart are “{first}” and “{second}”, with {there:g} there and {back:g} back."
         )
         at = offsets.argmax()
-        there, pair = pairs.distances[at], ids.pair(pairs.first[at], pairs.second[at])
+        there = pairs.distances[at]
+        pair = ids.pair(pairs.first[at], pairs.second[at])
         back = 2 * means[of_entry[at]] - there
         progress.warn(message.format(count=differing, there=there, back=back, **pair))
     if (ways == 1).any():
@@ -153,7 +159,8 @@ def _require_all(pairs: Pairs, ids: Ids, groups: Ints) -> None:
     first = int(lacking.argmax())
     absent = groups == groups[first]
     absent[first] = False
-    absent[pairs.second[pairs.first == first]] = absent[pairs.first[pairs.second == first]] = False
+    absent[pairs.second[pairs.first == first]] = False
+    absent[pairs.first[pairs.second == first]] = False
     message = tr(
         "The table has no distance between “{first}” and “{second}” (pairs without one: {count})."
     ).format(count=lacking.sum() // 2, **ids.pair(first, int(absent.argmax())))
@@ -177,6 +184,7 @@ def _twin_keys(matrix: Floats, numbers: Ints, groups: Ints) -> Ints:
         seen: dict[bytes, int] = {}
         for row in rows[np.argsort(numbers[rows], kind="stable")].tolist():
             distances = matrix[row, rows]
+            # Only a row at no distance from another can have a twin.
             if np.count_nonzero(distances) < len(rows) - 1:
                 keys[row] = seen.setdefault(blake2b(distances.tobytes()).digest(), numbers[row])
     return keys

@@ -16,6 +16,13 @@ from ..text import tr
 
 HAMMING = 0.0  # the `power` that stands for counting the axes that differ
 
+LARGEST_VALUE = 1e140  # of a coordinate or a distance; sums of larger squares would overflow
+_LARGEST_EXPONENT = 280  # of ten, in a value raised to a higher Minkowski power
+_LARGEST_WEIGHT = 1e100  # so that weighted sums stay finite
+_ZERO_WEIGHT_SHARE = 1e-12  # of the least weight above zero: what a weight of zero becomes
+_TIE_TOLERANCE = 1e-9  # relative; values so close may differ by rounding alone
+_SPARSE_FROM = 20_000  # coordinates; for fewer, making a sparse matrix costs more than it saves
+
 
 @dataclass(frozen=True)
 class Space:
@@ -36,17 +43,9 @@ class Space:
     @staticmethod
     def of(points: Floats, weights: Floats | None = None, **more: Any) -> Space:
         """A space with one object a row. `weights` may hold zeros."""
-        power = more.get("power", 2)
-        limit = 10 ** (280 / power) if 2 < power < np.inf else 1e140  # their powers must fit
-        peak = max(points.max(initial=0), -points.min(initial=0))
-        if 0 < peak < 1 / limit:
-            raise TaxonomyError(tr("The values are too small to compare as they are. Scale them."))
-        if peak > limit:
-            raise TaxonomyError(tr("The values are too large to compare as they are. Scale them."))
-        ones = np.ones(len(points), dtype=np.int64)
-        return Space(
-            points, ones.astype(float) if weights is None else _lift(weights), ones, **more
-        )
+        _require_comparable(points, more.get("power", 2))
+        weights = np.ones(len(points)) if weights is None else _above_zero(weights)
+        return Space(points, weights, np.ones(len(points), dtype=np.int64), **more)
 
     def __len__(self) -> int:
         return len(self.weights)
@@ -87,6 +86,7 @@ class Space:
         return self.lengths(self.points.take(first, axis=0) - self.points.take(second, axis=0))
 
     def lengths(self, differences: Floats) -> Floats:
+        """The length of each row of `differences`, in the space's own measure."""
         if self.power == 2:
             return np.sqrt(squared_lengths(differences))
         if self.power != HAMMING:
@@ -117,6 +117,8 @@ class Space:
         if self.matrix is not None:
             for rows in members(labels, count):
                 totals[rows] = (self.between(rows, rows) * self.weights[rows]).sum(axis=1)
+        # Under Hamming, a member is nearer the others by the weight of those that agree with it
+        # on each axis. A space with a matrix has no axes.
         for axis, values in enumerate(self.points.T):
             codes = np.unique(values, return_inverse=True)[1]
             cells = np.unique(codes * count + labels, return_inverse=True)[1]
@@ -128,6 +130,7 @@ class Space:
         """A key for each object that breaks ties whatever the order of the rows."""
         if self.matrix is not None:
             return np.sort(self.matrix[objects], axis=1).sum(axis=1)
+        # Along a direction with irrational slopes, distinct points of a lattice do not tie.
         irrational = 1 / np.sqrt(np.arange(self.points.shape[1]) + np.pi)
         return np.asarray(np.einsum("ij,j->i", self.points[objects], irrational))
 
@@ -152,7 +155,7 @@ def squared_lengths(vectors: Floats) -> Floats:
 def class_sums(points: Floats, weights: Floats, labels: Ints, count: int) -> Floats:
     """The weighted sum of each class's points, count x d."""
     size = len(labels)
-    if size * points.shape[1] < 20_000:  # below this, making the sparse matrix costs more
+    if size * points.shape[1] < _SPARSE_FROM:
         return np.column_stack([np.bincount(labels, weights * axis, count) for axis in points.T])
     membership = scipy.sparse.csc_array((weights, labels, np.arange(size + 1)), (count, size))
     return np.asarray(membership @ points)
@@ -181,17 +184,28 @@ def class_argmin(
     """
     least = np.full(count, np.inf)
     np.minimum.at(least, labels, values)
-    tied = np.flatnonzero(values <= (least + 1e-9 * np.abs(least))[labels])
+    tied = np.flatnonzero(values <= (least + _TIE_TOLERANCE * np.abs(least))[labels])
     keys = ranks(tied) if callable(ranks) else [ranks[tied]]
     tied = tied[np.lexsort((*reversed(keys), labels[tied]))]
-    return tied[np.unique(labels[tied], return_index=True)[1]]
+    _, first_of_class = np.unique(labels[tied], return_index=True)
+    return tied[first_of_class]
 
 
-def _lift(weights: Floats) -> Floats:
+def _require_comparable(points: Floats, power: float) -> None:
+    """Refuses values whose powers would overflow, or all vanish."""
+    limit = 10 ** (_LARGEST_EXPONENT / power) if 2 < power < np.inf else LARGEST_VALUE
+    peak = max(points.max(initial=0), -points.min(initial=0))
+    if 0 < peak < 1 / limit:
+        raise TaxonomyError(tr("The values are too small to compare as they are. Scale them."))
+    if peak > limit:
+        raise TaxonomyError(tr("The values are too large to compare as they are. Scale them."))
+
+
+def _above_zero(weights: Floats) -> Floats:
     """Zero weights become too small to pull a centre, so that every class still has a mean."""
     positive = weights[weights > 0]
     if len(positive) == 0:
         raise TaxonomyError(tr("Every weight is zero. Choose another weight field, or none."))
-    if positive.max() > 1e100:
+    if positive.max() > _LARGEST_WEIGHT:
         raise TaxonomyError(tr("The weights are too large to add up. Divide them by a constant."))
-    return np.where(weights > 0, weights, positive.min() * 1e-12)
+    return np.where(weights > 0, weights, positive.min() * _ZERO_WEIGHT_SHARE)
