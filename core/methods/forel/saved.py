@@ -9,7 +9,6 @@ import scipy
 
 from ...arraytypes import Floats, Ints
 from ...outputs.model.class_rules import (
-    LARGEST,
     SavedRule,
     assignment,
     found_order,
@@ -22,7 +21,7 @@ from ...outputs.model.sections import Section
 from ...outputs.outcome import Outcome, Part
 from ...progress import Progress
 from ...search.queries import MOST_DISTANCES, query_blocks
-from ...space.space import Space, squared_lengths
+from ...space.space import LARGEST_VALUE, Space, squared_lengths
 from .forel import Spheres
 
 
@@ -34,7 +33,7 @@ def save_sphere_rule(outcome: Outcome, part: Part, progress: Progress) -> dict[s
 
 def load_sphere_rule(section: Section, model: Model) -> Rule:
     classes, centres = read_centres(section, model)
-    radius = min(section.number("radius", minimum=0), LARGEST * 1e10)
+    radius = min(section.number("radius", minimum=0), LARGEST_VALUE * 1e10)
     section.require("kind", model.embedding.power == 2)
 
     def assign(space: Space, progress: Progress) -> Assignment:

@@ -14,14 +14,12 @@ from ...search.centres import nearest_centres
 from ...search.point_index import nearest_saved
 from ...search.queries import query_blocks
 from ...space.distinct import distinct
-from ...space.space import Space
+from ...space.space import LARGEST_VALUE, Space
 from ...table import Column
 from ..outcome import Outcome, Part
-from .envelope import Assignment, Classes, Model, Rule, model_text
+from .envelope import Assignment, Model, Rule, SavedClasses, model_text
 from .reach import centre_reach, member_reach
 from .sections import Section
-
-LARGEST = 1e140  # coordinate or radius; the squares of larger ones would overflow
 
 
 @dataclass(frozen=True)
@@ -47,7 +45,7 @@ def class_model(outcome: Outcome, rule: SavedRule) -> str:
         outcome.tool,
         outcome.values,
         outcome.embedding,
-        Classes(outcome.class_ids, outcome.legend.labels, outcome.legend.colours),
+        SavedClasses(outcome.class_ids, outcome.legend.labels, outcome.legend.colours),
         sections,
         [] if groups is None else [groups.texts[part.group] for part in outcome.parts],
     )
@@ -123,8 +121,8 @@ def read_centres(section: Section, model: Model) -> tuple[Ints, Floats]:
 
 
 def _read_points(section: Section, key: str, count: int | None, model: Model) -> Floats:
-    points = section.floats(key, (count, model.axes), minimum=-LARGEST)
-    section.require(key, len(points) and points.max() <= LARGEST)
+    points = section.floats(key, (count, model.axes), minimum=-LARGEST_VALUE)
+    section.require(key, len(points) and points.max() <= LARGEST_VALUE)
     return points
 
 

@@ -26,7 +26,7 @@ VERSION = 1
 
 
 @dataclass(frozen=True)
-class Classes:
+class SavedClasses:
     """For each class: what the class field holds, and its text and colour in the legend."""
 
     values: Column
@@ -55,7 +55,7 @@ class Model:
     field: str  # the usual name of the field that it writes
     embedding: Embedding
     axes: int  # of the points that a rule is given
-    classes: Classes | None  # None if it predicts a number
+    classes: SavedClasses | None  # None if it predicts a number
     group_field: str | None
     groups: list[str]  # the group of each rule; empty without a group field
 
@@ -64,7 +64,7 @@ def model_text(
     tool: Tool,
     values: Values,
     embedding: Embedding,
-    classes: Classes | None,
+    classes: SavedClasses | None,
     rules: Sequence[dict[str, Any]],
     groups: Sequence[str] = (),
 ) -> str:
@@ -164,7 +164,7 @@ def _checksum(document: dict[str, Any]) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _classes_section(classes: Classes) -> dict[str, Any]:
+def _classes_section(classes: SavedClasses) -> dict[str, Any]:
     values = classes.values.values
     return {
         "type": classes.values.kind,
@@ -174,7 +174,7 @@ def _classes_section(classes: Classes) -> dict[str, Any]:
     }
 
 
-def _read_classes(section: Section) -> Classes:
+def _read_classes(section: Section) -> SavedClasses:
     kind = cast(Kind, section.text("type", DTYPES))
     values: Any
     if kind == "text":
@@ -188,4 +188,4 @@ def _read_classes(section: Section) -> Classes:
     section.require("values", 0 < len(set(values)) == len(values))
     colours = section.texts("colours", len(values))
     section.require("colours", all(re.fullmatch("#[0-9a-fA-F]{6}", c) for c in colours))
-    return Classes(Column.of(kind, values), section.texts("labels", len(values)), colours)
+    return SavedClasses(Column.of(kind, values), section.texts("labels", len(values)), colours)

@@ -12,7 +12,7 @@ from ...learning import examples
 from ...learning.recogniser import Recogniser
 from ...progress import Progress
 from ...space.space import Space
-from ..model.envelope import Assignment, Classes, Model, Rule, model_text
+from ..model.envelope import Assignment, Model, Rule, SavedClasses, model_text
 from ..model.sections import Section
 from .outcome import Recognition, answer_columns
 
@@ -23,7 +23,7 @@ RuleReader = Callable[[Section, int, int], examples.Rule]
 def recognition_model(run: Recognition) -> str:
     classes, legend = None, run.legend
     if run.classes is not None:
-        classes = Classes(run.classes.levels, legend.labels, legend.colours)
+        classes = SavedClasses(run.classes.levels, legend.labels, legend.colours)
     section = {"kind": "recogniser", "method": run.tool.id, **asdict(run.recogniser)}
     return model_text(run.tool, run.values, run.embedding, classes, [section])
 
