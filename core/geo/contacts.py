@@ -20,6 +20,7 @@ _CORNER_TOLERANCES = (8, 2)
 _MOST_DEPTH = 0.1
 _LONGEST_CORNER = 0.3
 _BLOCK = 50_000  # vertices whose polygons are compared between two progress reports
+_SHAPE_COST = 10  # vertices that take as long as a shape itself does
 _SHARED_LINE = "****1****"  # DE-9IM: the two boundaries meet in a line
 
 
@@ -36,14 +37,16 @@ def contacts(polygons: Array, rook: bool, snap: float, progress: Progress) -> tu
     bounds = shapely.bounds(polygons)
     boxes = bounds + tolerances[:, None] * [-1, -1, 1, 1]
     tree = shapely.STRtree(polygons)
-    found, touches = [], []
-    for block in blocks(polygons, progress):
+    found = []
+    touches = []
+    for block in blocks_of_shapes(polygons, progress):
         pairs = _candidates(tree, block, boxes)
         width = widths[pairs].min(axis=1)
         plain = _overlap_plainly(polygons, pairs, bounds, corner_share * width)
         found.append(pairs[plain])
-        touches.append(plain[plain])
-        pairs, width = pairs[~plain], width[~plain]
+        touches.append(np.ones(np.count_nonzero(plain), dtype=bool))
+        pairs = pairs[~plain]
+        width = width[~plain]
         first, second = polygons[pairs].T
         touching, near = _touching_and_near(first, second, snap * width)
         kept = touching.copy()
@@ -63,9 +66,9 @@ def contacts(polygons: Array, rook: bool, snap: float, progress: Progress) -> tu
     return np.vstack(found), np.concatenate(touches)
 
 
-def blocks(shapes: Array, progress: Progress) -> Iterator[Ints]:
+def blocks_of_shapes(shapes: Array, progress: Progress) -> Iterator[Ints]:
     """The rows in runs of about equal work, with a progress report before each."""
-    work = shapely.get_num_coordinates(shapes).astype(np.int64) + 10  # a shape costs 10 vertices
+    work = shapely.get_num_coordinates(shapes).astype(np.int64) + _SHAPE_COST
     block_of = np.cumsum(work) // _BLOCK
     for block in np.split(np.arange(len(shapes)), np.flatnonzero(np.diff(block_of)) + 1):
         progress(block[0] / len(shapes))
@@ -98,7 +101,8 @@ def _overlap_plainly(polygons: Array, pairs: Ints, bounds: Floats, corner: Float
 
     Both hold the two ends of a line, longer than a corner, in the middle of their boxes' overlap.
     """
-    low, high = bounds[pairs, :2].max(axis=1), bounds[pairs, 2:].min(axis=1)
+    low = bounds[pairs, :2].max(axis=1)
+    high = bounds[pairs, 2:].min(axis=1)
     rows = np.flatnonzero((high - low).min(axis=1) > 2 * corner)
     with prepared(polygons[np.unique(pairs[rows])]):
         for side in (-0.5, 0.5):

@@ -6,17 +6,19 @@ import numpy as np
 import shapely
 
 from ..arraytypes import Array, Bools, Floats, Ints
+from ..blocks import blocks
 from ..progress import Progress
 from ..table import Crs
-from .contacts import blocks, contacts, prepared
+from .contacts import blocks_of_shapes, contacts, prepared
 from .ellipsoid import UNIT_SPHERE
-from .mending import LARGE_METRES, in_sheet_degrees, mended, repaired, sheet_of, shifted
+from .mending import in_sheet_degrees, is_wide, mended, repaired, sheet_of, shifted
 from .pairs import unique_pairs
-from .sheet import lonlat_of, metres_per_unit
+from .sheet import Sheet, lonlat_of
 from .triangulation import delaunay_links
 
 _FACING = 4  # degrees: polygons with a wider gap across the cut are not compared for contact
 _PAIRS_A_BLOCK = 2000  # whose gaps are measured between two progress reports
+_NO_CONTACTS = (np.empty((0, 2), dtype=np.int64), np.empty(0, dtype=bool))
 
 
 class Polygons:
@@ -33,15 +35,22 @@ class Polygons:
         if crs is None:
             self.places = shapely.get_coordinates(shapely.centroid(self.shapes))
         # The same polygons in sheet degrees, if the short way between some may cross the cut.
-        self.in_degrees = _around_the_globe(self.shapes, crs, progress.part(0.5, 1))
+        self.in_degrees: Array | None = None
+        self.sheet = sheet_of(self.shapes, crs) if crs and is_wide(self.shapes, crs) else None
+        if self.sheet is not None:
+            self.in_degrees = _around_the_globe(self.shapes, self.sheet, progress.part(0.5, 1))
 
     def neighbours(self, rook: bool, snap: float, progress: Progress) -> tuple[Ints, int]:
         """The pairs, and how many of them do not touch. `snap` is a share of a polygon's width."""
         pairs, touching = contacts(self.shapes, rook, snap, progress)
-        if self.in_degrees is not None:
-            across, meeting = _contacts_at_cut(self.in_degrees, rook, snap, progress.part(1, 1))
-            pairs = np.vstack((pairs, across))
-            touching = np.append(touching, meeting)
+        if self.sheet is not None and self.in_degrees is not None:
+            last = progress.part(1, 1)
+            for across, meeting in (
+                _contacts_at_cut(self.in_degrees, rook, snap, last),
+                _contacts_at_inner_cuts(self.in_degrees, self.sheet, rook, snap, last),
+            ):
+                pairs = np.vstack((pairs, across))
+                touching = np.append(touching, meeting)
         neighbours = unique_pairs(pairs, len(self.shapes))
         return neighbours, len(neighbours) - len(unique_pairs(pairs[touching], len(self.shapes)))
 
@@ -69,7 +78,7 @@ class Polygons:
         tree = shapely.STRtree(shapes)
         largest = np.bincount(pieces).argmax()  # the others will find it
         found = []
-        for block in blocks(shapes, progress):
+        for block in blocks_of_shapes(shapes, progress):
             block = block[pieces[block] != largest]
             reach = reaches[pieces[block]]
             views = [shapes[block]]
@@ -80,7 +89,8 @@ class Polygons:
                 boxes = shapely.bounds(view) + reach[:, None] * [-1, -1, 1, 1]
                 first, second = tree.query(shapely.box(*boxes.T))
                 foreign = pieces[block[first]] != pieces[second]
-                first, second = first[foreign], second[foreign]
+                first = first[foreign]
+                second = second[foreign]
                 with prepared(view):
                     near = shapely.dwithin(view[first], shapes[second], reach[first])
                 found.append(np.column_stack((block[first], second))[near])
@@ -89,9 +99,8 @@ class Polygons:
     def _bridges(self, pairs: Ints, progress: Progress) -> Array:
         """The shortest line between each pair: in sheet degrees if there are any."""
         bridges = []
-        for start in range(0, len(pairs), _PAIRS_A_BLOCK):
-            progress(start / len(pairs))
-            block = pairs[start : start + _PAIRS_A_BLOCK]
+        for span in blocks(len(pairs), _PAIRS_A_BLOCK, progress):
+            block = pairs[span]
             if self.in_degrees is None:
                 bridges.append(shapely.shortest_line(*self.shapes[block].T))
             else:
@@ -100,21 +109,16 @@ class Polygons:
 
 
 def _repaired(shapes: Array, progress: Progress) -> Array:
-    return np.concatenate([repaired(shapes[block]) for block in blocks(shapes, progress)])
+    return np.concatenate([repaired(shapes[block]) for block in blocks_of_shapes(shapes, progress)])
 
 
-def _around_the_globe(shapes: Array, crs: Crs | None, progress: Progress) -> Array | None:
-    """The polygons in sheet degrees, if they spread over more than half of a cut map."""
-    if crs is None:
-        return None
-    west, south, east, north = shapely.total_bounds(shapes)
-    if max(east - west, north - south) * metres_per_unit(crs) < LARGE_METRES:
-        return None
-    sheet = sheet_of(shapes, crs)
-    if sheet is None:
-        return None
+def _around_the_globe(shapes: Array, sheet: Sheet, progress: Progress) -> Array | None:
+    """The polygons in sheet degrees, if the map is interrupted or they spread over half of it."""
     in_degrees = np.concatenate(
-        [in_sheet_degrees(shapes[block], sheet) for block in blocks(shapes, progress.part(0, 0.5))]
+        [
+            in_sheet_degrees(shapes[block], sheet)
+            for block in blocks_of_shapes(shapes, progress.part(0, 0.5))
+        ]
     )
     # A cell of a grid laid over the whole map can stick out of it. Its place never does.
     for row in np.flatnonzero(shapely.is_missing(in_degrees)):
@@ -122,7 +126,24 @@ def _around_the_globe(shapes: Array, crs: Crs | None, progress: Progress) -> Arr
         degrees = sheet.to_degrees(xy)
         in_degrees[row] = shapely.multipoints(degrees[~np.isnan(degrees[:, 0])]).convex_hull
     west, _, east, _ = shapely.total_bounds(in_degrees)
-    return _repaired(in_degrees, progress.part(0.5, 1)) if east - west > 180 else None
+    if east - west > 180 or sheet.inner_cuts:
+        return _repaired(in_degrees, progress.part(0.5, 1))
+    return None
+
+
+def _contacts_at_inner_cuts(
+    in_degrees: Array, sheet: Sheet, rook: bool, snap: float, progress: Progress
+) -> tuple[Ints, Bools]:
+    """Compares the polygons near the inner cuts in sheet degrees, where the map has no gaps."""
+    west, _, east, _ = shapely.bounds(in_degrees).T
+    near = np.zeros(len(in_degrees), dtype=bool)
+    for cut in sheet.inner_cuts:
+        near |= (west < cut.east + _FACING) & (east > cut.east - _FACING)
+    rows = np.flatnonzero(near)
+    if len(rows) == 0:
+        return _NO_CONTACTS
+    pairs, touching = contacts(in_degrees[rows], rook, snap, progress)
+    return rows[pairs], touching
 
 
 def _contacts_at_cut(
@@ -133,7 +154,7 @@ def _contacts_at_cut(
     left = np.flatnonzero(west + 360 < np.nanmax(east) + _FACING)
     right = np.flatnonzero(east - 360 > np.nanmin(west) - _FACING)
     if len(left) == 0:
-        return np.empty((0, 2), dtype=np.int64), np.empty(0, dtype=bool)
+        return _NO_CONTACTS
     side_by_side = np.append(in_degrees[right], shifted(in_degrees[left], 360))
     pairs, touching = contacts(side_by_side, rook, snap, progress)
     from_left = pairs >= len(right)

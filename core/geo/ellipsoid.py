@@ -37,7 +37,8 @@ class Ellipsoid:
         possible = (np.abs(lonlat[:, 1]) <= 90) & (np.abs(lonlat[:, 0]) <= 720)
         latitude = np.where(possible, lonlat[:, 1], np.nan)
         # Not numpy's, whose last bits vary with the system and would break the ties of a grid.
-        sin, cos = scipy.special.sindg, scipy.special.cosdg
+        sin = scipy.special.sindg
+        cos = scipy.special.cosdg
         squash = (self.minor / self.major) ** 2
         sine = sin(latitude)
         normal = self.major / np.sqrt(1 - (1 - squash) * sine * sine)

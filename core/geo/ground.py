@@ -14,6 +14,8 @@ from .sheet import lonlat_of
 
 SCALE_TOLERANCE = 0.005  # the share by which a map may be off and still serve as the ground
 _PROBE_METRES = 100  # the short distances that are compared
+_PROBES_A_SIDE = 5  # of the grid of places at which they are
+_ROUNDING_METRES = 1e-3
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,8 @@ class Ground:
     def places(self, xy: Floats, crs: Crs | None) -> Floats:
         """Ground coordinates of `xy`, which may be in another CRS; NaN where there are none."""
         if crs is not None and self.wkt is not None and self.wkt != crs.wkt:
-            xy, crs = crs.to_crs(xy, self.wkt), crs.other(self.wkt)
+            xy = crs.to_crs(xy, self.wkt)
+            crs = crs.other(self.wkt)
         if self.ellipsoid is not None:
             return self.ellipsoid.points(xy if crs is None else lonlat_of(xy, crs))
         return xy * (self.metres_per_unit or 1.0)
@@ -58,11 +61,13 @@ def _true_to_scale(xy: Floats, crs: Crs, unit: float, ellipsoid: Ellipsoid) -> b
     """Whether map distances over the data's extent, short and long, are ground distances."""
     if np.isnan(xy[:, 0]).all():
         return True
-    axes = [np.linspace(np.nanmin(axis), np.nanmax(axis), 5) for axis in xy.T]
+    axes = [np.linspace(np.nanmin(axis), np.nanmax(axis), _PROBES_A_SIDE) for axis in xy.T]
     grid = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 1, 2)
     steps = np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * (_PROBE_METRES / unit)
     probes = (grid + steps).reshape(-1, 2)
     on_map = scipy.spatial.distance.pdist(probes) * unit
     chords = scipy.spatial.distance.pdist(ellipsoid.points(crs.to_lonlat(probes)))
     on_ground = ellipsoid.arcs(chords)
-    return bool(np.all(np.abs(on_map - on_ground) <= SCALE_TOLERANCE * on_ground + 1e-3))
+    return bool(
+        np.all(np.abs(on_map - on_ground) <= SCALE_TOLERANCE * on_ground + _ROUNDING_METRES)
+    )

@@ -6,9 +6,10 @@ import numpy as np
 import shapely
 
 from ..arraytypes import Array, Floats, Ints
+from ..blocks import blocks
 from ..table import Crs
 from .ellipsoid import UNIT_SPHERE
-from .mending import large_rows, mended, repaired, sheet_of, sizes_of
+from .mending import mended, repaired, rows_for_globe, sheet_of, sizes_of
 from .sheet import lonlat_of, metres_per_unit
 
 _BLOCK = 5_000  # shapes whose vertices are in memory at once
@@ -16,6 +17,7 @@ _BLOCK = 5_000  # shapes whose vertices are in memory at once
 # many to the shape's size put the centroid right to about a thousandth of that size.
 _POLYGON_STEPS = 64
 _LINE_STEPS = 8
+_PROBE_METRES = 100  # the steps that show which way the map turns
 _BALANCED = 1e-9  # a shorter moment, in radii of the globe, has no direction but rounding's
 
 
@@ -43,11 +45,12 @@ def _place_large_shapes(shapes: Array, xy: Floats, crs: Crs) -> None:
 
     A shape that has none, such as the whole world or one that is off the map, keeps the map's.
     """
-    rows = large_rows(shapes, crs)
+    rows = rows_for_globe(shapes, crs)
     if len(rows) == 0:
         return
     sheet = sheet_of(shapes, crs)
-    for block in np.array_split(rows, 1 + len(rows) // _BLOCK):
+    for span in blocks(len(rows), _BLOCK):
+        block = rows[span]
         # With the wrong CRS every shape may seem large, and none is worth following.
         vertices, owners = shapely.get_coordinates(shapes[block], return_index=True)
         first_vertices = vertices[np.diff(owners, prepend=-1) > 0]
@@ -108,7 +111,7 @@ def _of_points(points: Array, crs: Crs) -> Floats:
 def _handedness(polygons: Array, crs: Crs) -> float:
     """1 if anticlockwise on the map is anticlockwise on the globe, and -1 on a mirrored map."""
     inside = _coordinates(shapely.point_on_surface(polygons))
-    step = 100 / metres_per_unit(crs)
+    step = _PROBE_METRES / metres_per_unit(crs)
     here, right, above = (_directions(inside + by, crs) for by in ((0, 0), (step, 0), (0, step)))
     turns = (np.cross(right - here, above - here) * here).sum(axis=1)
     return float(np.sign(np.nansum(turns)))
@@ -121,7 +124,8 @@ def _edges(paths: Array, crs: Crs) -> tuple[Floats, Floats, Ints]:
     # On an interrupted map an edge may pass over a gap, where there is no globe to follow.
     inner = (np.diff(path_of, prepend=-1) == 0) & (np.diff(path_of, append=-1) == 0)
     kept = ~(inner & np.isnan(vertices[:, 0]))
-    vertices, path_of = vertices[kept], path_of[kept]
+    vertices = vertices[kept]
+    path_of = path_of[kept]
     starts = np.flatnonzero(np.diff(path_of) == 0)
     return vertices[starts], vertices[starts + 1], path_of[starts]
 

@@ -13,8 +13,8 @@ from ..arraytypes import Array, Floats, Ints
 from ..table import Crs
 from .sheet import ON_THE_CUT, Sheet, metres_per_unit
 
-# A smaller shape cannot be torn, and its centroid on the map is within about 0.5% of its size
-# from that on the globe.
+# A smaller shape cannot be torn at the map's edge, and its centroid on the map is within about
+# 0.5% of its size from that on the globe.
 LARGE_METRES = 150_000
 # Degrees of longitude beyond which one edge is taken to go the other way round the globe. A line
 # takes the short way, but a polygon may well be a box that is wider than half of the map.
@@ -29,10 +29,24 @@ def sizes_of(shapes: Array) -> Floats:
     return np.asarray(np.maximum(east - west, north - south))
 
 
-def large_rows(shapes: Array, crs: Crs) -> Ints:
-    """The shapes that are large enough for the curve of the globe to matter."""
+def rows_for_globe(shapes: Array, crs: Crs) -> Ints:
+    """The shapes for which the curve of the globe, or a cut of the map, may matter."""
     sizes = sizes_of(shapes) * metres_per_unit(crs)
-    return np.flatnonzero(np.isfinite(sizes) & (sizes > LARGE_METRES))
+    sizes[~np.isfinite(sizes)] = 0
+    # Near the equator the gaps of an interrupted map are narrow, so a small shape can span one.
+    if is_wide(shapes[sizes > 0], crs):
+        sheet = sheet_of(shapes, crs)
+        if sheet is not None and sheet.inner_cuts:
+            return np.flatnonzero(sizes > 0)
+    return np.flatnonzero(sizes > LARGE_METRES)
+
+
+def is_wide(shapes: Array, crs: Crs) -> bool:
+    """Whether the shapes together are as large as a large shape."""
+    if len(shapes) == 0:
+        return False
+    west, south, east, north = shapely.total_bounds(shapes)
+    return bool(max(east - west, north - south) * metres_per_unit(crs) >= LARGE_METRES)
 
 
 def sheet_of(shapes: Array, crs: Crs | None) -> Sheet | None:
@@ -69,24 +83,47 @@ def mended(shapes: Array, crs: Crs | None) -> Array:
     """The shapes on the same map, with each torn one split into a part on either side."""
     if crs is None:
         return shapes
-    rows = large_rows(shapes, crs)
+    rows = rows_for_globe(shapes, crs)
     sheet = sheet_of(shapes, crs) if len(rows) else None
     if sheet is None:
         return shapes
     parts, owners = shapely.get_parts(shapes[rows], return_index=True)
     in_degrees = in_sheet_degrees(parts, sheet)
-    degrees, part_of = shapely.get_coordinates(in_degrees, return_index=True)
-    leaping = (_turns(degrees, _LINE_LEAP) != 0) & (np.diff(part_of) == 0)
-    suspects = np.unique(part_of[1:][leaping])
-    whole = np.array([_unwrapped(part) for part in in_degrees[suspects]], dtype=object)
-    torn = suspects[~shapely.is_missing(whole)]
+    whole = _whole_if_torn(in_degrees, sheet)
+    torn = np.flatnonzero(~shapely.is_missing(whole))
     if len(torn) == 0:
         return shapes
-    sides, side_of = _sides(whole[~shapely.is_missing(whole)])
+    sides, side_of = _sides(whole[torn], sheet)
     sound = np.isin(owners, owners[torn])
     sound[torn] = False
-    parts = np.append(parts[sound], shapely.transform(sides, sheet.from_degrees))
+    parts = np.append(parts[sound], _back_on_map(sides, parts[torn], sheet))
     return _with_parts(shapes, parts, rows[np.append(owners[sound], owners[torn[side_of]])])
+
+
+def _whole_if_torn(parts: Array, sheet: Sheet) -> Array:
+    """Each torn part, in sheet degrees, in one piece. The others become None."""
+    degrees, part_of = shapely.get_coordinates(parts, return_index=True)
+    leaping = (_turns(degrees, _LINE_LEAP) != 0) & (np.diff(part_of) == 0)
+    whole = np.full(len(parts), None, dtype=object)
+    for part in np.unique(part_of[1:][leaping]):
+        whole[part] = _unwrapped(parts[part])
+    if sheet.inner_cuts:
+        # One that only touches an inner cut counts too: its side may be drawn across the gap.
+        on_cut = shapely.intersects(parts, _slits(sheet)) & shapely.is_missing(whole)
+        dimensions = shapely.get_dimensions(parts)
+        whole[on_cut & (dimensions == 1)] = parts[on_cut & (dimensions == 1)]
+        whole[on_cut & (dimensions == 2)] = repaired(parts[on_cut & (dimensions == 2)])
+    return whole
+
+
+def _slits(sheet: Sheet) -> shapely.Geometry:
+    """The inner cuts in sheet degrees, just so wide that each side is drawn on its own lobe."""
+    return shapely.MultiPolygon(
+        [
+            shapely.box(cut.east - sheet.margin, 0, cut.east + sheet.margin, 2 * cut.pole)
+            for cut in sheet.inner_cuts
+        ]
+    ).buffer(0)
 
 
 def _turns(degrees: Floats, leap: float) -> Floats:
@@ -127,12 +164,16 @@ def _unwrapped(part: shapely.Geometry) -> shapely.Geometry | None:
     return repaired(np.array([shapely.Polygon(shell, holes)]))[0]
 
 
-def _sides(whole: Array) -> tuple[Array, Ints]:
-    """Cuts unwrapped shapes at the map's edges: the pieces, back on the map, and whose they are."""
+def _sides(whole: Array, sheet: Sheet) -> tuple[Array, Ints]:
+    """Splits unwrapped shapes at the map's cuts: the pieces, from 0 to 360, and their owners."""
     west, _, east, _ = shapely.bounds(whole).T
-    sides, owners = [], []
+    world = shapely.box(0, -91, 360, 91)
+    if sheet.inner_cuts:
+        world = world.difference(_slits(sheet))
+    sides = []
+    owners = []
     for turn in range(int(west.min() // 360), int(east.max() // 360) + 1):
-        clipped = shapely.intersection(shifted(whole, -360 * turn), shapely.box(0, -91, 360, 91))
+        clipped = shapely.intersection(shifted(whole, -360 * turn), world)
         pieces, owner = shapely.get_parts(clipped, return_index=True)
         # A shape that only touches the edge leaves a line or a point on the other side.
         kept = shapely.get_dimensions(pieces) == shapely.get_dimensions(whole[owner])
@@ -143,11 +184,27 @@ def _sides(whole: Array) -> tuple[Array, Ints]:
     return shapely.segmentize(np.concatenate(sides), 1), np.concatenate(owners)
 
 
+def _back_on_map(sides: Array, originals: Array, sheet: Sheet) -> Array:
+    """Sides in the layer's coordinates. Old vertices stay exact, so as to fit neighbours."""
+    old_xy = shapely.get_coordinates(originals)
+    old_row = {(east, north): row for row, (east, north) in enumerate(sheet.to_degrees(old_xy))}
+
+    def drawn(degrees: Floats) -> Floats:
+        xy = sheet.from_degrees(degrees)
+        rows = np.array([old_row.get((east, north), -1) for east, north in degrees], dtype=np.int64)
+        kept = (rows >= 0) & (degrees[:, 0] % 360 != 0)  # on the edge it may be on the other side
+        xy[kept] = old_xy[rows[kept]]
+        return xy
+
+    return np.asarray(shapely.transform(sides, drawn))
+
+
 def _with_parts(shapes: Array, parts: Array, rows: Ints) -> Array:
     """A copy of `shapes` in which each of `rows` is made of the parts given for it."""
     shapes = shapes.copy()
     order = np.argsort(rows, kind="stable")
-    parts, rows = shapely.force_2d(parts[order]), rows[order]
+    parts = shapely.force_2d(parts[order])
+    rows = rows[order]
     for kind, collect in (
         (shapely.GeometryType.LINESTRING, shapely.multilinestrings),
         (shapely.GeometryType.POLYGON, shapely.multipolygons),

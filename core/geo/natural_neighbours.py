@@ -9,9 +9,10 @@ of circle that follows the local spacing of the points.
 from __future__ import annotations
 
 import numpy as np
-import scipy
 
 from ..arraytypes import Bools, Floats, Ints
+from ..blocks import blocks
+from ..kd_tree import kd_tree
 from ..progress import Progress
 from .pairs import pair_codes, pieces_of
 from .triangulation import ANGLE_ROUNDING, delaunay_edges, links_over_copies
@@ -59,13 +60,11 @@ def _spacings(sites: Floats, pairs: Ints, lengths: Floats, progress: Progress) -
     longest = np.zeros(len(sites))
     for ends in pairs.T:
         np.maximum.at(longest, ends, lengths)
-    tree = scipy.spatial.cKDTree(sites, balanced_tree=False)
+    tree = kd_tree(sites)
     count = min(_AROUND + 1, len(sites))
     workers = -1 if len(sites) > _BLOCK else 1  # threads cost more than a small search
     spacings = np.empty(len(sites))
-    for start in range(0, len(sites), _BLOCK):
-        progress(start / len(sites))
-        block = slice(start, start + _BLOCK)
+    for block in blocks(len(sites), _BLOCK, progress):
         distances, around = tree.query(sites[block], count, workers=workers)
         usual = np.median(longest[around], axis=1)
         spacings[block] = np.minimum(usual, _MOST_SPACING * distances[:, -1])

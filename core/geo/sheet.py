@@ -1,24 +1,25 @@
 """Where a map is cut open, and where its coordinates are on the globe.
 
 A world map is the globe cut along one meridian and laid flat, so what lies at its left edge
-continues at its right. Nothing here knows a projection by name: the CRS itself is asked.
+continues at its right. An interrupted map has inner cuts too. Nothing here knows a projection by
+name: the CRS itself is asked.
 """
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
 from ..arraytypes import Bools, Floats, Ints
 from ..table import Crs
+from .cuts import InnerCut, cuts_of, drawn
 
 METRES_PER_DEGREE = 111_000.0  # roughly, for sizes and tolerances
 # Degrees from the cut within which a point is on it: 11 m, for rounded or approximate coordinates.
 ON_THE_CUT = 1e-4
 _LAST_LATITUDE = 89.9999  # Mercator and the conic projections have no place for a pole
-_PARALLELS = np.array([-50.0, 5.0, 50.0])  # latitudes along which the cut is looked for
-_MOST_BEND = 0.1  # degrees: a cut that strays further from a meridian is not one
 # Shares of the way to the map's middle by which a point on its outline is moved: 2 cm to 2 km.
 _NUDGES = (1e-9, 1e-7, 1e-5, 1e-4)
 
@@ -35,6 +36,7 @@ class Sheet:
     cut: float  # a longitude; in the layer's own numbers if it is `in_degrees`
     margin: float = 0.0  # degrees from the cut within which a point may be drawn on either side
     in_degrees: bool = False  # the layer's coordinates are degrees already
+    inner_cuts: tuple[InnerCut, ...] = ()
 
     @staticmethod
     def of(crs: Crs | None, xy: Floats) -> Sheet | None:
@@ -59,6 +61,8 @@ class Sheet:
             to_left = np.linalg.norm(xy[on_cut] - left, axis=1)
             to_right = np.linalg.norm(xy[on_cut] - right, axis=1)
             degrees[on_cut, 0] = np.where(to_left <= to_right, 0, 360)
+        for inner in self.inner_cuts:
+            degrees[np.abs(degrees[:, 0] - inner.east) < ON_THE_CUT, 0] = inner.east
         return degrees
 
     def from_degrees(self, degrees: Floats) -> Floats:
@@ -67,7 +71,7 @@ class Sheet:
             return np.asarray(degrees + (self.cut, 0))
         longitudes = np.clip(degrees[:, 0], self.margin, 360 - self.margin) + self.cut
         latitudes = np.clip(degrees[:, 1], -_LAST_LATITUDE, _LAST_LATITUDE)
-        return _drawn(self.crs, longitudes, latitudes)
+        return drawn(self.crs, longitudes, latitudes)
 
     def from_lonlat(self, lonlat: Floats) -> Floats:
         """The layer's coordinates, from 0 to 360 if that is how the layer counts."""
@@ -78,9 +82,11 @@ class Sheet:
 
     def crossings(self, starts: Floats, ends: Floats) -> tuple[Ints, Floats, Floats]:
         """The lines whose short way crosses the cut, and where each leaves the map and returns."""
-        start, end = self.to_degrees(starts), self.to_degrees(ends)
+        start = self.to_degrees(starts)
+        end = self.to_degrees(ends)
         rows = np.flatnonzero(np.abs(end[:, 0] - start[:, 0]) > 180)
-        start, end = start[rows], end[rows]
+        start = start[rows]
+        end = end[rows]
         edge = np.where(start[:, 0] > end[:, 0], 360.0, 0.0)
         before = np.abs(edge - start[:, 0])
         after = np.abs(360 - edge - end[:, 0])
@@ -107,8 +113,10 @@ def lonlat_of(xy: Floats, crs: Crs) -> Floats:
         return lonlat
     middle = sheet.from_degrees(np.array([[180.0, 0.0]]))
     lonlat = lonlat.copy()
-    for nudge in _NUDGES:
-        lonlat[lost] = crs.to_lonlat(xy[lost] + nudge * (middle - xy[lost]))
+    # Beside an inner cut, the map may lie away from the middle.
+    directions = [(1, 1), (-1, 1)] if sheet.inner_cuts else [(1, 1)]
+    for nudge, direction in product(_NUDGES, directions):
+        lonlat[lost] = crs.to_lonlat(xy[lost] + nudge * (middle - xy[lost]) * direction)
         lost = lost[np.isnan(lonlat[lost, 0])]
         if len(lost) == 0:
             break
@@ -135,38 +143,8 @@ def _first_longitude(xy: Floats) -> float:
     return float(longitudes.min())
 
 
-_known_cuts: dict[str, Floats] = {}  # by WKT, as each group of a layer asks again
-
-
 def _projected_sheet(crs: Crs) -> Sheet | None:
-    if crs.wkt not in _known_cuts:
-        _known_cuts[crs.wkt] = np.array([_cut_longitude(crs, latitude) for latitude in _PARALLELS])
-    cuts = _known_cuts[crs.wkt]
-    # A datum shift bends the cut a little.
-    bend = np.abs((cuts - cuts[1] + 180) % 360 - 180).max()
-    if np.isnan(bend) or bend > _MOST_BEND:
+    cuts = cuts_of(crs)
+    if cuts is None:
         return None
-    return Sheet(crs, float(cuts[1]), margin=2 * float(bend) + 1e-8)
-
-
-def _cut_longitude(crs: Crs, latitude: float) -> float:
-    """Where a parallel jumps from one side of the map to the other; NaN if it never does.
-
-    Each round keeps the longest of a hundred steps along the parallel. Only a jump stays long.
-    """
-    west, east = -179.5, 180.5
-    jump = 0.0
-    for _ in range(6):
-        longitudes = np.linspace(west, east, 101)
-        xy = _drawn(crs, longitudes, np.full(len(longitudes), latitude))
-        steps = np.linalg.norm(np.diff(xy, axis=0), axis=1)
-        if np.isnan(steps).any() or steps.max() < jump / 2:
-            return np.nan
-        longest = int(steps.argmax())
-        west, east = longitudes[longest : longest + 2]
-        jump = steps[longest]
-    return west
-
-
-def _drawn(crs: Crs, longitudes: Floats, latitudes: Floats) -> Floats:
-    return crs.from_lonlat(np.column_stack(((longitudes + 180) % 360 - 180, latitudes)))
+    return Sheet(crs, cuts.edge, cuts.margin, inner_cuts=cuts.inner)

@@ -11,6 +11,7 @@ import numpy as np
 import scipy
 
 from ..arraytypes import Floats, Ints
+from ..kd_tree import kd_tree
 from .pairs import pair_codes, pieces_of, unique_pairs
 
 _STRAIGHT = 1e-7  # of the points' extent: with none further from a line, they form a chain
@@ -74,7 +75,8 @@ def _edges_in_view(sites: Floats, view: Floats) -> tuple[Ints, Floats]:
         order = np.argsort(view[:, 0] * far_x + view[:, 1] * far_y, kind="stable")
         return np.column_stack((order[:-1], order[1:])), np.zeros(len(view) - 1)
     triangles = _triangles(view)
-    codes, angles = [], []
+    codes = []
+    angles = []
     for corner in range(3):
         apex, one, other = np.roll(triangles, corner, axis=1).T
         codes.append(pair_codes(np.column_stack((one, other)), len(view)))
@@ -92,7 +94,7 @@ def _edges_in_view(sites: Floats, view: Floats) -> tuple[Ints, Floats]:
 
 
 def _triangles(view: Floats) -> Ints:
-    nearest = scipy.spatial.cKDTree(view, balanced_tree=False).query(view, [2])[0]
+    nearest = kd_tree(view).query(view, [2])[0]
     joggled = view + _JOGGLE * nearest * np.random.default_rng(0).uniform(-1, 1, view.shape)
     try:
         return np.asarray(scipy.spatial.Delaunay(joggled).simplices)
@@ -115,8 +117,7 @@ def _strays(view: Floats, pairs: Ints) -> Ints:
     meshed = pieces == np.bincount(pieces).argmax()
     if meshed.all():
         return pairs[:0]
-    tree = scipy.spatial.cKDTree(view[meshed], balanced_tree=False)
-    nearest = tree.query(view[~meshed])[1]
+    nearest = kd_tree(view[meshed]).query(view[~meshed])[1]
     return np.column_stack((np.flatnonzero(~meshed), np.flatnonzero(meshed)[nearest]))
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from ..arraytypes import Array, Floats
-from ..geo.mending import LARGE_METRES
+from ..geo.mending import LARGE_METRES, mended
 from ..geo.sheet import Sheet, metres_per_unit
 from ..table import Crs
 
@@ -23,6 +23,8 @@ def edge_lines(starts: Floats, ends: Floats, crs: Crs | None) -> Array:
     sheet = Sheet.of(crs, np.vstack((starts, ends))) if len(rows) else None
     if sheet is None:
         return lines
+    if sheet.inner_cuts:  # a line may then cross several cuts
+        return mended(lines, crs)
     crossing, leaves, returns = sheet.crossings(starts[rows], ends[rows])
     rows = rows[crossing]
     before = np.stack((starts[rows], leaves), axis=1)

@@ -102,7 +102,9 @@ def countries():
     return {name: (found[name], sampled_centroid(found[name])) for name in names}
 
 
-@pytest.mark.parametrize("name", [*CUTS, "EPSG:3413", "EPSG:3031", "EPSG:5070", "EPSG:4807"])
+@pytest.mark.parametrize(
+    "name", [*CUTS, "EPSG:3413", "EPSG:3031", "EPSG:5070", "EPSG:4807", "ESRI:54052"]
+)
 def test_countries_stand_at_their_centroids_on_the_globe(countries, name):
     off_the_map = {"EPSG:3413", "EPSG:3857", "EPSG:3832"}
     for country, (shape, centroid) in countries.items():
@@ -111,9 +113,38 @@ def test_countries_stand_at_their_centroids_on_the_globe(countries, name):
             assert np.linalg.norm(place - centroid) < 15, country
 
 
-def test_a_country_across_an_inner_cut_of_goodes_map_stands_near_its_centroid(countries):
-    shape, centroid = countries["Greenland"]
-    assert np.linalg.norm(places_of(drawn([shape], "ESRI:54052"), "ESRI:54052") - centroid) < 200
+# An interrupted map, the longitude of one of its inner cuts, and a latitude that this reaches.
+INNER_CUTS = [("ESRI:54052", -40, 60), ("ESRI:54052", -100, -30), ("ESRI:54052", 80, -3)]
+INNER_CUTS += [("PROJ:+proj=igh_o +lon_0=-160 +datum=WGS84", 110, 50)]
+at_inner_cuts = pytest.mark.parametrize(("name", "cut", "south"), INNER_CUTS)
+
+
+@at_inner_cuts
+@pytest.mark.parametrize("width", [0.2, 4])
+def test_a_shape_across_an_inner_cut_stands_there(name, cut, south, width):
+    shape = box(cut - width, south, cut + width / 2, south + width / 2)
+    place = places_of(drawn([shape, box(0, 0, 1, 1)], name), name)[0]
+    assert np.linalg.norm(place - sampled_centroid(shape)) < 1
+
+
+@at_inner_cuts
+@pytest.mark.parametrize("offset", [0, 0.5])
+def test_a_grid_keeps_its_neighbours_across_an_inner_cut(name, cut, south, offset):
+    wests = cut + offset + np.arange(-2, 2)
+    cells = [box(x, y, x + 1, y + 1) for y in (south, south + 1) for x in wests]
+    rounded = shapely.transform(drawn(cells, name), np.round)
+    assert neighbours(rounded, name) == neighbours(cells, "EPSG:4326")
+
+
+@at_inner_cuts
+def test_a_tree_line_breaks_at_an_inner_cut(name, cut, south):
+    ends = drawn(shapely.points([(cut - 2, south), (cut + 3, south)]), name)
+    source = layer(shapely.to_wkt(ends).tolist(), name)
+    tree = opened(run("mst", source, CLUSTERS=1, TREE="TEMPORARY_OUTPUT")["TREE"])
+    line = shapely.from_wkt(next(tree.getFeatures()).geometry().asWkt())
+    assert len(line.geoms) == 2
+    assert shapely.distance(line, ends).max() < 1
+    assert line.length < 5 * 112_000
 
 
 @on_every_map
