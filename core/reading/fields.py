@@ -92,8 +92,9 @@ def _read_text(name: str, column: Column, namer: Namer, other_marks: OtherMarks)
         message = tr(
             "The value “{value}” in field “{field}” ({feature}) can be read two ways: with a "
             "decimal mark or with a thousands separator. Save the numbers without thousands "
-            "separators, or convert the field to a number first. If the file has decimal commas, "
-            "you can add it as a delimited text layer with “Decimal separator is comma”."
+            "separators. If the marks are decimal points, convert the field to a number and save "
+            "the layer as a GeoPackage. If the file has decimal commas, you can add it as a "
+            "delimited text layer with “Decimal separator is comma”."
         )
         raise refusal(message, ambiguous.position) from None
     if not unreadable.any():

@@ -13,6 +13,7 @@ from ..table import Column
 from ..text import tr
 from .numbers import Mark, marks_in
 
+_OUT_OF_SCALE = 10  # times the largest value with decimals
 _FIRST_LOOK = 1000  # rows; enough to clear nearly every column of measurements
 
 
@@ -51,7 +52,7 @@ def check_for_lost_thousands(
         "those columns to numbers too."
     ).format(field=name, value=fractions[0], meant=1000 * fractions[0])
     three_decimals = (fractions.round(2) != fractions).any()
-    out_of_scale = 10 * fractions.max() < values.max() < 1000  # 950 beside 1.2
+    out_of_scale = _OUT_OF_SCALE * fractions.max() < values.max() < 1000  # 950 beside 1.2
     if three_decimals or out_of_scale:
         raise TaxonomyError(message)
     progress.warn(message)

@@ -34,6 +34,14 @@ _FLOAT32_ERROR = 1e-7  # relative: -999.9 comes out of a raster as -999.900024
 _LOW_FACTOR = 2.0
 # or this many times, if several rows have it: real extremes seldom repeat.
 _LOW_FACTOR_IF_REPEATED = 1.2
+# But one row's -999 is a value, such as a loss among profits, if the others reach a tenth of it
+_LOW_TAIL_SHARE = 0.1
+# and it is within this share of their range from them.
+_LOW_TAIL_GAP = 0.25
+_LEAST_LONGITUDE = -180  # so -99 may be a value among others that are all negative
+# From 9999 up, a code in several rows is no data when it is this many times any other value.
+_LONG_CODE = 9999
+_HIGH_FACTOR_IF_REPEATED = 3.0
 # Any code is no data when it clears the rest by this many of their ranges. A high one must also be
 # twice the rest, because real columns have long upper tails.
 _GAP = 10.0
@@ -72,17 +80,32 @@ def find_no_data(values: Floats, known: Sequence[float] = ()) -> list[float]:
         rest = rest[rest < high]
         low, high = _ends(rest)
     low, high = _ends(np.array([low, high, *known]))
+    codes = []
+    for code in suspects:
+        repeated = bool(np.count_nonzero(values == code) > 1)
+        is_far = _is_far_above if code > 0 else _is_far_below
+        if _is_extreme(code) or is_far(code, low, high, repeated):
+            codes.append(code)
+    return codes
 
-    def is_far(code: float) -> bool:
-        apart = _GAP * (high - low) if low < high else math.inf
-        if code > 0:
-            return code > 2 * high and code - high > apart
-        if math.isnan(low) or low - code > apart:  # NaN if there is nothing but codes
-            return True
-        repeated = np.count_nonzero(values == code) > 1
-        return code < low * (_LOW_FACTOR_IF_REPEATED if repeated else _LOW_FACTOR)
 
-    return [code for code in suspects if _is_extreme(code) or is_far(code)]
+def _is_far_above(code: float, low: float, high: float, repeated: bool) -> bool:
+    """`low` and `high` are the ends of the other values, or NaN if there are none."""
+    if not low < high:  # two values alone, such as 0 and 255, are a mask
+        return False
+    if repeated and code >= _LONG_CODE and code > _HIGH_FACTOR_IF_REPEATED * high:
+        return True
+    return code > 2 * high and code - high > _GAP * (high - low)
+
+
+def _is_far_below(code: float, low: float, high: float, repeated: bool) -> bool:
+    if math.isnan(low) or (low < high and low - code > _GAP * (high - low)):
+        return True
+    may_be_longitude = high < 0 and code > _LEAST_LONGITUDE
+    if repeated and not may_be_longitude:
+        return code < low * _LOW_FACTOR_IF_REPEATED
+    in_tail = low < _LOW_TAIL_SHARE * code and low - code < _LOW_TAIL_GAP * (high - low)
+    return code < low * _LOW_FACTOR and not in_tail
 
 
 def find_no_data_dates(ticks: Floats, known: Sequence[float] = ()) -> list[float]:

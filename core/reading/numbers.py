@@ -67,7 +67,13 @@ class _Reading:
         """The forms that are neither numbers nor missing."""
         known: Bools = self.readable | self.column.marks
         if self.count:
-            known |= [WITHHELD.fullmatch(form.strip()) is not None for form in self.column.forms]
+            texts = [form.strip() for form in self.column.forms]
+            withheld = np.array([WITHHELD.fullmatch(text) is not None for text in texts])
+            # Where capitals such as N and S fill most of the column, they are codes.
+            capitals = np.array([text in ("F", "N", "S") for text in texts])
+            if 2 * self.column.counts[capitals].sum() > len(self.column.texts):
+                withheld &= ~capitals
+            known |= withheld
         return ~known
 
 

@@ -17,6 +17,8 @@ from .totals import has_shape
 _AUTOMATIC_NAME = re.compile(r"(?i)(field_?|unnamed: )\d+|\d{1,2}")
 _NUMBER = re.compile(r"[-+(]?\d[\d\s.,']*(e[-+]?\d+)?\W*", re.IGNORECASE)
 _YEAR = re.compile(r"19\d\d|20\d\d")
+_ANY_YEAR = re.compile(r"1[5-9]\d\d|20\d\d")  # as data, years go further back than in a header
+_CELLS_QUOTED = 6
 _TOP_ROWS = 40  # titles, notes and the header are looked for in these
 _FEWEST_ROWS_OF_CATEGORIES = 6  # with fewer, a value that occurs once is nothing special
 
@@ -33,7 +35,7 @@ def check_header(source: Source, table: Table, names: Sequence[str]) -> None:
     top = source.peek(table, np.arange(min(table.size, _TOP_ROWS)))
     rows = [list(cells) for cells in zip(*map(_cells, top.values()), strict=True)]
     # Titles and notes are narrower than the table. A header may lack its first cell.
-    widths = [sum(map(bool, row[1:])) for row in rows]
+    widths = [len([cell for cell in row[1:] if cell]) for row in rows]
     if len(rows) < 2 or max(widths) == 0:
         return
     at = next(index for index, width in enumerate(widths) if 2 * width > max(widths))
@@ -51,7 +53,7 @@ def check_header(source: Source, table: Table, names: Sequence[str]) -> None:
             "the columns. If a workbook's fields are still called Field1, Field2 and so on, add "
             "it with the option HEADERS set to FORCE."
         )
-        cells = ", ".join([cell for cell in header if cell][:6])
+        cells = ", ".join([cell for cell in header if cell][:_CELLS_QUOTED])
         raise TaxonomyError(message.format(number=at + 1, layer=source.name, cells=cells))
 
 
@@ -75,9 +77,9 @@ def _numbers(row: Row) -> list[str]:
     return [cell for cell in row if _NUMBER.fullmatch(cell)]
 
 
-def _all_years(row: Row) -> bool:
+def _all_years(row: Row, year: re.Pattern[str] = _YEAR) -> bool:
     numbers = _numbers(row)
-    return bool(numbers) and all(map(_YEAR.fullmatch, numbers))
+    return bool(numbers) and all(map(year.fullmatch, numbers))
 
 
 def _steps(row: Row) -> list[int]:
@@ -97,7 +99,7 @@ def _numbers_name_columns(header: Row, body: list[Row], titled: bool) -> bool:
         return len(steps) >= fewest_steps and len(set(steps)) == 1 and steps[0] > 0
 
     if _all_years(header):
-        return 2 * sum(map(_all_years, body)) < len(body)
+        return 2 * len([row for row in body if _all_years(row)]) < len(body)
     has_labels = len(_numbers(header)) < len(header)  # a bare matrix may well start with 1, 2, 3
     alike = [row for row in body if _steps(row) == _steps(header)]
     return has_labels and is_series(header) and not alike
@@ -120,6 +122,8 @@ def _words_name_columns(header: Row, body: list[Row]) -> bool:
 def _is_second_header_row(header: Row, body: list[Row]) -> bool:
     """Below proper names only a clear case counts: 2019, 2020, or years with no row label."""
     if not _all_years(header) or any(map(_all_years, body)):
+        return False
+    if 2 * len([row for row in body if _all_years(row, _ANY_YEAR)]) > len(body):
         return False
     unlabelled = not header[0] and all(row[0] for row in body)
     return unlabelled or set(_steps(header)) == {1}

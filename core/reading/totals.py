@@ -48,6 +48,7 @@ class _Suspect:
     finding: str  # a message with {field} and {feature}
     label: re.Pattern[str]  # what one of its cells must say to confirm it
     warn_if_unlabelled: bool = False
+    is_average: bool = False
 
 
 def check_for_totals(
@@ -56,12 +57,19 @@ def check_for_totals(
     """Stops at a row that sums up others and says so, and warns of a sum that does not say so."""
     if _all_have_shapes(table):
         return
+    numbers = [variable for variable in variables if variable.is_number]
     suspects = [
         (variable.name, suspect)
-        for variable in variables
-        if variable.is_number
+        for variable in numbers
         for suspect in _suspects(variable.values)
         if not has_shape(table, suspect.row)
+    ]
+    # A place called Media is no row of averages if another of its numbers is beyond all the rest.
+    sums = {suspect.row for _, suspect in suspects if not suspect.is_average}
+    suspects = [
+        (name, suspect)
+        for name, suspect in suspects
+        if suspect.row in sums or not any(_is_outermost(v.values, suspect.row) for v in numbers)
     ]
     if not suspects:
         return
@@ -108,7 +116,16 @@ def _suspects(values: Floats) -> Iterator[_Suspect]:
         finding = tr(
             "In field “{field}”, {feature} is near the average, and its label is that of a summary."
         )
-        yield _Suspect(row, finding, _IS_SUMMARY)
+        yield _Suspect(row, finding, _IS_SUMMARY, is_average=True)
+
+
+def _is_outermost(values: Floats, row: int) -> bool:
+    """Whether the row's number is beyond all the others, as no average can be."""
+    others = np.delete(values, row)
+    others = others[~np.isnan(others)]
+    if len(others) == 0 or np.isnan(values[row]):
+        return False
+    return bool(values[row] < others.min() or values[row] > others.max())
 
 
 def _is_sum_of_some(terms: Floats, row: int) -> bool:

@@ -64,6 +64,26 @@ def test_several_codes_in_one_column_of_large_values():
     assert np.isnan(values).tolist() == [True, False, False, True, True]
 
 
+def test_a_repeated_high_code_above_a_wide_range():
+    values, _ = read(Sheet(value=[0, 1200, 2500, 9999, 9999]))
+    assert np.isnan(values).tolist() == [False, False, False, True, True]
+
+
+def test_letters_that_fill_a_column_are_not_withheld_figures():
+    with pytest.raises(TaxonomyError, match="CATEGORY_FIELDS"):
+        read(Sheet(value="N|S|1|S"))
+
+
+def test_a_place_with_a_summarys_name_is_told_by_its_other_numbers():
+    sheet = Sheet(name="Media|b|c|d|e", value=[10, 14, 6, 12, 9], other=[75, 40, 30, 50, 60])
+    assert len(read(sheet, FIELDS=["value", "other"])[0]) == 5
+
+
+def test_years_as_data_may_start_with_two_in_a_row():
+    sheet = sheet_of("a,2019,2020/b,1850,1900/c,1700,1880", ["house", "value", "restored"])
+    assert read(sheet)[0].tolist() == [2019, 1850, 1700]
+
+
 def test_a_code_far_below_a_narrow_range_of_depths():
     assert np.isnan(read(Sheet(value=[-9999, -6000, -5900]))[0]).tolist() == [True, False, False]
 
@@ -71,7 +91,8 @@ def test_a_code_far_below_a_narrow_range_of_depths():
 @pytest.mark.parametrize(
     "cells",
     [[-9999, -9500, -7000], [-12000, -9999, 5], [1200, 4999, 9999], [0, 130, 255], [-99, -80, 3]]
-    + [[1, 2, -10000], [1, 1, 9999], [1e308, -1e308, 0]],
+    + [[1, 2, -10000], [1, 1, 9999], [1e308, -1e308, 0], [-999, -400, 200, 5000, 90000]]
+    + [[-99, -99, -80, -75, -71], [0, 0, 65535, 65535], [1200, 4999, 9999, 9999]],
 )
 def test_a_value_that_fits_its_column_is_kept(cells):
     assert read(Sheet(value=cells))[0].tolist() == cells
