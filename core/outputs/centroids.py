@@ -14,7 +14,8 @@ SUMMARY_FIELDS = ("LABEL", "SIZE", "WEIGHT", "RADIUS", "MEAN_DIST", "VARIANCE", 
 
 
 def centroid_table(outcome: Outcome) -> Table:
-    dataset, columns = outcome.dataset, class_columns(outcome)
+    dataset = outcome.dataset
+    columns = class_columns(outcome)
     if dataset.ground is None or outcome.mean_places is None:
         return Table(outcome.count, columns)
     xy = dataset.ground.layer_xy(outcome.mean_places, dataset.source.crs)
@@ -22,6 +23,7 @@ def centroid_table(outcome: Outcome) -> Table:
 
 
 def class_columns(outcome: Outcome) -> dict[str, Column]:
+    """The class field, the summary fields, and the class means of the layer's own fields."""
     dataset = outcome.dataset
     spreads = (outcome.weights, outcome.radii, outcome.mean_distances, outcome.variances)
     summary = [
@@ -30,16 +32,17 @@ def class_columns(outcome: Outcome) -> dict[str, Column]:
         *(Column.of("real", values) for values in spreads),
         dataset.ids.take(outcome.typical_rows),
     ]
-    users = {
+    own_fields = {
         name: mean_column(outcome.readings.variables[name], means)
         for name, means in outcome.field_means.items()
     }
     if dataset.groups is not None:
         groups = dataset.groups.levels.take(dataset.groups.codes[outcome.typical_rows])
         name = outcome.values["GROUP_FIELD"]
-        users = {name: groups} | users | {name: groups}
-    names = free_names([outcome.class_field, *SUMMARY_FIELDS, *users])
-    return dict(zip(names, [outcome.class_ids, *summary, *users.values()], strict=True))
+        own_fields.pop(name, None)  # the group comes first, and as itself rather than as a mean
+        own_fields = {name: groups, **own_fields}
+    names = free_names([outcome.class_field, *SUMMARY_FIELDS, *own_fields])
+    return dict(zip(names, [outcome.class_ids, *summary, *own_fields.values()], strict=True))
 
 
 def mean_column(variable: Variable, means: Floats) -> Column:

@@ -10,6 +10,10 @@ _FIRST = (
     *("#3bb8d4", "#e377b5", "#8c5a32", "#9ac63d", "#1d3f66", "#8f1f5a"),
 )
 
+# Later classes step through hue, lightness and saturation by the fractional parts of the golden
+# ratio, √2 and √3. Irrational steps never repeat, and keep consecutive classes far apart.
+_STEPS = (0.618034, 0.414214, 0.732051)
+
 
 def class_colours(count: int) -> list[str]:
     """A class's colour depends on its number alone."""
@@ -17,7 +21,7 @@ def class_colours(count: int) -> list[str]:
 
 
 def _colour(number: int) -> str:
-    # Irrational steps never repeat, and keep consecutive classes far apart in hue and lightness.
-    hue, lightness, saturation = (number * step % 1 for step in (0.618034, 0.414214, 0.732051))
+    hue, lightness, saturation = (number * step % 1 for step in _STEPS)
+    # Neither so dark nor so pale that the hue is lost, and never greyish.
     channels = hls_to_rgb(hue, 0.32 + 0.36 * lightness, 0.55 + 0.35 * saturation)
     return "#" + "".join(f"{round(255 * channel):02x}" for channel in channels)

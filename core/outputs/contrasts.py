@@ -26,7 +26,9 @@ def standard_scores(outcome: Outcome, values: Floats) -> tuple[Floats, float]:
 
     Missing values are left out. Scores are rounded, so that the order of the rows decides nothing.
     """
-    weights, labels, known = outcome.space.weights, outcome.labels, ~np.isnan(values)
+    weights = outcome.space.weights
+    labels = outcome.labels
+    known = ~np.isnan(values)
     if not known.all():
         values, weights, labels = values[known], weights[known], labels[known]
     if len(values) == 0 or values.min() == values.max():
@@ -36,16 +38,20 @@ def standard_scores(outcome: Outcome, values: Floats) -> tuple[Floats, float]:
     values -= np.einsum("i,i", values, weights) / masses.sum()
     weighted = values * weights
     spread = np.sqrt(np.einsum("i,i", weighted, values) / masses.sum())
-    scores = np.bincount(labels, weighted, outcome.count) / np.where(masses > 0, masses, 1) / spread
+    means = np.bincount(labels, weighted, outcome.count) / np.where(masses > 0, masses, 1)
+    scores = means / spread
     return scores.round(8), float(np.average(scores**2, weights=masses))
 
 
 def mode_shares(outcome: Outcome, variable: Variable) -> tuple[Floats, Floats]:
     """The share of each class's commonest level in that class, and in the whole layer."""
-    modes, known = outcome.field_means[variable.name], ~np.isnan(variable.values)
-    weights, labels = outcome.space.weights * known, outcome.labels
+    modes = outcome.field_means[variable.name]
+    known = ~np.isnan(variable.values)
+    weights = np.where(known, outcome.space.weights, 0)
+    labels = outcome.labels
     masses = np.bincount(labels, weights, outcome.count)
-    inside = np.bincount(labels, weights * (variable.values == modes[labels]), outcome.count)
-    totals = np.bincount(variable.values[known].astype(int), weights[known], 1)
+    has_mode = variable.values == modes[labels]
+    inside = np.bincount(labels, np.where(has_mode, weights, 0), outcome.count)
+    totals = np.bincount(variable.values[known].astype(int), weights[known], minlength=1)
     overall = totals[np.nan_to_num(modes).astype(int)] / (totals.sum() or 1)
     return (inside / np.where(masses > 0, masses, 1)).round(10), overall.round(10)

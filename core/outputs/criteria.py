@@ -8,14 +8,31 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from ..arraytypes import Floats, Ints
+from ..arraytypes import Array, Floats, Ints
+from ..blocks import blocks
 from ..progress import Progress
 from ..space.principal_axes import covariance_whitening
 from ..space.scatter import sums_of_squares, weighted_means
 from ..space.space import Space, class_means
 from .sampling import class_order, class_sample
 
-EXACT_ROWS = 10_000
+EXACT_ROWS = 10_000  # objects up to which the silhouette is exact
+
+# Beyond that, objects are measured against a coarse panel of every class, and then against a fine
+# panel of their nearest classes. These are the fewest objects that each panel has of a class.
+_COARSE_PER_CLASS = 24
+_FINE_PER_CLASS = 400
+_WORTH_REFINING = 1.5  # times the coarse panel's size; a fine one that is no larger adds little
+_REFINED_CLASSES = 12
+_FEWEST_SCORED = 200  # objects
+_BLOCK_DISTANCES = 2**19  # held at a time: 4 MB
+
+# Shares below which a quantity is rounding error.
+_NO_COMPANY = 1e-9  # of a class's weight
+_NO_VARIANCE = 1e-12  # of a direction's variance, left within the classes
+_NO_SQUARES = 1e-24  # of the between-class sum of squares
+_NO_WEIGHT = 2e-12  # of the largest weight; a space turns a weight of zero into less
+_LARGEST_EXPONENT = 700  # of e, that a float can hold
 
 
 @dataclass(frozen=True)
@@ -44,55 +61,71 @@ def silhouette(
     exact_rows: int = EXACT_ROWS,
     seed: int = 0,
 ) -> Silhouette | None:
-    """The mean silhouette; None for one class. No class may be empty.
+    """Rousseeuw's mean silhouette; None for one class. No class may be empty.
 
     It takes about `exact_rows` squared distances. With more objects than that, a sample is scored
     against a sample of every class, and neither depends on the order of the rows.
     """
-    count, weights = int(labels.max()) + 1, space.weights
+    count = int(labels.max()) + 1
     if count < 2:
         return None
+    weights = space.weights
     exact = len(space) <= exact_rows
-    order = np.argsort(labels, kind="stable") if exact else class_order(space, labels)
-    scored, stands_for = order, weights[order]
-    coarse = fine = _Panel(space, labels, order, stands_for)
-    if not exact:
-        coarse, fine = (
-            _Panel(
-                space, labels, *class_sample(order, labels, weights, 2 * exact_rows, least, seed)
-            )
-            for least in (24, 400)
-        )
-        size = max(min(exact_rows**2 // len(coarse), exact_rows // 3), 200)
-        scored, stands_for = class_sample(
-            order, labels, weights, size, size // count // 4, seed + 1
-        )
+    if exact:
+        scored = np.argsort(labels, kind="stable")
+        stands_for = weights[scored]
+        coarse = fine = _Panel(space, labels, scored, stands_for)
+    else:
+        order = class_order(space, labels)
+        coarse = _Panel.sampled(space, labels, order, 2 * exact_rows, _COARSE_PER_CLASS, seed)
+        fine = _Panel.sampled(space, labels, order, 2 * exact_rows, _FINE_PER_CLASS, seed)
+        affordable = min(exact_rows**2 // len(coarse), exact_rows // 3)
+        size = max(affordable, _FEWEST_SCORED)
+        least = size // count // 4  # of each class: a quarter of an even share
+        scored, stands_for = class_sample(order, labels, weights, size, least, seed + 1)
+
     masses = np.asarray(np.bincount(labels, weights, count), dtype=float)
-    widths, step = np.zeros(len(scored)), max(2**19 // len(coarse), 1)
-    for start in range(0, len(scored), step):
-        if progress is not None:
-            progress(start / len(scored))
-        block = scored[start : start + step]
-        sums = coarse.sums(block)
-        if len(fine) > 1.5 * len(coarse):
-            # The least of many rough means is too low, so the likeliest are measured again.
-            for row, one in zip(sums, block, strict=True):
-                near = np.union1d(np.argsort(row / masses, kind="stable")[:12], labels[one])
-                row[:] = np.inf
-                row[near] = fine.sums_to(one, near)
-        widths[start : start + step] = _widths(sums, masses, labels[block], weights[block])
+    widths = np.zeros(len(scored))
+    for block in blocks(len(scored), _BLOCK_DISTANCES // len(coarse), progress):
+        objects = scored[block]
+        sums = coarse.sums(objects)
+        if len(fine) > _WORTH_REFINING * len(coarse):
+            sums = _refined(sums, fine, objects, labels, masses)
+        widths[block] = _widths(sums, masses, labels[objects], weights[objects])
     by_class = class_means(widths[:, None], stands_for, labels[scored], count)[:, 0]
     mean = float(np.average(widths, weights=stands_for))
     return Silhouette(mean, by_class, None if exact else len(scored))
+
+
+def _refined(rough: Floats, fine: _Panel, objects: Ints, labels: Ints, masses: Floats) -> Floats:
+    """Each object's sums to its own and its nearest classes, measured again; infinity to the rest.
+
+    The least of many rough means would be too low.
+    """
+    sums = np.full(rough.shape, np.inf)
+    for row, one in enumerate(objects):
+        nearest = np.argsort(rough[row] / masses, kind="stable")[:_REFINED_CLASSES]
+        classes = np.union1d(nearest, labels[one])
+        sums[row, classes] = fine.sums_to(one, classes)
+    return sums
 
 
 class _Panel:
     """Objects that stand for the classes, class by class, to which distances are summed."""
 
     def __init__(self, space: Space, labels: Ints, objects: Ints, weights: Floats) -> None:
-        self._space, self._objects, self._weights = space, objects, weights
+        self._space = space
+        self._objects = objects
+        self._weights = weights
         self._points = space.points[objects]
         self._starts = np.searchsorted(labels[objects], np.arange(labels.max() + 2))
+
+    @staticmethod
+    def sampled(
+        space: Space, labels: Ints, order: Ints, size: int, least: int, seed: int
+    ) -> _Panel:
+        objects, stands_for = class_sample(order, labels, space.weights, size, least, seed)
+        return _Panel(space, labels, objects, stands_for)
 
     def __len__(self) -> int:
         return len(self._objects)
@@ -105,6 +138,7 @@ class _Panel:
         """From one object to some classes."""
         sizes = self._starts[classes + 1] - self._starts[classes]
         starts = np.cumsum(sizes) - sizes
+        # The places of those classes' members, one class after another.
         places = np.arange(sizes.sum()) + np.repeat(self._starts[classes] - starts, sizes)
         return np.add.reduceat(self._weighted(np.array([one]), places)[0], starts)
 
@@ -123,7 +157,7 @@ def _widths(sums: Floats, masses: Floats, own: Ints, weights: Floats) -> Floats:
     """Silhouette widths from each object's summed distance to each class."""
     rows = np.arange(len(own))
     company = masses[own] - np.minimum(weights, 1)  # an object is not its own neighbour
-    alone = company <= 1e-9 * masses[own]
+    alone = company <= _NO_COMPANY * masses[own]
     inside = sums[rows, own] / np.where(alone, 1, company)
     means = sums / masses
     means[rows, own] = np.inf
@@ -134,9 +168,10 @@ def _widths(sums: Floats, masses: Floats, own: Ints, weights: Floats) -> Floats:
 
 def pseudo_f(points: Floats, labels: Ints, weights: Floats | None = None) -> float | None:
     """The Calinski-Harabasz index; None for one class, or with nothing left within classes."""
-    count, size = int(labels.max()) + 1, _copies(labels, weights)
+    count = int(labels.max()) + 1
+    size = _copies(labels, weights)
     between, within = sums_of_squares(points, labels, weights)
-    if count < 2 or size <= count or within <= 1e-24 * between:
+    if count < 2 or size <= count or within <= _NO_SQUARES * between:
         return None
     return between / (count - 1) / (within / (size - count))
 
@@ -151,7 +186,8 @@ def wilks(points: Floats, labels: Ints, weights: Floats | None = None) -> Wilks 
 
     Axes that repeat others, as the last level of a category does, are dropped.
     """
-    count, size = int(labels.max()) + 1, _copies(labels, weights)
+    count = int(labels.max()) + 1
+    size = _copies(labels, weights)
     weights, means, masses = weighted_means(points, labels, weights)
     residuals = (points - means.take(labels, axis=0)) * np.sqrt(weights)[:, None]
     offsets = (means - np.average(means, 0, masses)) * np.sqrt(masses)[:, None]
@@ -162,14 +198,17 @@ def wilks(points: Floats, labels: Ints, weights: Floats | None = None) -> Wilks 
     effects = count - 1
     if effects < 1 or axes < 1 or size - count < axes:
         return None
+    # Lambda is det(within) / det(total): the product of the within-class shares of the variance
+    # along the discriminant axes.
     shares = np.linalg.eigvalsh(whiten.T @ within @ whiten)
+    # Rao's approximation: lambda ^ (-1 / power) - 1 is about an F ratio with these degrees.
     squares = axes**2 + effects**2 - 5
     power = math.sqrt((axes**2 * effects**2 - 4) / squares) if squares > 0 else 1.0
     degrees = (axes * effects, (size - 1 - (axes + count) / 2) * power - axes * effects / 2 + 1)
-    if shares.min() < 1e-12:  # some direction does not vary within any class
+    if shares.min() < _NO_VARIANCE:  # some direction does not vary within any class
         return Wilks(0.0, math.inf, degrees, 0.0, math.inf if count == 2 else None)
     logarithm = float(np.log(np.minimum(shares, 1)).sum())
-    f = math.expm1(min(-logarithm / power, 700)) * degrees[1] / degrees[0]
+    f = math.expm1(min(-logarithm / power, _LARGEST_EXPONENT)) * degrees[1] / degrees[0]
     hotelling = (size - 2) * math.expm1(-logarithm) if count == 2 else None
     p = float(scipy.special.fdtrc(*degrees, f))
     return Wilks(math.exp(logarithm), f, degrees, p, hotelling)
@@ -185,19 +224,19 @@ def cross_table(
 
 
 def adjusted_rand(first: Ints, second: Ints, weights: Floats | None = None) -> float:
-    """1 for the same partition under any names, and about 0 for unrelated ones."""
+    """Hubert and Arabie's index: 1 for the same partition under any names, about 0 for chance."""
     rows, columns, amounts = cross_table(first, second, weights)
-    selves = len(first) if weights is None else (weights * np.minimum(weights, 1)).sum()
-    both, in_first, in_second, pairs = (
-        float(np.square(masses).sum() - selves)
-        for masses in (
-            amounts,
-            np.bincount(rows, amounts),
-            np.bincount(columns, amounts),
-            amounts.sum(),
-        )
-    )
-    if len(amounts) == len(np.unique(rows)) == len(np.unique(columns)) or pairs <= 0:
+    with_itself = len(first) if weights is None else (weights * np.minimum(weights, 1)).sum()
+
+    def pairs_within(masses: Array) -> float:
+        return float(np.square(masses).sum() - with_itself)
+
+    both = pairs_within(amounts)
+    in_first = pairs_within(np.bincount(rows, amounts))
+    in_second = pairs_within(np.bincount(columns, amounts))
+    pairs = pairs_within(amounts.sum())
+    one_to_one = len(amounts) == len(np.unique(rows)) == len(np.unique(columns))
+    if one_to_one or pairs <= 0:
         return 1.0
     expected = in_first / pairs * in_second
     room = (in_first + in_second) / 2 - expected
@@ -208,4 +247,4 @@ def _copies(labels: Ints, weights: Floats | None) -> float:
     """How many objects there are. One whose weight is a fraction is still one; zero is none."""
     if weights is None:
         return len(labels)
-    return float(np.maximum(weights[weights > 2e-12 * weights.max()], 1).sum())
+    return float(np.maximum(weights[weights > _NO_WEIGHT * weights.max()], 1).sum())

@@ -20,9 +20,17 @@ from .wording import degrees, digits_for, field_value, number, shorten
 if TYPE_CHECKING:
     from .outcome import Outcome
 
-# In standard deviations from the layer's mean.
-_NOTABLE, _EXTREME = 0.4, 1.5
+# A trait is a field in which a class stands out. Its strength is in standard deviations from the
+# layer's mean. These thresholds were set by trial, and change words only.
+_NOTABLE = 0.4  # a weaker trait is never named
+_STRONG = 1  # a weaker one is named only if it has a third of the strength of the class's first
+_EXTREME = 1.5  # "very"
+_STRONGEST_LEVEL = 2  # a rare level scores without bound, and would crowd out every other trait
+_LEAST_REST_SHARE = 0.2  # of the weight outside a class; it bounds the boost of a large class
 _MOST_TRAITS = 3
+
+_POSITION_RANGE = 4  # of the scores of positions: about that of a field's standard scores
+_SLANT = (1, 0.618, 0.414)  # a direction along which places on a grid do not tie
 
 
 @dataclass(frozen=True)
@@ -30,11 +38,14 @@ class _Detail:
     """A figure that can tell apart classes whose words are the same."""
 
     scores: Floats  # how the classes differ in it, on a scale that all details share
-    texts: Callable[[Ints, float], list[str]]  # for some classes, showing this many steps
+    # Its text for some classes, with digits enough to divide their range into so many steps.
+    texts: Callable[[Ints, float], list[str]]
 
 
 def describe_classes(outcome: Outcome) -> list[str]:
-    keys, groups = outcome.dataset.groups, np.zeros(outcome.count, dtype=np.int64)
+    """Each class's label. Those of one group differ, as far as anything tells them apart."""
+    keys = outcome.dataset.groups
+    groups = np.zeros(outcome.count, dtype=np.int64)
     if keys is not None:
         groups[outcome.labels] = keys.codes[outcome.rows]
     words = [tr("all features")] if outcome.count == 1 else _describe(outcome, groups)
@@ -47,8 +58,12 @@ def describe_classes(outcome: Outcome) -> list[str]:
 
 
 def _describe(outcome: Outcome, groups: Ints) -> list[str]:
-    variables, places = compared_variables(outcome), outcome.readings.places
-    words, details = _field_words(outcome, variables) if variables else ([""] * outcome.count, [])
+    variables = compared_variables(outcome)
+    places = outcome.readings.places
+    words = [""] * outcome.count
+    details: list[_Detail] = []
+    if variables:
+        words, details = _field_words(outcome, variables)
     located = outcome.embedding is not None and outcome.embedding.ground is not None
     if located and places is not None and outcome.mean_places is not None:
         compass = compass_words(outcome, places, outcome.mean_places, groups)
@@ -65,27 +80,32 @@ def _field_words(outcome: Outcome, variables: list[Variable]) -> tuple[list[str]
     """Each class's strongest traits, strongest first."""
     masses = np.bincount(outcome.labels, outcome.space.weights)
     # A large class is near the layer's mean because it makes that mean, so less counts for more.
-    lift = 1 / np.sqrt(np.maximum(1 - masses / masses.sum(), 0.2))
-    strengths, phrases, details = [], [], []
+    boost = 1 / np.sqrt(np.maximum(1 - masses / masses.sum(), _LEAST_REST_SHARE))
+    strengths = []
+    phrases = []
+    details = []
     for variable in variables:
-        outcome.progress(0)
+        outcome.progress(0)  # a chance to cancel
         traits = _number_traits if variable.levels is None else _category_traits
         strength, phrase, detail = traits(outcome, variable)
-        strengths.append((strength * lift).round(8))
+        strengths.append((strength * boost).round(8))
         phrases.append(phrase)
         details.append(detail)
     table = np.column_stack(strengths)
     best = np.argsort(-table, axis=1, kind="stable")[:, :_MOST_TRAITS]
     top = np.take_along_axis(table, best, axis=1)
     chosen = np.take_along_axis(np.column_stack(phrases), best, axis=1)
-    chosen[(top < _NOTABLE) | (top < np.minimum(top[:, :1] / 3, 1))] = ""
+    overshadowed = top < np.minimum(top[:, :1] / 3, _STRONG)
+    chosen[(top < _NOTABLE) | overshadowed] = ""
     average = tr("near average")
     return [", ".join(filter(None, row)) or average for row in chosen.tolist()], details
 
 
 def _number_traits(outcome: Outcome, variable: Variable) -> tuple[Floats, Array, _Detail]:
-    scores, means = standard_scores(outcome, variable.values)[0], outcome.field_means[variable.name]
-    grades = np.digitize(scores, (-_EXTREME, 0, _EXTREME))
+    """For each class, the strength of this trait and its words; and the field as a detail."""
+    scores, _ = standard_scores(outcome, variable.values)
+    means = outcome.field_means[variable.name]
+    grades = np.digitize(scores, (-_EXTREME, 0, _EXTREME))  # positions in `forms`
     forms = [tr("very low {field}"), tr("low {field}"), tr("high {field}"), tr("very high {field}")]
     if variable.kind in ("date", "datetime", "time"):
         forms = [tr("very early {field}"), tr("early {field}")]
@@ -98,7 +118,8 @@ def _number_traits(outcome: Outcome, variable: Variable) -> tuple[Floats, Array,
     phrases = np.array([form.format(field=name) for form in forms], dtype=object)[grades]
 
     def texts(classes: Ints, steps: float) -> list[str]:
-        values, digits = means[classes].tolist(), _digits(means[classes], steps)
+        values = means[classes].tolist()
+        digits = _digits(means[classes], steps)
         return [f"{name} ≈ {field_value(variable, value, digits)}" for value in values]
 
     return np.abs(scores), phrases, _Detail(scores, texts)
@@ -108,9 +129,12 @@ def _category_traits(outcome: Outcome, variable: Variable) -> tuple[Floats, Arra
     inside, overall = mode_shares(outcome, variable)
     modes = np.nan_to_num(outcome.field_means[variable.name]).astype(int)
     forms = [tr("{field} often {level}"), tr("{field} mostly {level}"), tr("{field} {level}")]
-    name, levels = shorten(variable.name, 40), [shorten(v, 40) for v in variable.levels or [""]]
+    name = shorten(variable.name, 40)
+    levels = [shorten(v, 40) for v in variable.levels or [""]]
     table = np.array([[f.format(field=name, level=v) for v in levels] for f in forms], dtype=object)
-    phrases = table[(inside > 0.5) * 1 + (inside == 1), modes]
+    grades = np.select([inside == 1, inside > 0.5], [2, 1], 0)  # positions in `forms`
+    phrases = table[grades, modes]
+    # The standard score of having that level or not.
     scores = (inside - overall) / np.sqrt(np.maximum(overall * (1 - overall), 1e-12))
 
     def texts(classes: Ints, steps: float) -> list[str]:
@@ -118,33 +142,41 @@ def _category_traits(outcome: Outcome, variable: Variable) -> tuple[Floats, Arra
         pairs = zip(inside[classes].tolist(), modes[classes].tolist(), strict=True)
         return [f"{name} {share:.{decimals}%} {levels[mode]}" for share, mode in pairs]
 
-    # A rare level scores without bound, and would crowd out every other trait.
-    return np.clip(scores, 0, 2), phrases, _Detail(inside + modes, texts)
+    # Adding the level's number makes classes of different levels differ in the detail.
+    return np.clip(scores, 0, _STRONGEST_LEVEL), phrases, _Detail(inside + modes, texts)
 
 
 def _position(outcome: Outcome, means: Floats) -> _Detail:
-    xy, globe = coordinates(outcome, means), on_globe(outcome)
+    xy = coordinates(outcome, means)
+    globe = on_globe(outcome)
 
     def texts(classes: Ints, steps: float) -> list[str]:
         spots = xy[classes]
         step = float(np.ptp(spots, axis=0).max()) / math.sqrt(steps * 4)
         if globe:
-            places = min(max(-math.floor(math.log10(step)), 0), 8) if step > 1e-9 else 2
-            return [f"{degrees(y, True, places)} {degrees(x, False, places)}" for x, y in spots]
+            decimals = min(max(-math.floor(math.log10(step)), 0), 8) if step > 1e-9 else 2
+            return [
+                f"{degrees(y, latitude=True, decimals=decimals)} "
+                f"{degrees(x, latitude=False, decimals=decimals)}"
+                for x, y in spots
+            ]
         digits = digits_for(float(np.abs(spots).max()), step)
         return [f"x {number(x, digits)}, y {number(y, digits)}" for x, y in spots.tolist()]
 
-    along = means @ np.array([1, 0.618, 0.414])[: means.shape[1]]
-    return _Detail(((along - along.min()) / (np.ptp(along) or 1)).round(8) * 4, texts)
+    along = means @ np.array(_SLANT)[: means.shape[1]]
+    from_0_to_1 = (along - along.min()) / (np.ptp(along) or 1)
+    return _Detail(from_0_to_1.round(8) * _POSITION_RANGE, texts)
 
 
 def _radius_texts(radii: Floats, classes: Ints, steps: float) -> list[str]:
-    form, digits = tr("radius {length}"), _digits(radii[classes], steps)
+    form = tr("radius {length}")
+    digits = _digits(radii[classes], steps)
     return [form.format(length=number(radius, digits)) for radius in radii[classes].tolist()]
 
 
 def _digits(values: Floats, steps: float) -> int:
-    return digits_for(np.abs(values).max(), np.ptp(values / 2) / steps * 2)
+    step = np.ptp(values / 2) / steps * 2  # halved: a range beyond 1e308 must not overflow
+    return digits_for(np.abs(values).max(), step)
 
 
 def _told_apart(words: list[str], groups: Ints, details: list[_Detail], radii: Floats) -> list[str]:
@@ -162,7 +194,8 @@ def _told_apart(words: list[str], groups: Ints, details: list[_Detail], radii: F
         classes = np.array(same)
         ranges = np.ptp(scores[classes], axis=0).round(7)
         useful = [details[d] for d in np.argsort(-ranges, kind="stable") if ranges[d] > 0]
-        useful = useful or ([radius] if text else details[-1:])
+        if not useful:
+            useful = [radius] if text else [details[-1]]  # the position comes last
         for index, figures in zip(same, _figures(classes, useful, radius), strict=True):
             words[index] = f"{text} ({figures})" if text else around.format(place=figures)
     return words
@@ -170,15 +203,21 @@ def _told_apart(words: list[str], groups: Ints, details: list[_Detail], radii: F
 
 def _figures(classes: Ints, details: list[_Detail], last: _Detail) -> list[str]:
     """The fewest details that differ for all of `classes`; failing that, more digits."""
-    coarse, fine = 2 * len(classes), 50 * len(classes) ** 2
+    texts = _joined_until_distinct(classes, details[:_MOST_TRAITS], steps=2 * len(classes))
+    if len(set(texts)) < len(classes):
+        if details[0] is not last:
+            details = [*details, last]
+        # Among n values at random, the closest two are about 1 / n² of the range apart.
+        texts = _joined_until_distinct(classes, details, steps=50 * len(classes) ** 2)
+    return texts
+
+
+def _joined_until_distinct(classes: Ints, details: list[_Detail], steps: float) -> list[str]:
     columns: list[list[str]] = []
-    for steps, tried in (
-        (coarse, details[:_MOST_TRAITS]),
-        (fine, details if details[0] is last else [*details, last]),
-    ):
-        columns.clear()
-        for detail in tried:
-            columns.append(detail.texts(classes, steps))
-            if len(set(zip(*columns, strict=True))) == len(classes):
-                return list(map(", ".join, zip(*columns, strict=True)))
-    return list(map(", ".join, zip(*columns, strict=True)))
+    texts: list[str] = []
+    for detail in details:
+        columns.append(detail.texts(classes, steps))
+        texts = [", ".join(row) for row in zip(*columns, strict=True)]
+        if len(set(texts)) == len(classes):
+            break
+    return texts

@@ -15,13 +15,18 @@ from ..reading.fields import Variable, read_keys
 from ..space.dataset import Dataset
 from ..space.embedding import Embedding, Readings
 from ..space.partition import Partition
-from ..space.space import Space, class_argmin, class_means, squared_lengths
+from ..space.scatter import sums_of_squares
+from ..space.space import Space, class_argmin, class_means
 from ..spec.tool import Tool, Values
 from ..table import Column, Legend
 from .colours import class_colours
 from .labels import describe_classes
 
 Found = TypeVar("Found", bound=Partition)
+
+_LARGEST_COLOURED_ID = 10_000  # class numbers up to this choose their own colour
+_SAFE_TO_SUM = 1e150  # larger values might overflow in a weighted sum
+_SETTLING_ERROR = 1e-14  # of the Earth's radius: putting a lone member on the surface moves it
 
 
 @dataclass(frozen=True)
@@ -115,12 +120,10 @@ class Outcome:
     @cached_property
     def explained(self) -> float | None:
         """The between-class share of the total sum of squares."""
-        points, weights = self.euclidean_points, self.space.weights
+        points = self.euclidean_points
         if points is None:
             return None
-        means, masses = self.means_of(points), np.bincount(self.labels, weights)
-        within = (squared_lengths(points - means.take(self.labels, axis=0)) * weights).sum()
-        between = (squared_lengths(means - np.average(means, 0, masses)) * masses).sum()
+        between, within = sums_of_squares(points, self.labels, self.space.weights)
         return float(between / (between + within)) if self.count > 1 and between > 0 else 0.0
 
     @cached_property
@@ -147,8 +150,12 @@ class Outcome:
     @cached_property
     def legend(self) -> Legend:
         """The labels and colours that the layers, the report and the saved model share."""
-        ids, colours = self.class_ids, class_colours(self.count)
-        if ids.kind == "integer" and 1 <= ids.values.min() <= ids.values.max() <= 10_000:
+        ids = self.class_ids
+        colours = class_colours(self.count)
+        if (
+            ids.kind == "integer"
+            and 1 <= ids.values.min() <= ids.values.max() <= _LARGEST_COLOURED_ID
+        ):
             # Class 7 keeps its colour when a selection leaves out class 6.
             palette = class_colours(int(ids.values.max()))
             colours = [palette[id - 1] for id in ids.values.tolist()]
@@ -158,19 +165,22 @@ class Outcome:
 
     def means_of(self, points: Floats) -> Floats:
         """Weighted class means of an array over the rows, leaving out rows with NaN."""
-        weights, labels = self.space.weights, self.labels
+        weights = self.space.weights
+        labels = self.labels
         known = ~np.isnan(points[:, 0])
         if not known.all():
             points, weights, labels = points[known], weights[known], labels[known]
         # Shares of the class's weight, so that values near 1e308 do not overflow in the sum.
-        if len(points) and np.abs(points[:, 0]).max() > 1e150:
+        if len(points) and np.abs(points[:, 0]).max() > _SAFE_TO_SUM:
             weights = weights / np.bincount(labels, weights, self.count)[labels]
         return class_means(points, weights, labels, self.count)
 
     def _mean_or_mode(self, variable: Variable) -> Floats:
         if variable.levels is None:
             return self.means_of(variable.values[:, None])[:, 0]
-        known, width = ~np.isnan(variable.values), max(len(variable.levels), 1)
+        # A table of classes by levels, with the weight in each cell.
+        known = ~np.isnan(variable.values)
+        width = max(len(variable.levels), 1)
         cells = self.labels[known].astype(np.int64) * width + variable.values[known].astype(int)
         votes = np.bincount(cells, self.space.weights[known], self.count * width).reshape(-1, width)
         return np.where(votes.any(axis=1), votes.argmax(axis=1), np.nan)
@@ -200,8 +210,8 @@ def summarise(
             if part.partition.centres is not None:
                 centres[part.classes] = part.partition.centres
         gaps = space.lengths(space.points - centres.take(labels, axis=0))
-        if space.surface is not None:  # settling a lone member moves it by a nanometre
-            gaps[gaps < 1e-14 * space.surface.major] = 0
+        if space.surface is not None:
+            gaps[gaps < _SETTLING_ERROR * space.surface.major] = 0
     progress(0.1)
     return Outcome(
         tool,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -9,6 +10,7 @@ import numpy as np
 import shapely
 
 from ..arraytypes import Array, Floats, Ints
+from ..blocks import blocks
 from ..geo.mending import mended
 from ..progress import Progress
 from ..space.space import members
@@ -18,60 +20,84 @@ from .hulls import class_hulls
 from .outcome import Outcome
 
 _BATCH = 4000  # polygons in one union, between which a run can be cancelled
+_SAME_AREA = 1e-9  # relative; areas that are closer differ by rounding alone
 
 
 def outline_table(outcome: Outcome) -> Table:
     """A class none of whose members has a geometry has none either."""
-    dataset, outlines = outcome.dataset, np.full(outcome.count, None, dtype=object)
-    if dataset.table.shapes is not None and dataset.xy is not None:
-        places = outcome.readings.places
-        located = ~np.isnan((dataset.xy[outcome.rows] if places is None else places)[:, 0])
-        rows, labels = outcome.rows[located], outcome.labels[located]
-        shapes = dataset.table.shapes[rows]
-        crs = dataset.source.crs if dataset.ground and dataset.ground.in_metres else None
-        if dataset.table.geometry == "polygon":
-            shapes = mended(shapes, crs)
-            outlines = _dissolved(shapes, dataset.xy[rows], labels, outcome.count, outcome.progress)
-            # Polygons that have collapsed to lines leave no area, and get a hull.
-            bare = shapely.is_missing(outlines)[labels]
-            shapes, labels = shapes[bare], labels[bare]
-        if len(shapes):
-            if shapes.ndim == 1:
-                shapes, owners = shapely.get_coordinates(shapes, return_index=True)
-                labels = labels[owners]
-            classes, labels = np.unique(labels, return_inverse=True)
-            outlines[classes] = class_hulls(shapes, labels, crs, outcome.progress)
-    return Table(outcome.count, class_columns(outcome), outlines, "polygon")
+    return Table(outcome.count, class_columns(outcome), _outlines(outcome), "polygon")
+
+
+def _outlines(outcome: Outcome) -> Array:
+    dataset = outcome.dataset
+    outlines = np.full(outcome.count, None, dtype=object)
+    if dataset.table.shapes is None or dataset.xy is None:
+        return outlines
+    places = outcome.readings.places
+    if places is None:
+        places = dataset.xy[outcome.rows]
+    located = ~np.isnan(places[:, 0])
+    rows, labels = outcome.rows[located], outcome.labels[located]
+    shapes = dataset.table.shapes[rows]
+    crs = dataset.source.crs if dataset.ground and dataset.ground.in_metres else None
+    if dataset.table.geometry == "polygon":
+        shapes = mended(shapes, crs)
+        outlines = _dissolved(shapes, dataset.xy[rows], labels, outcome.count, outcome.progress)
+        # Polygons that have collapsed to lines leave no area, and get a hull.
+        bare = shapely.is_missing(outlines)[labels]
+        shapes, labels = shapes[bare], labels[bare]
+    if len(shapes) == 0:
+        return outlines
+    vertices = shapes  # plain points come as n x 2 coordinates already
+    if shapes.ndim == 1:
+        vertices, owners = shapely.get_coordinates(shapes, return_index=True)
+        labels = labels[owners]
+    classes, labels = np.unique(labels, return_inverse=True)
+    outlines[classes] = class_hulls(vertices, labels, crs, outcome.progress)
+    return outlines
 
 
 def _dissolved(shapes: Array, xy: Floats, labels: Ints, count: int, progress: Progress) -> Array:
+    """The union of each class's polygons, or None: first in batches, then of the batches."""
     # Sorted by location, so that a batch is a strip of neighbours, in any order of the rows.
     order = np.lexsort(xy.T)
-    shapes, labels = shapes[order], labels[order]
-    for union, size in ((_repaired_union, _BATCH), (_union, len(shapes) + 1)):
-        batches = [
-            (label, shapes[rows[start : start + size]])
-            for label, rows in enumerate(members(labels, count))
-            for start in range(0, len(rows), size)
-        ]
-        pool, done = ThreadPoolExecutor(), []  # GEOS works without the interpreter's lock
-        try:
-            for merged in pool.map(union, [batch for _, batch in batches]):
-                done.append(merged)
-                progress(0.3 * len(done) / len(batches))
-        finally:
-            pool.shutdown(cancel_futures=True)
-        shapes = np.array(done, dtype=object)
-        labels = np.array([label for label, _ in batches], dtype=np.int64)
+    shapes, labels = _unite(_repaired_union, shapes[order], labels[order], _BATCH, progress)
+    shapes, labels = _unite(_union, shapes, labels, len(shapes), progress)
     outlines = np.full(count, None, dtype=object)
     kept = ~shapely.is_empty(shapes)
     outlines[labels[kept]] = shapes[kept]
     return outlines
 
 
+def _unite(
+    union: Callable[[Array], shapely.Geometry],
+    shapes: Array,
+    labels: Ints,
+    batch_size: int,
+    progress: Progress,
+) -> tuple[Array, Ints]:
+    """The union of each batch of one class's shapes, and its class."""
+    batches = []
+    batch_labels = []
+    for label, rows in enumerate(members(labels, int(labels.max(initial=0)) + 1)):
+        for block in blocks(len(rows), batch_size):
+            batches.append(shapes[rows[block]])
+            batch_labels.append(label)
+    united = []
+    pool = ThreadPoolExecutor()  # GEOS works without the interpreter's lock
+    try:
+        for shape in pool.map(union, batches):
+            united.append(shape)
+            progress(0.3 * len(united) / len(batches))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return np.array(united, dtype=object), np.array(batch_labels, dtype=np.int64)
+
+
 def _repaired_union(shapes: Array) -> shapely.Geometry:
     shapes = shapely.force_2d(shapes) if shapely.has_z(shapes).any() else shapes
-    sound = shapely.is_valid(shapes) & (shapely.get_type_id(shapes) != 7)  # 7: a collection
+    collections = shapely.get_type_id(shapes) == shapely.GeometryType.GEOMETRYCOLLECTION
+    sound = shapely.is_valid(shapes) & ~collections
     if not sound.all():
         # Part by part: repaired together, parts that overlap would cancel each other.
         repaired = shapely.make_valid(shapely.get_parts(shapes[~sound]))
@@ -86,7 +112,8 @@ def _union(shapes: Array) -> shapely.Geometry:
         return shapes[0] if len(shapes) else shapely.Polygon()
     # Many times faster, but right only if neighbours share their vertices, so it is checked.
     with suppress(shapely.errors.GEOSException):
-        merged, area = shapely.coverage_union_all(shapes), shapely.area(shapes).sum()
-        if abs(merged.area - area) <= 1e-9 * area and merged.is_valid:
+        merged = shapely.coverage_union_all(shapes)
+        area = shapely.area(shapes).sum()
+        if abs(merged.area - area) <= _SAME_AREA * area and merged.is_valid:
             return merged
     return shapely.union_all(shapes)

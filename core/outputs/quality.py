@@ -13,6 +13,8 @@ from .criteria import EXACT_ROWS, Silhouette, Wilks, pseudo_f, silhouette, wilks
 from .outcome import Outcome
 
 _MOST_GROUPS = 400  # whose silhouettes are taken
+_FEWEST_EXACT_ROWS = 200  # a group no larger is never sampled
+_REGIONAL = 0.75  # of the Earth's radius; points whose mean lies deeper cover much of the globe
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,9 @@ class Quality:
 
 
 def assess(outcome: Outcome, progress: Progress) -> Quality:
-    points, labels, weights = outcome.euclidean_points, outcome.labels, outcome.space.weights
+    points = outcome.euclidean_points
+    labels = outcome.labels
+    weights = outcome.space.weights
     if len(outcome.parts) > 1:
         widths = _silhouette_within_groups(outcome, progress.part(0, 0.8))
     else:
@@ -37,10 +41,12 @@ def assess(outcome: Outcome, progress: Progress) -> Quality:
 
 def _flattened(outcome: Outcome, points: Floats) -> Floats:
     """A region of the globe has two axes. The test would count its curvature as a third."""
-    surface, middle = outcome.space.surface, points[:, :3].mean(axis=0)
-    if surface is None or np.linalg.norm(middle) < 0.75 * surface.radius:
+    surface = outcome.space.surface
+    middle = points[:, :3].mean(axis=0)
+    if surface is None or np.linalg.norm(middle) < _REGIONAL * surface.radius:
         return points
-    level = np.linalg.svd(middle[None])[2][1:].T  # two directions at right angles to `middle`
+    _, _, directions = np.linalg.svd(middle[None])
+    level = directions[1:].T  # the two at right angles to `middle`
     return np.hstack((points[:, :3] @ level, points[:, 3:]))
 
 
@@ -50,16 +56,20 @@ def _silhouette_within_groups(outcome: Outcome, progress: Progress) -> Silhouett
     if not divided:
         return None
     parts = divided[:: math.ceil(len(divided) / _MOST_GROUPS)]
-    by_class, exact = np.full(outcome.count, np.nan), len(parts) == len(divided)
-    means, masses, scored = [], [], 0
+    by_class = np.full(outcome.count, np.nan)
+    exact = len(parts) == len(divided)
+    means = []
+    masses = []
+    scored = 0
     for index, part in enumerate(parts):
         space = outcome.space.take(part.positions)
+        # The work is the square of this, so the groups together cost what one layer would.
         rows = int(EXACT_ROWS * math.sqrt(len(space) / len(outcome.space)))
         found = silhouette(
             space,
             part.partition.labels,
             progress.step(index, len(parts)),
-            exact_rows=max(rows, 200),
+            exact_rows=max(rows, _FEWEST_EXACT_ROWS),
         )
         if found is not None:
             by_class[part.classes] = found.by_class

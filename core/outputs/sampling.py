@@ -24,14 +24,18 @@ def class_sample(
     They are taken at even steps of weight along `order`. Each class gives its share, but at least
     `least` objects or all it has. With `least` 0 a small class may give none.
     """
-    strata = labels[order] if least else np.zeros(len(order), dtype=np.int64)
+    # Systematic sampling within strata. Without a least number, all classes are one stratum.
+    strata = labels[order] if least > 0 else np.zeros(len(order), dtype=np.int64)
     weights = weights[order]
-    sizes, masses = np.bincount(strata), np.bincount(strata, weights)
+    sizes = np.bincount(strata)
+    masses = np.bincount(strata, weights)
     quotas = np.maximum(np.round(size * masses / masses.sum()), least)
+    # Where in its first step each stratum starts; never so near an end that rounding would decide.
     offsets = np.random.default_rng(seed).uniform(0.01, 0.99, len(sizes))
     # Each class spans a whole number of steps, so one running total serves them all.
     steps = np.cumsum(weights * (quotas / masses)[strata])
     ends = np.floor(steps + offsets[strata])
     hits = np.diff(ends, prepend=0)
-    stands_for = np.where((sizes <= quotas)[strata], weights, hits * (masses / quotas)[strata])
+    taken_whole = (sizes <= quotas)[strata]
+    stands_for = np.where(taken_whole, weights, hits * (masses / quotas)[strata])
     return order[stands_for > 0], stands_for[stands_for > 0]

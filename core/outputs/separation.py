@@ -7,11 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arraytypes import Floats, Ints
+from ..blocks import blocks
 from ..progress import Progress
 from ..space.space import Space, members
 from .outcome import Outcome
 
 _EXACT_DISTANCES = 50_000_000  # for all pairs of classes together
+_BLOCK_DISTANCES = 2**21  # held at a time: 16 MB
+# Beyond the exact distances, so many members are compared from each end of a class's order by...
+_BY_OTHER_CENTRE = 300  # ...distance from the other class's centre,
+_BY_OWN_CENTRE = 100  # ...and from its own.
 
 
 @dataclass(frozen=True)
@@ -28,7 +33,8 @@ class Separation:
 
 def separations(outcome: Outcome, classes: Ints, most: int, progress: Progress) -> list[Separation]:
     """The `most` pairs of `classes` whose centres are closest. Pairs stay within a group."""
-    space, classes = outcome.space, np.sort(classes)
+    space = outcome.space
+    classes = np.sort(classes)
     if space.matrix is None:
         apart = space.cross(outcome.centres[classes], outcome.centres[classes])
     else:
@@ -41,7 +47,8 @@ def separations(outcome: Outcome, classes: Ints, most: int, progress: Progress) 
         first, second = first[together], second[together]
     lengths = apart[first, second]
     closest = np.argsort((lengths / (apart.max() or 1)).round(10), kind="stable")[:most]
-    in_class, found = members(outcome.labels, outcome.count), []
+    in_class = members(outcome.labels, outcome.count)
+    found = []
     for index, pair in enumerate(closest):
         progress(index / len(closest))
         one, other = int(classes[first[pair]]), int(classes[second[pair]])
@@ -51,15 +58,16 @@ def separations(outcome: Outcome, classes: Ints, most: int, progress: Progress) 
             nearest, farthest = _extremes(space, in_class[one], in_class[other])
         else:
             nearest, farthest = _searched_extremes(outcome, in_class[one], in_class[other])
-        measured = space.outward([nearest, lengths[pair], farthest]).tolist()
-        found.append(Separation(one, other, measured[0], measured[1], measured[2], exact))
+        nearest, centres, farthest = space.outward([nearest, lengths[pair], farthest]).tolist()
+        found.append(Separation(one, other, nearest, centres, farthest, exact))
     return found
 
 
 def _extremes(space: Space, first: Ints, second: Ints) -> tuple[float, float]:
-    nearest, farthest = np.inf, 0.0
-    for block in np.array_split(first, min(1 + len(first) * len(second) // 2**21, len(first))):
-        distances = space.between(block, second)
+    nearest = np.inf
+    farthest = 0.0
+    for block in blocks(len(first), _BLOCK_DISTANCES // len(second)):
+        distances = space.between(first[block], second)
         nearest = min(nearest, float(distances.min()))
         farthest = max(farthest, float(distances.max()))
     return nearest, farthest
@@ -72,11 +80,14 @@ def _searched_extremes(outcome: Outcome, first: Ints, second: Ints) -> tuple[flo
     for own, other in ((first, second), (second, first)):
         centre = outcome.centres[outcome.labels[other[:1]]]
         towards = outcome.space.cross(centre, outcome.space.points.take(own, axis=0))[0]
-        likely.append(np.union1d(own[_ends(towards, 300)], own[_ends(outcome.gaps[own], 100)]))
+        by_other = own[_ends(towards, _BY_OTHER_CENTRE)]
+        by_own = own[_ends(outcome.gaps[own], _BY_OWN_CENTRE)]
+        likely.append(np.union1d(by_other, by_own))
     return _extremes(outcome.space, *likely)
 
 
 def _ends(values: Floats, count: int) -> Ints:
+    """The positions of the `count` lowest and the `count` highest values."""
     if len(values) <= 2 * count:
         return np.arange(len(values))
     order = np.argsort(values, kind="stable")

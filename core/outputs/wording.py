@@ -12,6 +12,7 @@ from ..text import tr
 NOTHING = "–"
 
 _DAY = 86_400_000  # milliseconds
+_ROUNDING = 1e-9  # in half per cents; a share that is closer to none or all is none or all
 
 
 def number(value: float | None, digits: int = 3) -> str:
@@ -25,7 +26,9 @@ def number(value: float | None, digits: int = 3) -> str:
     value = float(f"{value:.14g}")  # the last bits of a mean depend on the order of the rows
     if not 1e-4 <= abs(value) < 1e14:
         return f"{value:.{digits}g}".replace("-", "−")
-    decimals = max(digits - 1 - math.floor(math.log10(abs(value))), 0) * (value != round(value))
+    decimals = 0
+    if value != round(value):
+        decimals = max(digits - 1 - math.floor(math.log10(abs(value))), 0)
     grouping = "," if abs(value) >= 10_000 else ""  # years have none
     return f"{value:{grouping}.{decimals}f}".replace(",", "\u202f").replace("-", "−")
 
@@ -38,12 +41,14 @@ def digits_for(largest: float, step: float) -> int:
 
 
 def percent(share: float | None, decimals: int = 1) -> str:
+    """A share as a percentage, which is 0% or 100% only if it truly is."""
     if share is None or math.isnan(share):
         return NOTHING
-    if 1e-9 < 200 * share < 10**-decimals:
-        return f"<{10**-decimals:g}%"
-    if 1e-9 < 200 * (1 - share) < 10**-decimals:
-        return f">{100 - 10**-decimals:.{decimals}f}%"
+    step = 10**-decimals  # in per cent; less than half a step would be rounded away
+    if _ROUNDING < 200 * share < step:
+        return f"<{step:g}%"
+    if _ROUNDING < 200 * (1 - share) < step:
+        return f">{100 - step:.{decimals}f}%"
     return f"{100 * share:.{decimals}f}%"
 
 
@@ -69,8 +74,12 @@ def field_value(variable: Variable, value: float, digits: int = 3) -> str:
 
 def degrees(value: float, latitude: bool, decimals: int) -> str:
     positive, negative = (tr("N"), tr("S")) if latitude else (tr("E"), tr("W"))
-    value = round(round(value if latitude else (value + 180) % 360 - 180, 10), decimals)
-    side = "" if abs(value) in (0, 180) else positive if value > 0 else negative
+    if not latitude:
+        value = (value + 180) % 360 - 180
+    value = round(round(value, 10), decimals)  # twice, so that last bits decide no digit
+    side = positive if value > 0 else negative
+    if abs(value) in (0, 180):
+        side = ""
     return f"{abs(value):.{decimals}f}°{side}"
 
 

@@ -65,6 +65,7 @@ def save_centre_rule(outcome: Outcome, part: Part, progress: Progress) -> dict[s
     order = found_order(part)
     classes = part.classes[order]
     centres = outcome.centres[classes]
+    # The partition's labels, as positions in that order.
     labels = np.argsort(order, kind="stable")[part.partition.labels]
     reach = centre_reach(_space_of(outcome, part), labels, outcome.gaps[part.positions], centres)
     return {"classes": classes, "centres": centres, "reach": reach}

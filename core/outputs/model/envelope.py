@@ -24,6 +24,8 @@ from .sections import Section, encoded
 FORMAT = "geotaxonomy-model"
 VERSION = 1
 
+_HEAD_BYTES = 1000  # a file that names the format so early is a model, even if it is not JSON
+
 
 @dataclass(frozen=True)
 class SavedClasses:
@@ -83,6 +85,7 @@ def model_text(
         }
     )
     document["checksum"] = _checksum(document)
+    # One line an entry. Names and labels stay readable; only the rules are escaped to ASCII.
     entries = [
         f'"{key}": {json.dumps(value, ensure_ascii=key == "rules", allow_nan=False)}'
         for key, value in document.items()
@@ -95,10 +98,12 @@ def read_model(path: str | Path, progress: Progress) -> tuple[Model, list[Sectio
     top = _open(Path(path))
     progress(0.4)
     embedding, axes = read_space(top.section("space"))
-    group_field, groups = None, []
+    group_field = None
+    groups = []
     if not top.is_null("groups"):
         section = top.section("groups")
-        group_field, groups = section.text("field"), section.texts("values")
+        group_field = section.text("field")
+        groups = section.texts("values")
         section.require("field", group_field)
         section.require("values", 0 < len(set(groups)) == len(groups))
     classes = None if top.is_null("classes") else _read_classes(top.section("classes"))
@@ -127,7 +132,7 @@ def _open(path: Path) -> Section:
         json.dumps(_without(document, "rules"), ensure_ascii=False).encode()  # no half characters
     except (ValueError, RecursionError):
         document = None
-        if FORMAT.encode() in content[:1000]:
+        if FORMAT.encode() in content[:_HEAD_BYTES]:
             message = tr(
                 "The saved model “{name}” is damaged or cut short: it is not valid JSON. Restore "
                 "the file from a copy, or save the model again."

@@ -14,12 +14,15 @@ MARGIN = 1.25
 
 _SAMPLE = 4000  # members whose nearest neighbours are looked up
 _LEAST_SAMPLE = 20  # of them in each class
+_ROUNDING_SHARE = 1e-9  # of the largest coordinate
 
 
 def centre_reach(space: Space, labels: Ints, gaps: Floats, centres: Floats) -> Floats:
     """For each class, from its centre. `gaps` go from the objects to their centres."""
     reach = _reach(space, labels, gaps, len(centres))
-    return _reach_of_lone_points(space, centres) if reach is None else reach
+    if reach is None:
+        return np.full(len(centres), _reach_of_lone_points(space, centres))
+    return reach
 
 
 def member_reach(space: Space, labels: Ints, count: int, progress: Progress) -> Floats:
@@ -31,27 +34,34 @@ def member_reach(space: Space, labels: Ints, count: int, progress: Progress) -> 
         nearest, gaps = nearest_saved(space.take(sample), space.points, progress, rank=2)
         inside = labels[nearest] == labels[sample]  # a gap to another class is no spacing
         reach = _reach(space, labels[sample][inside], gaps[inside], count)
-    return _reach_of_lone_points(space, space.points)[:1].repeat(count) if reach is None else reach
+    if reach is None:
+        return np.full(count, _reach_of_lone_points(space, space.points))
+    return reach
 
 
 def _reach(space: Space, labels: Ints, gaps: Floats, count: int) -> Floats | None:
-    """Each class's largest gap, but no less than is usual: a small class has shown little."""
+    """Each class's largest gap, but no less than is usual: a small class has shown little.
+
+    None if no class has any extent.
+    """
     largest = np.zeros(count)
     np.maximum.at(largest, labels, gaps)
     spread = largest[largest > _rounding(space)]
     return MARGIN * np.maximum(largest, np.median(spread)) if len(spread) else None
 
 
-def _reach_of_lone_points(space: Space, points: Floats) -> Floats:
+def _reach_of_lone_points(space: Space, points: Floats) -> float:
     """Where no class has any extent: half the usual distance from one point to the next."""
     reach = _rounding(space)
     if len(points) > 1:
         lone = Space.of(points, power=space.power, axis_weights=space.axis_weights)
         gaps = nearest_saved(lone, points, Progress(), rank=2)[1]
         reach = max(reach, float(np.median(gaps)) / 2)
-    return np.full(len(points), reach)
+    return reach
 
 
 def _rounding(space: Space) -> float:
     """A distance that may come of rounding alone."""
-    return 1e-9 * float(max(space.points.max(), -space.points.min())) if space.has_means else 0.0
+    if not space.has_means:
+        return 0.0
+    return _ROUNDING_SHARE * float(max(space.points.max(), -space.points.min()))

@@ -17,11 +17,12 @@ _POWERS = {"hamming": HAMMING, "chebyshev": math.inf}  # the metrics that have n
 
 
 def space_section(embedding: Embedding) -> dict[str, Any]:
-    metric = next((m for m, power in _POWERS.items() if power == embedding.power), "minkowski")
+    metric_of = {power: metric for metric, power in _POWERS.items()}
+    metric = metric_of.get(embedding.power, "minkowski")
     return {
         "fields": [_field_section(c) for c in embedding.codings],
         "fills_missing": embedding.fills_missing,
-        "location": embedding.ground and _location_section(embedding.ground),
+        "location": None if embedding.ground is None else _location_section(embedding.ground),
         "location_scale": embedding.location_scale,
         "metric": metric,
         "power": None if metric in _POWERS else embedding.power,
@@ -47,7 +48,7 @@ def _location_section(ground: Ground) -> dict[str, Any]:
     return {
         "crs": ground.wkt,
         "metres_per_unit": ground.metres_per_unit,
-        "ellipsoid": ellipsoid and [ellipsoid.major, ellipsoid.minor],
+        "ellipsoid": None if ellipsoid is None else [ellipsoid.major, ellipsoid.minor],
     }
 
 
@@ -58,10 +59,13 @@ def read_space(section: Section) -> tuple[Embedding, int]:
     ground = None if section.is_null("location") else _read_location(section.section("location"))
     metric = section.text("metric", [*_POWERS, "minkowski"])
     power = _POWERS[metric] if metric in _POWERS else section.number("power", minimum=1)
-    of_location = 0 if ground is None else 3 if ground.ellipsoid else 2
-    section.require("metric", power == 2 or not (of_location == 3 or (codings and ground)))
+    of_location = _location_axes(ground)
+    must_be_euclidean = of_location == 3 or (len(codings) > 0 and ground is not None)
+    section.require("metric", power == 2 or not must_be_euclidean)
     of_fields = sum(len(c.levels) if c.levels and power != HAMMING else 1 for c in codings)
-    axes, whitening = of_fields or of_location or 1, None
+    # What is whitened: the fields; without fields, location; with neither, one axis of zeros.
+    axes = of_fields or of_location or 1
+    whitening = None
     if not section.is_null("whitening"):
         whitening = section.floats("whitening", (axes, None))
         axes = whitening.shape[1]
@@ -75,6 +79,12 @@ def read_space(section: Section) -> tuple[Embedding, int]:
         section.flag("fills_missing"),
     )
     return embedding, axes + (of_location if codings else 0)
+
+
+def _location_axes(ground: Ground | None) -> int:
+    if ground is None:
+        return 0
+    return 2 if ground.ellipsoid is None else 3
 
 
 def _read_field(section: Section) -> Coding:
@@ -105,5 +115,6 @@ def _read_location(section: Section) -> Ground:
         section.require("ellipsoid", unit is None and major >= minor > 0)
         ellipsoid = Ellipsoid(major, minor)
     ground = Ground(wkt, unit, ellipsoid)
-    section.require("crs", wkt or not (ground.in_metres or wkt == ""))
+    section.require("crs", wkt != "")
+    section.require("crs", wkt is not None or not ground.in_metres)
     return ground

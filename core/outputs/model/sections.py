@@ -83,7 +83,8 @@ class Section:
     def number(self, key: str, minimum: float = -math.inf, above: float = -math.inf) -> float:
         """A finite number."""
         number = self._typed(key, float, int)
-        self.require(key, abs(number) <= sys.float_info.max and minimum <= number > above)
+        self.require(key, abs(number) <= sys.float_info.max)
+        self.require(key, number >= minimum and number > above)
         return float(number)
 
     def integer(self, key: str, minimum: int = 0, below: int = 2**63) -> int:

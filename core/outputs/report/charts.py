@@ -12,7 +12,11 @@ from typing import Any
 
 from .page import Html, join, number, tag
 
-INK, SOFT, RULE, ACCENT, ALERT = "#1c2430", "#5b6675", "#dfe4ea", "#2b6cb0", "#d23c4b"
+INK = "#1c2430"  # text
+SOFT = "#5b6675"  # axis labels and thin lines
+RULE = "#dfe4ea"  # grids
+ACCENT = "#2b6cb0"  # data
+ALERT = "#d23c4b"  # what was chosen or cut
 GREY = "#9aa4b1"  # for what belongs to no class
 
 Draw = Callable[[Any], None]  # draws on a matplotlib Figure
@@ -37,7 +41,9 @@ _STYLE = {
     "legend.frameon": False,
     "agg.path.chunksize": 20_000,
 }
-_MOST_PICTURE_BYTES = 330_000
+_MOST_PICTURE_BYTES = 330_000  # so that a report is small enough to send
+_PIXELS_PER_INCH = 96  # in a browser
+_PALETTE_SIZE = 256  # colours, the most that a PNG can index
 _drawing = threading.Lock()  # matplotlib's settings are global
 
 
@@ -62,7 +68,8 @@ def picture(
     from PIL import Image  # matplotlib's own dependency
 
     drawn = _render(draw, width, height, format="png", dpi=160, pil_kwargs={"compress_level": 0})
-    image, palette = Image.open(io.BytesIO(drawn)).convert("RGB"), Image.new("P", (1, 1))
+    image = Image.open(io.BytesIO(drawn)).convert("RGB")
+    palette = Image.new("P", (1, 1))
     palette.putpalette(_palette(colours))
     while True:
         file = io.BytesIO()
@@ -71,7 +78,7 @@ def picture(
             break
         image = image.resize((image.width * 3 // 4, image.height * 3 // 4))
     source = "data:image/png;base64," + base64.b64encode(file.getvalue()).decode()
-    return tag("img", src=source, alt=description, width=str(round(96 * width)))
+    return tag("img", src=source, alt=description, width=str(round(_PIXELS_PER_INCH * width)))
 
 
 def plain_log_axis(axes: Any, name: str) -> None:
@@ -101,13 +108,15 @@ def _render(draw: Draw, width: float, height: float, **options: Any) -> bytes:
 
 def _palette(colours: Sequence[str]) -> bytes:
     """256 colours: the given ones exactly, as far as they fit, and their tints for smooth edges."""
-    inks = [bytes.fromhex(colour[1:]) for colour in ("#000000", INK, SOFT, ALERT, *colours[:251])]
+    wanted = ["#000000", INK, SOFT, ALERT, *colours][:_PALETTE_SIZE]
+    inks = [bytes.fromhex(colour[1:]) for colour in wanted]
     tints = (
         bytes(round(255 - strength * (255 - channel)) for channel in ink)
         for strength in (1, 0.5, 0.75, 0.25, 0.12)
         for ink in inks
     )
-    return (b"\xff\xff\xff" + b"".join(tints))[:768]
+    white = b"\xff\xff\xff"
+    return b"".join([white, *tints][:_PALETTE_SIZE])
 
 
 def _no_metadata() -> dict[str, None]:

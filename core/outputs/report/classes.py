@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ...arraytypes import Array, Ints
 from ...text import tr
 from ..contrasts import compared_variables
 from ..outcome import Outcome
@@ -35,7 +36,16 @@ from .page import (
 from .scores import quality_section, separation_section, verdict
 from .sections import log_section, settings_section, warning_boxes
 
-_MOST_LISTED, _MOST_IN_LEGEND = 200, 12
+_MOST_LISTED = 200  # classes in the table
+_MOST_IN_LEGEND = 12  # classes beside the map
+_MOST_WITHOUT_CHART = 20  # classes whose sizes are taken in from the table alone
+_MOST_NAMED_FIELDS = 8  # in the subtitle
+_MOST_STEPS = 400  # in the chart of sizes; more would be under a pixel wide
+_LOG_AXIS_RATIO = 30  # of the largest class to the median one, above which small ones would vanish
+_FEWEST_SCORED_PER_CLASS = 30  # a handful of sampled features says nothing about their class
+_SQUARE_KILOMETRE = 1e6  # square metres
+
+_TableColumn = tuple[str, Sequence[str]]  # a heading and its cells
 
 
 def class_page(
@@ -45,7 +55,9 @@ def class_page(
     more_sections: Sequence[Html] = (),
     method_section: MethodSection | None = None,
 ) -> str:
-    key, dataset, progress = ClassKey.of(outcome), outcome.dataset, outcome.progress
+    key = ClassKey.of(outcome)
+    dataset = outcome.dataset
+    progress = outcome.progress
     title = tr("{layer}: {count} classes") if outcome.count > 1 else tr("{layer}: one class")
     map_ = class_map(dataset, outcome.rows, outcome.labels, key.colours, key.names)
     progress(0.6)
@@ -76,7 +88,7 @@ def _with_legend(map_: Html, outcome: Outcome, key: ClassKey) -> Html:
 
 def _subtitle(outcome: Outcome) -> str:
     names = [shorten(variable.name, 40) for variable in compared_variables(outcome)]
-    if len(names) > 8:
+    if len(names) > _MOST_NAMED_FIELDS:
         names = [tr("{count} fields").format(count=len(names))]
     if outcome.embedding is None:
         names = [tr("ready-made distances")]
@@ -106,46 +118,15 @@ def _headlines(outcome: Outcome, quality: Quality) -> list[tuple[str, str]]:
 
 
 def _classes_section(outcome: Outcome, key: ClassKey, quality: Quality) -> Html:
-    shown, values = key.largest(_MOST_LISTED), outcome.values
-    ids = outcome.dataset.ids.take(outcome.typical_rows[shown]).tolist()
-    named = bool(values.get("ID_FIELD"))
-    typical = "{id}" if named else tr("row {id}")
-    columns: list[tuple[str, Sequence[str]]] = [
+    shown = key.largest(_MOST_LISTED)
+    columns: list[_TableColumn] = [
         (tr("Class"), [key.chip(index) for index in shown]),
         (tr("Label"), [unbroken(outcome.descriptions[index]) for index in shown]),
-        (
-            tr("Typical feature"),
-            [
-                unbroken(NOTHING if i is None else typical.format(id=shorten(str(i), 32)))
-                for i in ids
-            ],
-        ),
-        (tr("Size"), [number(size) for size in outcome.sizes[shown].tolist()]),
-        (tr("Share"), [percent(size / len(outcome.rows)) for size in outcome.sizes[shown]]),
+        _typical_column(outcome, shown),
+        *_size_columns(outcome, shown),
+        *_spread_columns(outcome, shown),
+        *_silhouette_columns(quality, shown),
     ]
-    sums = {values.get("WEIGHT_FIELD"): outcome.weights}
-    if outcome.dataset.sizes is not None:
-        sizes = outcome.dataset.sizes[outcome.rows]
-        sums[values["SIZE_FIELD"]] = np.bincount(outcome.labels, sizes)
-    for name, totals in sums.items():
-        if name:
-            heading = tr("Total {field}").format(field=shorten(name, 40))
-            columns.append((heading, [number(total) for total in totals[shown].tolist()]))
-    variance, squared = (tr("Variance, km²"), 1e6) if in_metres(outcome) else (tr("Variance"), 1)
-    if in_metres(outcome) and outcome.variances.max() < 1e6:
-        variance, squared = tr("Variance, m²"), 1
-    columns += [
-        (tr("Mean distance"), [length(outcome, d) for d in outcome.mean_distances[shown]]),
-        (tr("Radius"), [length(outcome, radius) for radius in outcome.radii[shown]]),
-        (variance, [number(value / squared) for value in outcome.variances[shown]]),
-    ]
-    # A handful of sampled features says nothing about their class.
-    if (
-        quality.silhouette is not None
-        and (quality.silhouette.sampled or np.inf) > 30 * outcome.count
-    ):
-        heading = tr("Silhouette, sampled") if quality.silhouette.sampled else tr("Silhouette")
-        columns.append((heading, [_two_decimals(s) for s in quality.silhouette.by_class[shown]]))
     header, cells = zip(*columns, strict=True)
     explanation = tr(
         "The typical feature is the one nearest the class centre, and the radius reaches from the "
@@ -158,19 +139,74 @@ def _classes_section(outcome: Outcome, key: ClassKey, quality: Quality) -> Html:
         long_table(header, list(zip(*cells, strict=True)), "lll"),
         key.cut_note(len(shown)),
         note(explanation),
-        _size_chart(outcome) if outcome.count > 20 else None,
+        _size_chart(outcome) if outcome.count > _MOST_WITHOUT_CHART else None,
     )
+
+
+def _typical_column(outcome: Outcome, shown: Ints) -> _TableColumn:
+    form = "{id}" if outcome.values.get("ID_FIELD") else tr("row {id}")
+    ids = outcome.dataset.ids.take(outcome.typical_rows[shown]).tolist()
+    texts = [NOTHING if id is None else form.format(id=shorten(str(id), 32)) for id in ids]
+    return tr("Typical feature"), [unbroken(text) for text in texts]
+
+
+def _size_columns(outcome: Outcome, shown: Ints) -> list[_TableColumn]:
+    counts = outcome.sizes[shown].tolist()
+    columns: list[_TableColumn] = [
+        (tr("Size"), [number(count) for count in counts]),
+        (tr("Share"), [percent(count / len(outcome.rows)) for count in counts]),
+    ]
+    # By field, so that one that is both the weight and the size gets one column.
+    sums: dict[str, Array] = {}
+    if outcome.values.get("WEIGHT_FIELD"):
+        sums[outcome.values["WEIGHT_FIELD"]] = outcome.weights
+    if outcome.dataset.sizes is not None:
+        sizes = outcome.dataset.sizes[outcome.rows]
+        sums[outcome.values["SIZE_FIELD"]] = np.bincount(outcome.labels, sizes)
+    for name, totals in sums.items():
+        heading = tr("Total {field}").format(field=shorten(name, 40))
+        columns.append((heading, [number(total) for total in totals[shown].tolist()]))
+    return columns
+
+
+def _spread_columns(outcome: Outcome, shown: Ints) -> list[_TableColumn]:
+    variances = outcome.variances[shown]
+    if not in_metres(outcome):
+        heading = tr("Variance")
+    elif outcome.variances.max() < _SQUARE_KILOMETRE:
+        heading = tr("Variance, m²")
+    else:
+        heading = tr("Variance, km²")
+        variances = variances / _SQUARE_KILOMETRE
+    return [
+        (tr("Mean distance"), [length(outcome, mean) for mean in outcome.mean_distances[shown]]),
+        (tr("Radius"), [length(outcome, radius) for radius in outcome.radii[shown]]),
+        (heading, [number(variance) for variance in variances]),
+    ]
+
+
+def _silhouette_columns(quality: Quality, shown: Ints) -> list[_TableColumn]:
+    """One column, or none if there is nothing to trust."""
+    silhouette = quality.silhouette
+    if silhouette is None:
+        return []
+    heading = tr("Silhouette")
+    if silhouette.sampled:
+        if silhouette.sampled <= _FEWEST_SCORED_PER_CLASS * len(silhouette.by_class):
+            return []
+        heading = tr("Silhouette, sampled")
+    return [(heading, [_two_decimals(width) for width in silhouette.by_class[shown]])]
 
 
 def _size_chart(outcome: Outcome) -> Html:
     sizes = np.sort(outcome.sizes)[::-1]
-    ranks = np.unique(np.linspace(0, outcome.count, 400).astype(int))
+    ranks = np.unique(np.linspace(0, outcome.count, _MOST_STEPS).astype(int))
 
     def draw(sheet: Any) -> None:
         axes = sheet.subplots()
         axes.stairs(sizes[ranks[:-1]], ranks + 0.5, fill=True, color=ACCENT)
         axes.set(xlabel=tr("Classes, largest first"), ylabel=tr("Features"), xmargin=0.005)
-        if sizes[0] > 30 * np.median(sizes):
+        if sizes[0] > _LOG_AXIS_RATIO * np.median(sizes):
             plain_log_axis(axes, "y")
             axes.set_ylim(bottom=0.7)
 
@@ -182,4 +218,7 @@ def _size_chart(outcome: Outcome) -> Html:
 
 
 def _two_decimals(value: float) -> str:
-    return NOTHING if np.isnan(value) else f"{round(value, 2) + 0:.2f}".replace("-", "−")
+    if np.isnan(value):
+        return NOTHING
+    rounded = round(value, 2) + 0  # -0 becomes 0
+    return f"{rounded:.2f}".replace("-", "−")

@@ -22,7 +22,23 @@ from .page import Html, figure, number, shorten
 
 Project = Callable[[Floats], Floats]  # from the layer's coordinates to the map's
 
-_MOST_POINTS, _MOST_SHAPES, _MOST_VERTICES, _MOST_NAMES = 30_000, 150_000, 3_000_000, 60
+_MOST_POINTS = 30_000  # of more, a sample is drawn
+_SAMPLED_PER_CLASS = 50  # at least, where there is room, so that small classes show
+_MOST_SHAPES = 150_000  # more lines or polygons are drawn as points
+_MOST_VERTICES = 3_000_000  # likewise, once simplified
+_SIMPLIFY_FROM = 300_000  # vertices
+_MOST_BORDERED = 3000  # polygons; borders would drown smaller ones
+_MOST_NAMES = 60  # classes that are named on the map
+_MIXED_SHARE = 0.45  # of the scatter, within classes; with more, they stand in no one place
+_WORLDWIDE_COSINE = -0.1  # a feature further from the middle, about 96°, needs a map of the world
+
+# In inches.
+_MOST_WIDTH = 9.4
+_MOST_HEIGHT = 5.0
+_MARGINS = 0.6  # of two sides together
+_NAME_SPACING = 0.22
+_SMALL_CLASS_RADIUS = 0.15  # a name would hide such a class,
+_NAME_OFFSET = 0.17  # so it stands this far above
 
 
 def class_map(
@@ -55,7 +71,8 @@ def class_map(
             tr("A sample of {count} features is drawn.").format(count=number(len(located)))
         )
     project = projection(dataset, located)
-    xy, classes = project(dataset.xy[located]), classes[located]
+    xy = project(dataset.xy[located])
+    classes = classes[located]
     paths = None if shapes is None else _paths(shapes, classes, len(palette), project)
     extent = xy if paths is None else np.vstack([xy, *(vertices for vertices, _ in paths)])
 
@@ -77,12 +94,14 @@ def class_map(
 
 def projection(dataset: Dataset, rows: Ints) -> Project:
     """An equal-area view from above `rows`, unless the CRS is true or they span the world."""
-    crs, ground, places = dataset.source.crs, dataset.ground, dataset.readings.places
+    crs = dataset.source.crs
+    ground = dataset.ground
+    places = dataset.readings.places
     if crs is None or ground is None or ground.ellipsoid is None or places is None:
         return unchanged
     directions = places[rows] / ground.ellipsoid.radius
     middle = directions.mean(axis=0)
-    if (directions @ middle).min() <= -0.1 * np.linalg.norm(middle) + 1e-9:
+    if (directions @ middle).min() <= _WORLDWIDE_COSINE * np.linalg.norm(middle) + 1e-9:
         return unchanged
     longitude, latitude = ground.ellipsoid.lonlat(middle[None])[0].round(3)
     up = UNIT_SPHERE.points(np.array([[longitude, latitude]]))[0]
@@ -90,6 +109,7 @@ def projection(dataset: Dataset, rows: Ints) -> Project:
     frame = np.column_stack((east, np.cross(up, east), up))
 
     def project(xy: Floats) -> Floats:
+        """Lambert's azimuthal equal-area projection."""
         turned = UNIT_SPHERE.points(lonlat_of(xy, crs)) @ frame
         return np.asarray(turned[:, :2] * np.sqrt(2 / np.maximum(1 + turned[:, 2:], 1e-3)))
 
@@ -104,7 +124,7 @@ def map_size(extent: Floats) -> tuple[float, float]:
     """Inches for a map of these points."""
     wide, high = np.nanmax(extent, axis=0) - np.nanmin(extent, axis=0)
     shape = float(np.clip(high / wide, 0.15, 2)) if wide > 0 else 0.5
-    width = min(9.4, 5.0 / shape)
+    width = min(_MOST_WIDTH, _MOST_HEIGHT / shape)
     return width, width * shape
 
 
@@ -113,9 +133,11 @@ def map_axes(sheet: Any, extent: Floats) -> Any:
     sheet.set_layout_engine("none")
     axes = sheet.add_axes((0, 0, 1, 1))
     axes.set_axis_off()
-    low, high, inches = np.nanmin(extent, 0), np.nanmax(extent, 0), sheet.get_size_inches()
+    low = np.nanmin(extent, axis=0)
+    high = np.nanmax(extent, axis=0)
+    inches = sheet.get_size_inches()
     middle = (low + high) / 2
-    scale = max(((high - low) / (inches - 0.6)).max(), 1e-9 * np.abs(middle).max()) or 1.0
+    scale = max(((high - low) / (inches - _MARGINS)).max(), 1e-9 * np.abs(middle).max()) or 1.0
     half = inches * scale / 2
     axes.set(xlim=(middle[0] - half[0], middle[0] + half[0]))
     axes.set(ylim=(middle[1] - half[1], middle[1] + half[1]))
@@ -126,8 +148,10 @@ def draw_points(axes: Any, xy: Floats, classes: Ints, palette: Sequence[str]) ->
     from matplotlib.colors import to_rgba_array
 
     # Scrambled by position, so that no class covers another and row order changes nothing.
-    order = np.lexsort((classes, np.sin(1e4 * xy @ (1, 0.618) / (np.ptp(xy, axis=0).max() or 1))))
-    area = float(np.clip(40_000 / len(xy), 2.5, 42))
+    extent = np.ptp(xy, axis=0).max() or 1
+    scrambled = np.sin(1e4 * xy @ (1, 0.618) / extent)
+    order = np.lexsort((classes, scrambled))
+    area = float(np.clip(40_000 / len(xy), 2.5, 42))  # of a dot, in square points
     axes.scatter(*xy[order].T, area, to_rgba_array(palette)[classes[order]], lw=0, zorder=2)
 
 
@@ -135,8 +159,9 @@ def sample_rows(xy: Floats, rows: Ints, classes: Ints) -> Ints:
     """As many of `rows` as a map can show, with some of every class."""
     if len(rows) <= _MOST_POINTS:
         return rows
-    space, strata = Space.of(xy[rows]), np.unique(classes[rows], return_inverse=True)[1]
-    least = min(_MOST_POINTS // (int(strata.max()) + 1), 50)
+    space = Space.of(xy[rows])
+    _, strata = np.unique(classes[rows], return_inverse=True)
+    least = min(_MOST_POINTS // (int(strata.max()) + 1), _SAMPLED_PER_CLASS)
     order = class_order(space, strata)
     return rows[class_sample(order, strata, space.weights, _MOST_POINTS, least)[0]]
 
@@ -148,7 +173,7 @@ def _drawable_shapes(dataset: Dataset, rows: Ints) -> Array | None:
         return None
     on_ground = dataset.ground is not None and dataset.ground.in_metres
     shapes = mended(shapes[rows], dataset.source.crs if on_ground else None)
-    if shapely.get_num_coordinates(shapes).sum() > _MOST_VERTICES / 10:
+    if shapely.get_num_coordinates(shapes).sum() > _SIMPLIFY_FROM:
         west, south, east, north = shapely.bounds(shapes).T
         # Under a pixel, but never so coarse that a small shape vanishes.
         pixel = min(np.ptp([west, east]), np.ptp([south, north])) / 3000
@@ -166,11 +191,13 @@ def _paths(
     if polygons.any():
         parts, polygon = shapely.get_rings(parts, return_index=True)
         # A hole is left unfilled only if it winds against its shell.
-        flip = shapely.is_ccw(parts) != (np.diff(polygon, prepend=-1) > 0)
+        is_shell = np.diff(polygon, prepend=-1) > 0  # a polygon's first ring
+        flip = shapely.is_ccw(parts) != is_shell
         parts[flip] = shapely.reverse(parts[flip])
         owners = owners[polygon]
     vertices, part = shapely.get_coordinates(parts, return_index=True)
-    vertices, starts = project(vertices), np.diff(part, prepend=-1) > 0
+    vertices = project(vertices)
+    starts = np.diff(part, prepend=-1) > 0
     return [(vertices[at], starts[at]) for at in members(classes[owners[part]], count)]
 
 
@@ -181,7 +208,7 @@ def _draw_paths(
     from matplotlib.path import Path
 
     drawn = [Path(xy, np.where(starts, Path.MOVETO, Path.LINETO)) for xy, starts in paths]
-    bordered = filled and size < 3000  # borders would drown small cells
+    bordered = filled and size < _MOST_BORDERED
     axes.add_collection(
         PathCollection(
             drawn,
@@ -194,6 +221,7 @@ def _draw_paths(
 
 
 def _draw_scale(axes: Any, metres_per_unit: float | None) -> None:
+    """A bar of 1, 2 or 5 times a power of ten metres, up to a sixth of the map wide."""
     if metres_per_unit is None:
         return
     width = np.ptp(axes.get_xlim()) * metres_per_unit
@@ -213,17 +241,17 @@ def _write_names(axes: Any, xy: Floats, labels: Ints, names: Sequence[str]) -> N
     used, labels = np.unique(labels, return_inverse=True)
     means = class_means(xy, np.ones(len(xy)), labels, len(used))
     gaps = squared_lengths(xy - means[labels])
-    if gaps.sum() > 0.45 * squared_lengths(xy - xy.mean(axis=0)).sum():
+    if gaps.sum() > _MIXED_SHARE * squared_lengths(xy - xy.mean(axis=0)).sum():
         return  # the classes are mixed on the map
     taken: list[Floats] = []
     inch = np.ptp(axes.get_xlim()) / axes.figure.get_figwidth()
     box = {"boxstyle": "round,pad=0.25", "fc": "white", "ec": "none", "alpha": 0.85}
-    for label, spot in zip(used, xy[class_argmin(gaps, labels, len(used), xy[:, 0])], strict=True):
-        if all(np.abs(spot - other).max() > 0.22 * inch for other in taken):
-            taken.append(spot)
-            # Beside a small class, which the name would hide.
-            lift = 0.17 * inch * (gaps[used[labels] == label].max() < (0.15 * inch) ** 2)
-            text = shorten(names[label], 16)
-            axes.text(
-                spot[0], spot[1] + lift, text, ha="center", va="center", c=INK, bbox=box, zorder=5
-            )
+    for label, spot in enumerate(xy[class_argmin(gaps, labels, len(used), xy[:, 0])]):
+        if any(np.abs(spot - other).max() <= _NAME_SPACING * inch for other in taken):
+            continue
+        taken.append(spot)
+        x, y = spot
+        if gaps[labels == label].max() < (_SMALL_CLASS_RADIUS * inch) ** 2:
+            y += _NAME_OFFSET * inch
+        text = shorten(names[used[label]], 16)
+        axes.text(x, y, text, ha="center", va="center", c=INK, bbox=box, zorder=5)

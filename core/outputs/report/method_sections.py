@@ -15,7 +15,9 @@ from .charts import ACCENT, ALERT, chart
 from .key import ClassKey
 from .page import Html, figure, folded, join, note, number, section, shorten, table, tag
 
-_MOST_CANDIDATES = 300
+_MOST_CANDIDATES = 300  # in the table
+_MOST_DRAWN = 2000  # candidates in the chart
+_MOST_MARKED = 100  # with a dot each
 
 # A method's own section, as its title and content; None where there is nothing to show.
 MethodSection = Callable[[Outcome, ClassKey, Part], tuple[str, Html] | None]
@@ -28,7 +30,8 @@ def method_sections(
     if not outcome.parts:
         return []
     part = max(outcome.parts, key=lambda part: len(part.positions))
-    partition, whose = part.partition, Html()
+    partition = part.partition
+    whose = Html()
     if len(outcome.parts) > 1 and outcome.dataset.groups is not None:
         group = shorten(outcome.dataset.groups.texts[part.group])
         whose = note(tr("This is for the largest group, “{group}”.").format(group=group))
@@ -36,7 +39,8 @@ def method_sections(
     if partition.candidates is not None:
         found.append((tr("How many classes"), _candidates(partition.candidates)))
     progress(0.3)
-    if own is not None and (shown := own(outcome, key, part)) is not None:
+    shown = None if own is None else own(outcome, key, part)
+    if shown is not None:
         found.append(shown)
     return [section(title, content, whose) for title, content in found]
 
@@ -45,12 +49,12 @@ def _candidates(candidates: Candidates) -> Html:
     finite = np.isfinite(candidates.scores)
     counts, scores = candidates.counts[finite], candidates.scores[finite]
     order = np.argsort(counts, kind="stable")
-    order = order[:: len(order) // 2000 + 1]
+    order = order[:: len(order) // _MOST_DRAWN + 1]
     chosen = counts == candidates.chosen
 
     def draw(sheet: Any) -> None:
         axes = sheet.subplots()
-        marker = "o" if len(counts) <= 100 else ""
+        marker = "o" if len(counts) <= _MOST_MARKED else ""
         axes.plot(counts[order], scores[order], color=ACCENT, marker=marker, ms=3.5)
         mark_choice(axes, counts[chosen], scores[chosen], tr("chosen"))
         axes.set(xlabel=tr("Number of classes"), ylabel=tr("Score"))

@@ -28,7 +28,8 @@ class Agreement:
 def evaluation_report(outcome: Outcome, quality: Quality, agreement: Agreement | None) -> str:
     if agreement is None:
         return class_page(outcome, quality)
-    key, field = ClassKey.of(outcome), shorten(outcome.values["REFERENCE_FIELD"])
+    key = ClassKey.of(outcome)
+    field = shorten(outcome.values["REFERENCE_FIELD"])
     index = number(agreement.adjusted_rand)
     text = tr(
         "The adjusted Rand index is {index}, over the {count} features that have both values. It "

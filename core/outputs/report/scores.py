@@ -15,7 +15,13 @@ from ..separation import separations
 from .key import ClassKey, in_metres, length
 from .page import Html, join, long_table, note, number, paragraph, percent, section, table, tag
 
-_MOST_PAIRED, _MOST_PAIRS = 2000, 66
+_MOST_PAIRED = 2000  # classes among which the closest pairs are sought
+_MOST_PAIRS = 66  # that are listed: all those of 12 classes
+
+# Kaufman and Rousseeuw's bands for the mean silhouette.
+_STRONG = 0.7
+_REASONABLE = 0.5
+_WEAK = 0.25
 
 
 def verdict(outcome: Outcome, quality: Quality) -> str:
@@ -23,23 +29,36 @@ def verdict(outcome: Outcome, quality: Quality) -> str:
     if quality.silhouette is None:
         return ""
     width = quality.silhouette.mean
-    if width > 0.7:
+    if width > _STRONG:
         return tr("The classes are compact and stand well apart.")
-    if width > 0.5:
+    if width > _REASONABLE:
         return tr("Most features are clearly closer to their own class than to the next.")
     if outcome.parts and outcome.parts[0].partition.follows_gaps:
         return tr(
             "The classes are not compact. This method follows gaps and allows any shape, so judge "
             "them by the tree and its cuts more than by the silhouette."
         )
-    if width > 0.25:
+    if width > _WEAK:
         return tr("The classes differ, but many features are not far from a second class.")
     return tr("Many features are about as close to another class as to their own.")
 
 
 def quality_section(outcome: Outcome, quality: Quality) -> Html:
-    weights, rows = outcome.space.weights, []
-    squares = float((outcome.gaps**2 * weights).sum())
+    rows = [*_contrast_rows(outcome, quality), *_tightness_rows(outcome)]
+    criteria = [p.partition.criterion for p in outcome.parts if p.partition.criterion is not None]
+    for result in outcome.tool.results:
+        if result.name == "CRITERION" and criteria:
+            rows.append([tr("The method's own criterion"), number(sum(criteria)), result.label])
+    return section(
+        tr("Quality"),
+        table([tr("Criterion"), tr("Value"), tr("Meaning")], rows, "lrl"),
+        _multivariate(outcome, quality.wilks) if quality.wilks else None,
+    )
+
+
+def _contrast_rows(outcome: Outcome, quality: Quality) -> list[list[str]]:
+    """The criteria that set the spread between classes against that within them."""
+    rows = []
     if outcome.explained is not None:
         meaning = tr("The share of the sum of squares that lies between classes.")
         meaning += " " + tr("It grows with the number of classes.")
@@ -56,9 +75,17 @@ def quality_section(outcome: Outcome, quality: Quality) -> Html:
     if quality.pseudo_f is not None:
         meaning = tr("Variance between classes over variance within them. Higher is better.")
         rows.append([tr("Pseudo-F"), number(quality.pseudo_f), meaning])
-    mean, root = np.average(outcome.distances, weights=weights), math.sqrt(squares / weights.sum())
+    return rows
+
+
+def _tightness_rows(outcome: Outcome) -> list[list[str]]:
+    """The criteria that need only each class's own members."""
+    weights = outcome.space.weights
+    squares = float((outcome.gaps**2 * weights).sum())
+    mean = np.average(outcome.distances, weights=weights)
+    root = math.sqrt(squares / weights.sum())
     squared = tr("{area} m²") if in_metres(outcome) else "{area}"
-    rows += [
+    return [
         [
             tr("Mean distance"),
             length(outcome, float(mean)),
@@ -80,15 +107,6 @@ def quality_section(outcome: Outcome, quality: Quality) -> Html:
             tr("1 for classes of equal size, and near 0 for very unequal ones."),
         ],
     ]
-    criteria = [p.partition.criterion for p in outcome.parts if p.partition.criterion is not None]
-    for result in outcome.tool.results:
-        if result.name == "CRITERION" and criteria:
-            rows.append([tr("The method's own criterion"), number(sum(criteria)), result.label])
-    return section(
-        tr("Quality"),
-        table([tr("Criterion"), tr("Value"), tr("Meaning")], rows, "lrl"),
-        _multivariate(outcome, quality.wilks) if quality.wilks else None,
-    )
 
 
 def _multivariate(outcome: Outcome, test: Wilks) -> Html:
@@ -124,6 +142,7 @@ def _multivariate(outcome: Outcome, test: Wilks) -> Html:
 
 
 def _power_of_e(logarithm: float) -> str:
+    """e to this power, as text, even where a float could not hold it."""
     if logarithm > -600:
         return number(math.exp(logarithm))
     return f"1e−{-logarithm / math.log(10):.0f}"
@@ -139,7 +158,8 @@ def separation_section(outcome: Outcome, key: ClassKey, progress: Progress) -> H
     rows = []
     for pair in pairs:
         at_most, at_least = ("", "") if pair.exact else ("≤ ", "≥ ")
-        nearest, farthest = length(outcome, pair.nearest), length(outcome, pair.farthest)
+        nearest = length(outcome, pair.nearest)
+        farthest = length(outcome, pair.farthest)
         between = [at_most + nearest, length(outcome, pair.centres), at_least + farthest]
         rows.append([key.chip(pair.first), key.chip(pair.second), *between])
     notes = [tr("The pairs whose centres are closest come first.")]

@@ -15,8 +15,10 @@ from ...text import tr
 from ..criteria import cross_table
 from .page import Html, folded, join, note, number, section, shaded, shorten, table, tag
 
-_MOST_WARNINGS, _MOST_NOTES = 6, 60
-_MOST_ROWS, _MOST_COLUMNS = 40, 20
+_MOST_WARNINGS = 6  # at the top of the page
+_MOST_NOTES = 60  # in the log
+_MOST_ROWS = 40  # of a cross table
+_MOST_COLUMNS = 20
 
 
 def warning_boxes(notes: Sequence[Note]) -> Html:
@@ -67,7 +69,9 @@ def crosstab(
 
 
 def _largest(labels: Ints, names: Sequence[str], most: int) -> tuple[Ints, list[str]]:
-    kept = np.sort(np.argsort(-np.bincount(labels, minlength=len(names)), kind="stable")[:most])
+    """The labels and names of the `most` largest classes, with the rest as one more."""
+    sizes = np.bincount(labels, minlength=len(names))
+    kept = np.sort(np.argsort(-sizes, kind="stable")[:most])
     short = [names[k] if isinstance(names[k], Html) else shorten(names[k], 40) for k in kept]
     if len(names) <= most:
         return labels, short
