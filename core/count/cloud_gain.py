@@ -20,7 +20,11 @@ _MOST_CLASSES_PER_ROW = 0.5  # no count is chosen that leaves under two rows a c
 
 @dataclass(frozen=True)
 class Corrections:
-    """Fitted to k-means on Gaussian clouds. `scripts/fit_cloud_gain.py` checks and refits them."""
+    """Fitted to k-means on Gaussian clouds; `scripts/fit_cloud_gain.py` checks and refits them.
+
+    On its clouds these are about 10% off (root mean square), and its own fit 6%. The costs in
+    criteria.py were set with these values, so measure the choice of count again if they change.
+    """
 
     lost_nats: float = 0.45  # by which many real classes fall short of the theory
     # With few rows, classes fit the noise as well:

@@ -29,11 +29,11 @@ GAINS = slice(0, -2)
 WIDEST_GAP = -2
 CROWDING = -1
 
-_KMEANS_COUNTS = (2, 3, 4, 6, 9, 15)  # each about 1.5 times the last, so one is near the truth
+_GAIN_COUNTS = (2, 3, 4, 6, 9, 15)  # each about 1.5 times the last, so one is near the truth
 _FEWEST_ROWS_PER_CLASS = 4
 # Rough runs will do, as the data and the clouds get the same.
-_KMEANS_STARTS = 2
-_KMEANS_TOLERANCE = 1e-3
+_LLOYD_STARTS = 2
+_LLOYD_TOLERANCE = 1e-3
 
 # A gap counts only if the part on each side has 4 points or more, and a 25th of them all.
 # Otherwise any stray point would make one.
@@ -43,9 +43,9 @@ _MOST_PARTS = 25
 _ABOVE_ZERO = 1e-12  # keeps a logarithm finite
 
 
-def kmeans_counts(distinct_rows: int) -> list[int]:
+def gain_counts(distinct_rows: int) -> list[int]:
     """The class counts at which so many rows have their gain measured."""
-    return [count for count in _KMEANS_COUNTS if count * _FEWEST_ROWS_PER_CLASS <= distinct_rows]
+    return [count for count in _GAIN_COUNTS if count * _FEWEST_ROWS_PER_CLASS <= distinct_rows]
 
 
 def group_statistics(
@@ -60,12 +60,12 @@ def group_statistics(
 
     Those must be without repeats, which would make any rounded field look like tight groups.
     """
-    gains = _kmeans_gains(points, weights, counts, generator, progress)
+    gains = _gains(points, weights, counts, generator, progress)
     widest_gap, crowding = _gap_and_crowding(tree_points)
     return np.array([*gains, widest_gap, crowding])
 
 
-def _kmeans_gains(
+def _gains(
     points: Floats,
     weights: Floats,
     counts: list[int],
@@ -80,9 +80,9 @@ def _kmeans_gains(
     for number, count in enumerate(counts):
         step = progress.step(number, len(counts))
         within = math.inf
-        for _ in range(_KMEANS_STARTS):
+        for _ in range(_LLOYD_STARTS):
             start = seed_centres(space, count, generator, step)
-            within = min(within, lloyd.run(start, _KMEANS_TOLERANCE, step).error)
+            within = min(within, lloyd.run(start, _LLOYD_TOLERANCE, step).error)
         gains.append(-math.log(within / total + _ABOVE_ZERO))
     return gains
 

@@ -31,7 +31,7 @@ from ..space.flat import flat_view
 from ..space.principal_axes import principal_components
 from ..space.space import Space
 from ..text import tr
-from .group_statistics import CROWDING, GAINS, WIDEST_GAP, group_statistics, kmeans_counts
+from .group_statistics import CROWDING, GAINS, WIDEST_GAP, gain_counts, group_statistics
 from .null_clouds import CloudShape, cloud_shapes, draw_cloud
 
 # These two keep the cost from growing with the layer.
@@ -100,7 +100,7 @@ def has_groups(space: Space, progress: Progress) -> bool | None:
     most_axes = min(_MOST_AXES, len(unrepeated) // _DISTINCT_ROWS_PER_AXIS)
     components, axis_lengths = principal_components(points, most_axes)
     turned = components * axis_lengths
-    counts = kmeans_counts(len(unrepeated))
+    counts = gain_counts(len(unrepeated))
     statistics = group_statistics(
         turned, weights, turned[unrepeated], counts, generator, progress.part(0, 0.1)
     )
@@ -145,7 +145,7 @@ def _statistics_of_cloud(
     cloud = draw_cloud(shape, sample.axis_lengths, generator)
     # The sample's spanning tree was built without its repeats, so this one gets as few points.
     tree_points = cloud[: sample.distinct_rows]
-    counts = kmeans_counts(sample.distinct_rows)
+    counts = gain_counts(sample.distinct_rows)
     return group_statistics(cloud, sample.weights, tree_points, counts, generator, progress)
 
 

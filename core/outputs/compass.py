@@ -112,6 +112,6 @@ def _directions(east: Floats, north: Floats, far: Bools) -> Array:
     names += [tr("south"), tr("south-west"), tr("west"), tr("north-west")]
     far_names = [tr("far {direction}").format(direction=name) for name in names]
     eighths = (np.arctan2(east, north) / (np.pi / 4)).round(_DECIMALS).round().astype(int) % 8
-    words = np.array(names, dtype=object)[eighths]
+    words: Array = np.array(names, dtype=object)[eighths]
     words[far] = np.array(far_names, dtype=object)[eighths[far]]
     return words

@@ -71,6 +71,7 @@ def silhouette(
         return None
     weights = space.weights
     exact = len(space) <= exact_rows
+    scored: Ints
     if exact:
         scored = np.argsort(labels, kind="stable")
         stands_for = weights[scored]
@@ -234,7 +235,7 @@ def adjusted_rand(first: Ints, second: Ints, weights: Floats | None = None) -> f
     both = pairs_within(amounts)
     in_first = pairs_within(np.bincount(rows, amounts))
     in_second = pairs_within(np.bincount(columns, amounts))
-    pairs = pairs_within(amounts.sum())
+    pairs = pairs_within(amounts.sum(keepdims=True))
     one_to_one = len(amounts) == len(np.unique(rows)) == len(np.unique(columns))
     if one_to_one or pairs <= 0:
         return 1.0

@@ -21,6 +21,7 @@ def sums_of_squares(
 def weighted_means(
     points: Floats, labels: Ints, weights: Floats | None
 ) -> tuple[Floats, Floats, Floats]:
+    """The weights (ones for None), each class's mean (0 if it is empty), and its total weight."""
     weights = np.ones(len(labels)) if weights is None else weights
     masses = np.asarray(np.bincount(labels, weights), dtype=float)
     return weights, np.nan_to_num(class_means(points, weights, labels, len(masses))), masses

@@ -10,8 +10,6 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import cdist
 from support import column, desktop_context, layer, run, save
 
-from geotaxonomy.core.space import ready_made
-
 POINTS = np.random.default_rng(5).uniform(0, 1000, (14, 2))
 IDS = {
     "integer": list(range(114, 100, -1)),
@@ -174,10 +172,9 @@ def test_faulty_parameters(given, message):
         cluster(TRIANGLE, **given)
 
 
-def test_too_many_features_are_refused(monkeypatch):
-    monkeypatch.setattr(ready_made, "MOST_FEATURES", 2)
-    with pytest.raises(QgsProcessingException, match="up to 2 features, and there are 3"):
-        cluster(TRIANGLE)
+def test_too_many_features_are_refused():
+    with pytest.raises(QgsProcessingException, match="up to 25,000 features, and there are 25,001"):
+        cluster([(0, 1, 1.0)], keys=list(range(25_001)))
 
 
 def test_without_an_id_field_the_table_names_row_numbers():

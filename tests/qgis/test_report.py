@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from samples import NINE_POINTS
+from scipy.spatial import ConvexHull, cKDTree
 from scipy.spatial.distance import cdist
 from support import column, layer, run
 
 from geotaxonomy.core.methods import all_tools
-from geotaxonomy.core.outputs import separation
 from geotaxonomy.core.outputs.colours import class_colours
 from geotaxonomy.core.outputs.wording import number
 
@@ -177,9 +177,18 @@ def test_many_features_and_classes_stay_small_and_say_what_is_sampled(report):
     assert "Estimated from a sample" in page.text
 
 
-def test_sampled_distances_between_classes_find_the_extremes_of_plain_classes(report, monkeypatch):
-    points = np.random.default_rng(0).normal(size=(3000, 2)) + np.tile([(0, 0), (9, 0)], (1500, 1))
-    exact = report("kmeans", layer(points), CLUSTERS=2).rows["Distances between classes"][1]
-    monkeypatch.setattr(separation, "_EXACT_DISTANCES", 0)
-    sampled = report("kmeans", layer(points), CLUSTERS=2).rows["Distances between classes"][1]
-    assert sampled[2:] == [f"≤ {exact[2]}", exact[3], f"≥ {exact[4]}"]
+def test_sampled_distances_between_classes_find_the_extremes_of_plain_classes(report):
+    # Two classes of 7,500 have too many pairs to measure them all.
+    west, east = np.random.default_rng(0).normal(size=(2, 7500, 2)) + np.array(
+        [[[0, 0]], [[12, 0]]]
+    )
+    nearest = cKDTree(west).query(east)[0].min()
+    centres = np.linalg.norm(west.mean(axis=0) - east.mean(axis=0))
+    farthest = cdist(west[ConvexHull(west).vertices], east[ConvexHull(east).vertices]).max()
+    page = report("kmeans", layer(np.vstack((west, east))), CLUSTERS=2)
+    sampled = page.rows["Distances between classes"][1]
+    assert sampled[2:] == [
+        f"≤ {number(nearest)} m",
+        f"{number(centres)} m",
+        f"≥ {number(farthest)} m",
+    ]

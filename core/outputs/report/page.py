@@ -15,7 +15,9 @@ from ..wording import shorten as shorten
 # Nothing may load or run, even if some text were ever to slip through as markup.
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
-_OPEN_ROWS = 12
+_OPEN_ROWS = 12  # of a long table
+_NOT_WORTH_FOLDING = 6  # further rows
+_LONGEST_UNBROKEN = 32  # characters
 
 
 class Html(str):
@@ -102,7 +104,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], align: str = "l"
 
 def long_table(header: Sequence[str], rows: Sequence[Sequence[str]], align: str = "l") -> Html:
     """A table whose rows after the first screenful open on a click."""
-    if len(rows) <= _OPEN_ROWS + 6:
+    if len(rows) <= _OPEN_ROWS + _NOT_WORTH_FOLDING:
         return table(header, rows, align)
     more = tr("{count} more rows").format(count=len(rows) - _OPEN_ROWS)
     rest = folded(more, table(header, rows[_OPEN_ROWS:], align))
@@ -111,7 +113,7 @@ def long_table(header: Sequence[str], rows: Sequence[Sequence[str]], align: str 
 
 def unbroken(text: str) -> Html:
     """Text that stays on one line, if it is short."""
-    return tag("span", text, class_="unbroken") if len(text) <= 32 else join(text)
+    return tag("span", text, class_="unbroken") if len(text) <= _LONGEST_UNBROKEN else join(text)
 
 
 def folded(summary: str, *content: str | None) -> Html:
