@@ -187,8 +187,4 @@ def test_sampled_distances_between_classes_find_the_extremes_of_plain_classes(re
     farthest = cdist(west[ConvexHull(west).vertices], east[ConvexHull(east).vertices]).max()
     page = report("kmeans", layer(np.vstack((west, east))), CLUSTERS=2)
     sampled = page.rows["Distances between classes"][1]
-    assert sampled[2:] == [
-        f"≤ {number(nearest)} m",
-        f"{number(centres)} m",
-        f"≥ {number(farthest)} m",
-    ]
+    assert sampled[2:] == [f"≤ {number(nearest)}", number(centres), f"≥ {number(farthest)}"]
