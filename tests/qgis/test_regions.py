@@ -13,13 +13,13 @@ from support import layer, opened, run
 from geotaxonomy import core
 from geotaxonomy.core.errors import TaxonomyError
 from geotaxonomy.core.methods.regions import regions
-from geotaxonomy.core.methods.regions.moves import _branch
+from geotaxonomy.core.methods.regions.connectivity import leaving_with
 
 
 @pytest.fixture
 def quick(monkeypatch):
     """A few runs only. The guarantees must hold however short the search."""
-    monkeypatch.setattr(regions, "BUDGET", 600)
+    monkeypatch.setattr(regions, "BUDGET", {0: 600 * regions.TICKS_AN_OBJECT})
 
 
 def pieces(nodes, pairs):
@@ -123,7 +123,7 @@ def test_a_leaving_node_takes_just_what_it_cuts_off(seed):
     neighbours = [[a + b - node for a, b in pairs if node in (a, b)] for node in range(49)]
     for region in pieces(np.flatnonzero(labels).tolist(), pairs):
         for node in region:
-            branch = _branch(node, labels, neighbours)
+            branch = leaving_with(node, labels, neighbours)
             assert region - set(branch) in (pieces(region - {node}, pairs) or {region})
 
 

@@ -50,6 +50,7 @@ class Adjacency:
         self.places = footprints.places
         self.snapped = 0  # pairs of neighbours that do not touch
         self._progress = progress.part(1, 1)
+        self._polygons: Polygons | None = None
         if footprints.polygons is None:
             on_globe = footprints.globe is not None
             if not on_globe and self.places.shape[1] > 2:
@@ -70,6 +71,8 @@ class Adjacency:
     @cached_property
     def crossings(self) -> Ints:
         """Pairs in different pieces, the narrowest gap first. Only polygons come in pieces."""
+        if self._polygons is None:
+            return np.empty((0, 2), dtype=np.int64)
         pairs, gaps = self._polygons.crossings(self.pieces, self._progress)
         # Gaps that are equal but for rounding go by the order of the objects.
         return pairs[np.argsort(gaps.astype(np.float32), kind="stable")]

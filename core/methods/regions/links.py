@@ -8,12 +8,14 @@ import numpy as np
 import scipy
 
 from ...arraytypes import Floats, Ints
+from ...blocks import blocks
 from ...count.size_limits import ROUNDING
 from ...progress import Progress
 from ...text import tr
 
-CRUMB = 0.1  # of a mean region's features: a smaller piece does not deserve a region
-LINKS_A_NOTE, MOST_LISTED = 20, 1000
+TINY_PIECE = 0.1  # of a mean region's features: a smaller piece does not deserve a region
+LINKS_A_NOTE = 20  # in one line of the log
+MOST_LISTED = 1000  # links in the whole log
 
 
 def links_for(
@@ -27,23 +29,38 @@ def links_for(
 
     `crossings` gives pairs in different pieces, the narrowest gap first.
     """
-    totals, held = np.bincount(pieces, sizes).tolist(), np.bincount(pieces).tolist()
-    left, least = len(totals), least * (1 - ROUNDING)
-    if left == 1 or (left <= count and min(totals) >= least):
+    totals = np.bincount(pieces, sizes).tolist()
+    objects = np.bincount(pieces).tolist()
+    piece_count = len(totals)
+    least *= 1 - ROUNDING
+    if piece_count == 1 or (piece_count <= count and min(totals) >= least):
         return np.empty((0, 2), dtype=np.int64)
     # Linking only until the counts agree would spend the regions on the remotest islets, and
     # leave the mainland whole.
-    crumb = CRUMB * len(pieces) / count if left > count else 0
-    pairs, joined, links = crossings(), scipy.cluster.hierarchy.DisjointSet(range(left)), []
-    for small_only in (True, False):
-        for index, ends in enumerate(pieces[pairs].tolist()):
-            one, other = joined[ends[0]], joined[ends[1]]
-            small = min(totals[one], totals[other]) < least or min(held[one], held[other]) < crumb
-            if one != other and (small if small_only else joined.n_subsets > count):
-                joined.merge(one, other)
-                totals[one] = totals[other] = totals[one] + totals[other]
-                held[one] = held[other] = held[one] + held[other]
-                links.append(index)
+    fewest_objects = TINY_PIECE * len(pieces) / count if piece_count > count else 0
+    pairs = crossings()
+    piece_pairs = pieces[pairs].tolist()
+    joined = scipy.cluster.hierarchy.DisjointSet(range(piece_count))
+    links = []
+
+    def is_small(piece: int) -> bool:
+        root = joined[piece]
+        return bool(totals[root] < least or objects[root] < fewest_objects)
+
+    def link(index: int) -> None:
+        one, other = (joined[piece] for piece in piece_pairs[index])
+        if joined.merge(one, other):
+            root = joined[one]
+            totals[root] = totals[one] + totals[other]
+            objects[root] = objects[one] + objects[other]
+            links.append(index)
+
+    for index, (one, other) in enumerate(piece_pairs):
+        if is_small(one) or is_small(other):
+            link(index)
+    for index in range(len(piece_pairs)):
+        if joined.n_subsets > count:
+            link(index)
     return pairs[links]
 
 
@@ -72,8 +89,8 @@ def report_links(pieces: Ints, links: Ints, name: Callable[[int], str], progress
         )
     listed = links[::-1][:MOST_LISTED].tolist()
     texts = [tr("{one} to {other}").format(one=name(a), other=name(b)) for a, b in listed]
-    for start in range(0, len(texts), LINKS_A_NOTE):
-        some = "; ".join(texts[start : start + LINKS_A_NOTE])
+    for block in blocks(len(texts), LINKS_A_NOTE):
+        some = "; ".join(texts[block])
         progress.info(tr("Linked across a gap: {links}.").format(links=some))
     if len(links) > len(listed):
         message = tr("{count} more links, across narrower gaps, are not listed.")

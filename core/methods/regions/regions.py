@@ -1,9 +1,20 @@
-"""Contiguous regions: classes of alike objects, each of which is one connected piece."""
+"""Contiguous regions: classes of alike objects, each of which is one connected piece.
+
+The aim is that of k-means, the least weighted sum of squared distances to the class centres, under
+two constraints: each region is connected, and none is under the least size. The literature calls
+this regionalisation, or the p-regions problem.
+
+1. adjacency.py finds the neighbours, and links.py joins separate pieces where that is needed.
+2. merging.py builds regions by Ward's method along the edges of that graph.
+3. moves.py improves their borders by simulated annealing.
+4. search.py repeats 2 and 3, and keeps the best result.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -14,11 +25,12 @@ from ...count.size_limits import (
     too_few_distinct,
     too_many_classes,
 )
-from ...effort import Effort
+from ...effort import Budget, Effort
 from ...errors import TaxonomyError
 from ...progress import Progress
 from ...space.distinct import distinct
 from ...space.partition import Partition
+from ...space.scatter import squared_errors
 from ...space.space import Space, squared_lengths
 from ...text import tr
 from ...trees.spanning_tree import components
@@ -27,7 +39,10 @@ from .graph import Graph
 from .links import links_for, report_links
 from .search import best_regions
 
-BUDGET, RUN_COST = 18_000, 80  # in objects: for all runs, and what one costs besides its own
+TICKS_AN_OBJECT = 50  # in one run; measured roughly on 1,400 counties
+TICKS_A_RUN = 80 * TICKS_AN_OBJECT  # besides its objects
+BUDGET: Budget = {0: 18_000 * TICKS_AN_OBJECT}  # the same for any layer; set by trial
+_MOST_PIECES_LISTED = 10  # in a message
 
 
 class Regions:
@@ -52,8 +67,9 @@ class Regions:
         self.name = name
 
     def cut(self, count: int, progress: Progress, *, effort: Effort) -> Partition:
-        space, adjacency = self.space, self.adjacency
-        self._require_room(count, np.zeros_like(adjacency.pieces))
+        space = self.space
+        adjacency = self.adjacency
+        self._require_room(count, np.zeros_like(adjacency.pieces))  # were it all one piece
         links = links_for(
             adjacency.pieces, self.sizes, count, self.least, lambda: adjacency.crossings
         )
@@ -64,28 +80,28 @@ class Regions:
         points = space.points - space.points.mean(axis=0)
         points /= math.sqrt(squared_lengths(points).mean()) or 1.0
         graph = Graph(points, space.weights / space.weights.mean(), self.sizes, pairs)
-        runs = effort.restarts or math.ceil(effort.share * BUDGET / (len(space) + RUN_COST))
-        labels = self._search(graph, count, runs, progress.part(0.2, 1))
+        labels = self._search(graph, count, _runs(effort, len(space)), progress.part(0.2, 1))
         report_links(adjacency.pieces, links, self.name, progress)
         centres = space.centres(labels, int(labels.max()) + 1)
-        errors = squared_lengths(space.points - centres[labels]) * space.weights
-        return Partition(labels, centres, float(errors.sum()))
+        return Partition(labels, centres, float(squared_errors(space, labels, centres).sum()))
 
     def _search(self, graph: Graph, count: int, runs: int, progress: Progress) -> Ints:
         """Identical neighbours move as one, unless the least size cannot be met that way."""
-        twins = distinct([*self.space.points.T, *self.adjacency.places.T]).of_row
-        blocks = components(len(graph), graph.pairs[np.equal(*twins[graph.pairs].T)])
-        seed, least, left = self.seed, self.least, int(blocks.max()) + 1
-        if left < len(graph):
-            found = best_regions(
-                graph.merged(blocks), min(count, left), least, runs, seed, progress
-            )
-            if not found.shortage:
-                if left < count:
-                    progress.warn(too_few_distinct(count, left))
+        search = partial(
+            best_regions, least=self.least, runs=runs, seed=self.seed, progress=progress
+        )
+        objects = distinct([*self.space.points.T, *self.adjacency.places.T]).of_row
+        identical = objects[graph.pairs[:, 0]] == objects[graph.pairs[:, 1]]
+        blocks = components(len(graph), graph.pairs[identical])
+        block_count = int(blocks.max()) + 1
+        if block_count < len(graph):
+            found = search(graph.merged(blocks), min(count, block_count))
+            if found.shortage == 0:
+                if block_count < count:
+                    progress.warn(too_few_distinct(count, block_count))
                 return found.labels[blocks]
-        found = best_regions(graph, count, least, runs, seed, progress)
-        if found.shortage:
+        found = search(graph, count)
+        if found.shortage > 0:
             message = tr(
                 "The search found no {count} connected regions of at least {least} each, though "
                 "the total, {total}, would allow it. In its best try the smallest had {smallest}. "
@@ -94,7 +110,7 @@ class Regions:
             raise TaxonomyError(
                 message.format(
                     count=count,
-                    least=amount(least),
+                    least=amount(self.least),
                     total=amount(self.sizes.sum()),
                     smallest=amount(np.bincount(found.labels, self.sizes).min()),
                 )
@@ -102,8 +118,12 @@ class Regions:
         return found.labels
 
     def _require_room(self, count: int, pieces: Ints) -> None:
-        totals, held = np.bincount(pieces, self.sizes), np.bincount(pieces)
-        room = list(map(most_classes, totals.tolist(), [self.least] * len(held), held.tolist()))
+        """Refuses a `count` that the connected `pieces` are too small to hold."""
+        totals = np.bincount(pieces, self.sizes)
+        room = [
+            most_classes(total, self.least, objects)
+            for total, objects in zip(totals.tolist(), np.bincount(pieces).tolist(), strict=True)
+        ]
         if count <= sum(room):
             return
         if len(room) == 1:
@@ -112,12 +132,19 @@ class Regions:
             "The layer is in separate pieces of sizes {sizes}, which hold {room} = {most} regions "
             "of at least {least}. Set CLUSTERS to {most} or fewer, or lower MIN_SIZE."
         )
-        more = "…" if len(room) > 10 else ""
+        more = "…" if len(room) > _MOST_PIECES_LISTED else ""
         raise TaxonomyError(
             message.format(
-                sizes="; ".join(map(amount, totals[:10])) + more,
-                room=" + ".join(map(str, room[:10])) + more,
+                sizes="; ".join(map(amount, totals[:_MOST_PIECES_LISTED])) + more,
+                room=" + ".join(map(str, room[:_MOST_PIECES_LISTED])) + more,
                 most=sum(room),
                 least=amount(self.least),
             )
         )
+
+
+def _runs(effort: Effort, objects: int) -> int:
+    """Rounded up, unlike `Effort.runs`: a large layer has so few runs that each one counts."""
+    if effort.restarts is not None:
+        return effort.restarts
+    return math.ceil(effort.ticks(BUDGET, objects) / (TICKS_A_RUN + TICKS_AN_OBJECT * objects))

@@ -58,7 +58,8 @@ def _from_layer(prepared: Prepared, values: Values, progress: Progress) -> Geogr
 
 
 def _from_arrays(inputs: ArrayInputs) -> Geography:
-    places, shapes = inputs.given["places"], inputs.given["shapes"]
+    places = inputs.given["places"]
+    shapes = inputs.given["shapes"]
     for keyword in ("places", "shapes"):
         if inputs.given[keyword] is not None and len(inputs.given[keyword]) != len(inputs.points):
             raise TaxonomyError(f"{keyword} must have one entry for each point.")
