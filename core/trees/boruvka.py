@@ -1,5 +1,6 @@
 """Borůvka's rounds over neighbour lists: each fragment of the tree takes its shortest way out.
 
+A *fragment* is a connected piece of the tree so far, and an *exit* is an edge that leaves it.
 A point's list holds everything nearer than its `reach`. So a fragment's shortest listed edge is
 proven if no member's reach is below it. Fragments without proof wait while others join them, and
 only when the rounds stall do they look further.
@@ -9,57 +10,67 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import scipy
 
 from ..arraytypes import Bools, Floats, Ints
+from ..blocks import blocks
 from ..progress import Progress
 from ..search.cells import Cells
 from ..search.neighbours import Neighbours
 from ..space.space import Space, squared_lengths
-from .box_tree import MIXED, BoxTree, Exits, ExitSearch
+from .box_tree import BoxTree
+from .exit_search import MIXED, Exits, ExitSearch
 
 BLOCK = 2**14  # points, whose edges then stay in the processor's cache
-STALLED = 0.1  # share of the fragments that have a proven edge
+STALLED = 0.1  # the rounds stall when a smaller share of the fragments has a proven exit
 
 
 def boruvka(space: Space, neighbours: Neighbours, progress: Progress) -> Ints:
     """The ends (2 x n-1) of the tree's edges, in a space that has a Minkowski power."""
-    forest = _Forest(space.points.take(neighbours.order, axis=0), space.power, neighbours.cells)
-    found = [forest.start(neighbours)]
+    forest = _Forest(space, neighbours)
     while forest.count > 1:
         done = 1 - math.log(forest.count, len(space))
         progress(done)
-        found.append(forest.join(*forest.proven_exits(progress.part(done, done))))
-    return np.asarray(neighbours.order[np.hstack(found)], dtype=np.int64)
+        forest.join(*forest.proven_exits(progress.part(done, done)))
+    return np.asarray(neighbours.order[np.hstack(forest.edges)], dtype=np.int64)
 
 
 class _Forest:
-    def __init__(self, points: Floats, power: float, cells: Cells | None) -> None:
-        self.points, self.power, self.cells, self.count = points, power, cells, len(points)
-        self.fragment: Ints = np.arange(self.count)
-        self.boxes: BoxTree | None = None
+    """The fragments, over points in the order of the neighbour lists."""
 
-    def start(self, neighbours: Neighbours) -> Ints:
-        """Joins each point to its nearest, and lists the edges that then lead out of a fragment."""
-        near, apart, own = neighbours.near, neighbours.apart, np.arange(self.count)
-        nearest = self.join(Exits(apart[:, 0], own, near[:, 0]), np.ones(self.count, dtype=bool))
-        self.reach = apart[:, -1].copy()
-        self.listed: list[tuple[Ints, Floats]] = []  # ends and lengths
-        for start in range(0, len(own), BLOCK):
-            rows = slice(start, start + BLOCK)
-            others = near[rows].astype(np.int64)
-            once = (others > own[rows, None]) | (
-                apart[rows] >= self.reach[others]
-            )  # if both list it
-            new = np.flatnonzero(once & (self.fragment[others] != self.fragment[rows, None]))
-            ends = np.stack((start + new // near.shape[1], others.take(new)))
-            self.listed.append((ends, apart[rows].take(new)))
-        return nearest
+    def __init__(self, space: Space, neighbours: Neighbours) -> None:
+        """Makes the first round, in which each point joins its nearest."""
+        self.points = space.points.take(neighbours.order, axis=0)
+        self.power = space.power
+        self.cells = neighbours.cells
+        self.count = len(space)  # of fragments
+        self.fragment: Ints = np.arange(self.count)  # of each point
+        self.edges: list[Ints] = []  # the ends of those that each round added
+        self.reach = neighbours.apart[:, -1].copy()
+        nearest = Exits(neighbours.apart[:, 0], np.arange(self.count), neighbours.near[:, 0])
+        self.join(nearest, proven=np.ones(self.count, dtype=bool))
+        self.listed = [self._leaving(neighbours, rows) for rows in blocks(len(space), BLOCK)]
+
+    @cached_property
+    def boxes(self) -> BoxTree:
+        return BoxTree(self.points, self.power)
+
+    def _leaving(self, neighbours: Neighbours, rows: slice) -> tuple[Ints, Floats]:
+        """The ends and lengths of the edges in these points' lists that leave a fragment."""
+        own = np.arange(rows.start, rows.stop)[:, None]
+        others = neighbours.near[rows].astype(np.int64)
+        lengths = neighbours.apart[rows]
+        # An edge that is surely in the lists of both its ends is taken from the lower one only.
+        once = (others > own) | (lengths >= self.reach[others])
+        kept = np.flatnonzero(once & (self.fragment[others] != self.fragment[rows, None]))
+        ends = np.stack((rows.start + kept // others.shape[1], others.take(kept)))
+        return ends, lengths.take(kept)
 
     def proven_exits(self, progress: Progress) -> tuple[Exits, Bools]:
+        """Each fragment's shortest known exit, and whether it has surely none shorter."""
         exits = self._listed_exits()
         doubtful = self.reach < exits.lengths[self.fragment]
         proven = np.bincount(self.fragment[doubtful], minlength=self.count) == 0
@@ -72,16 +83,17 @@ class _Forest:
         if self.cells is not None:
             _search_cells(self.cells, exits, self.fragment, doubtful, progress)
         else:
-            self.boxes = self.boxes or BoxTree(self.points, self.power)
             ExitSearch(self.boxes, exits, self.fragment, self.reach, doubtful).run(progress)
         self.reach[doubtful] = exits.lengths[self.fragment[doubtful]]
         return exits, proven | searching
 
-    def join(self, exits: Exits, proven: Bools) -> Ints:
-        """Joins the fragments along their proven exits, and gives those edges."""
-        own = np.arange(self.count + 1, dtype=np.int32)
-        targets = np.where(proven, self.fragment[exits.outside], own[:-1]).astype(np.int32)
-        graph = scipy.sparse.csr_array((np.ones(self.count), targets, own), (self.count,) * 2)
+    def join(self, exits: Exits, proven: Bools) -> None:
+        """Joins the fragments along their proven exits, which become edges of the tree."""
+        targets = np.where(proven, self.fragment[exits.outside], np.arange(self.count))
+        targets = targets.astype(np.int32)
+        row_starts = np.arange(self.count + 1, dtype=np.int32)  # one arrow from each fragment
+        shape = (self.count, self.count)
+        graph = scipy.sparse.csr_array((np.ones(self.count), targets, row_starts), shape)
         # Following exits ends in a ring of equally long edges, of which one must go. A fragment
         # that waits is a ring by itself.
         ring = scipy.sparse.csgraph.connected_components(graph, connection="strong")[1]
@@ -90,15 +102,17 @@ class _Forest:
         roots = np.zeros(self.count, dtype=np.int64)
         np.maximum.at(roots, joined[on_ring], on_ring)
         self.fragment = joined.astype(np.int64)[self.fragment]
-        return np.delete(np.stack((exits.inside, exits.outside)), roots, axis=1)
+        self.edges.append(np.delete(np.stack((exits.inside, exits.outside)), roots, axis=1))
 
     def _listed_exits(self) -> Exits:
+        """The shortest listed exits. Edges that no longer leave a fragment are dropped."""
         exits = Exits.unknown(self.count)
         for block, (ends, lengths) in enumerate(self.listed):
             sides = self.fragment.take(ends)
             leaving = np.flatnonzero(sides[0] != sides[1])
-            self.listed[block] = ends, lengths = ends.take(leaving, axis=1), lengths[leaving]
-            exits.offer_both_ways(self.fragment, ends[0], ends[1], lengths)
+            self.listed[block] = (ends.take(leaving, axis=1), lengths[leaving])
+            (first, second), kept_lengths = self.listed[block]
+            exits.offer_both_ways(self.fragment, first, second, kept_lengths)
         return exits
 
 
@@ -118,7 +132,8 @@ def _search_cells(
         rows = inside[doubtful[inside]]
         if len(rows) == 0:
             continue
-        own, others = fragment[rows], cells.around(cell)
+        own = fragment[rows]
+        others = cells.around(cell)
         if np.ptp(own) == 0:
             others = others[owners[others] != own[0]]
         limits: Callable[[], Floats] = partial(np.take, exits.lengths, own)

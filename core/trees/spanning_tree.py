@@ -13,8 +13,9 @@ from ..space.space import HAMMING, Space
 from ..text import tr
 from .boruvka import boruvka
 
-NEIGHBOURS = 10
-SLOW_HAMMING = 50_000  # objects
+NEIGHBOURS = 10  # in each object's list; KRAB's robust functional counts the same links
+SLOW_HAMMING = 50_000  # objects, beyond which comparing every pair earns a warning
+_STEPS_A_CHECK = 64  # for a cancel
 FEW = 400  # objects; up to here Prim's loop costs less than setting up anything cleverer
 
 
@@ -37,7 +38,8 @@ def spanning_tree(
             neighbours = nearest_neighbours(space, NEIGHBOURS, progress.part(0, 0.6))
             progress = progress.part(0.6, 1)
         ends = boruvka(space, neighbours, progress)
-    lower, upper = ends.min(axis=0), ends.max(axis=0)
+    lower = ends.min(axis=0)
+    upper = ends.max(axis=0)
     lengths = space.paired(lower, upper)
     order = sort_rows([lengths, lower.astype(np.int64) * len(space) + upper])[0]
     return np.column_stack((lower[order], upper[order])), lengths[order]
@@ -68,21 +70,25 @@ def _prim(space: Space, progress: Progress) -> Ints:
     """Grows the tree by its nearest outsider: n² distances, one row of them at a time."""
     size = len(space)
     ends = np.empty((2, size - 1), dtype=np.int64)
-    outside, points = np.arange(size), space.points.copy()
-    gaps, nearest = np.full(size, np.inf), np.zeros(size, dtype=np.int64)
-    at = 0
+    # The first `left` entries of these four are about the objects outside the tree.
+    outside = np.arange(size)
+    points = space.points.copy()
+    gaps = np.full(size, np.inf)  # to the tree
+    nearest = np.zeros(size, dtype=np.int64)  # in the tree
+    at = 0  # the entry that joins next
     for left in range(size - 1, 0, -1):
-        if left % 64 == 0:
+        if left % _STEPS_A_CHECK == 0:
             progress(1 - (left / size) ** 2)
         newest = outside[at]
         for column in (outside, points, gaps, nearest):
-            column[at] = column[left]
+            column[at] = column[left]  # the last outsider takes its place
         if space.matrix is None:
             row = space.cross(space.points[newest : newest + 1], points[:left])[0]
         else:
             row = space.matrix[newest].take(outside[:left])
         closer = np.flatnonzero(row < gaps[:left])
-        gaps[closer], nearest[closer] = row[closer], newest
+        gaps[closer] = row[closer]
+        nearest[closer] = newest
         at = int(gaps[:left].argmin())
         ends[:, left - 1] = nearest[at], outside[at]
     return ends

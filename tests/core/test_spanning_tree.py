@@ -13,7 +13,7 @@ from geotaxonomy import core
 from geotaxonomy.core.progress import Progress
 from geotaxonomy.core.search import cells, neighbours
 from geotaxonomy.core.space.space import HAMMING, Space
-from geotaxonomy.core.trees import boruvka, box_tree
+from geotaxonomy.core.trees import boruvka, exit_search
 from geotaxonomy.core.trees.spanning_tree import components, spanning_tree
 
 
@@ -56,7 +56,7 @@ def assert_exact(space, distances):
 @pytest.fixture
 def small_batches(monkeypatch):
     """Takes small inputs through the splitting that large ones need."""
-    monkeypatch.setattr(box_tree, "BATCH", 500)
+    monkeypatch.setattr(exit_search, "BATCH", 500)
     monkeypatch.setattr(boruvka, "BLOCK", 200)
     monkeypatch.setattr(cells, "BLOCK", 2000)
     monkeypatch.setattr(cells, "CELL", 24)

@@ -1,4 +1,14 @@
-"""Agglomerative clustering: merge the closest two classes until one is left."""
+"""Agglomerative clustering: merge the closest two classes until one is left.
+
+The linkage says how close two classes are. Each takes the quickest exact algorithm that suits it:
+
+    single                       the minimum spanning tree
+    Ward, on points              rounds of mutual nearest neighbours (ward.py)
+    centroid, median, flexible   the closest pair first (merge_order.py)
+    the others                   the nearest-neighbour chain (merge_order.py)
+
+The last two get their distances from the Lance-Williams formula (lance_williams.py).
+"""
 
 from __future__ import annotations
 
@@ -18,7 +28,8 @@ from ...space.space import Space
 from ...text import tr
 from ...trees.dendrogram import Dendrogram
 from ...trees.spanning_tree import spanning_tree
-from .lance_williams import ON_SQUARES, Centres, Classes, LanceWilliams
+from .lance_williams import ON_SQUARES, ClassCentres, LanceWilliams
+from .merge_order import along_chain, closest_first
 from .spec import PAIRWISE_LIMIT
 from .ward import ward
 
@@ -32,7 +43,7 @@ class Hierarchy(Partition):
 
 
 def hierarchical(
-    space: Space, linkage: str, beta: float, max_distance: float | None, progress: Progress
+    space: Space, progress: Progress, *, linkage: str, beta: float, max_distance: float | None
 ) -> Partition | Family:
     """The classes at `max_distance`, a height as users read it, or without one, every cut."""
     tree = agglomerate(space, linkage, beta, progress.part(0, 0.95))
@@ -64,7 +75,7 @@ def agglomerate(space: Space, linkage: str, beta: float, progress: Progress) -> 
         )
         raise TaxonomyError(message.format(limit=PAIRWISE_LIMIT, count=len(space)))
     if linkage in ON_SQUARES and space.matrix is None:
-        return _closest_first(Centres(space, linkage), progress)
+        return closest_first(ClassCentres(space, linkage), progress)
     if linkage in ON_SQUARES:
         progress.info(
             tr(
@@ -74,85 +85,23 @@ def agglomerate(space: Space, linkage: str, beta: float, progress: Progress) -> 
         )
     classes = LanceWilliams(space, linkage, beta)
     if linkage in ("centroid", "median", "flexible"):
-        return _closest_first(classes, progress)
-    return _along_chain(classes, progress)
-
-
-def _closest_first(classes: Classes, progress: Progress) -> Dendrogram:
-    """Merges strictly in order, for linkages whose distances depend on that order."""
-    size = classes.count
-    pairs, distances = np.empty((size - 1, 2), dtype=np.int64), np.empty(size - 1)
-    # No class has a neighbour nearer than its bound. Only the least bound is ever made exact.
-    bounds = np.zeros(size)
-    step = looks = 0
-    while classes.count > 1:
-        looks += 1
-        if looks % 256 == 0:
-            progress(min(looks / size, 1) / 4 + _share_done(classes.count, size) * 3 / 4)
-        slot = int(bounds.argmin())
-        row = classes.row(slot)
-        nearest = int(row.argmin())
-        if row[nearest] > bounds[slot]:
-            bounds[slot] = row[nearest]
-            continue
-        pairs[step], distances[step] = (classes.heads[slot], classes.heads[nearest]), row[nearest]
-        step += 1
-        classes.merge(slot, nearest)
-        row = classes.row(slot)
-        np.minimum(bounds, row, out=bounds)
-        bounds[slot], bounds[nearest] = row.min(), np.inf
-        if (slots := classes.close_up()) is not None:
-            bounds = bounds[slots]
-    return Dendrogram(pairs, classes.heights(distances))
-
-
-def _along_chain(classes: Classes, progress: Progress) -> Dendrogram:
-    """Follows nearest neighbours to a mutual pair, merges it, and goes on from there.
-
-    That gives the same tree wherever a union is never nearer to a third class than both its
-    parts were. As the work stays in one place, few merged classes exist at a time.
-    """
-    size = classes.count
-    pairs, distances = np.empty((size - 1, 2), dtype=np.int64), np.empty(size - 1)
-    formed_at = [0.0] * size
-    chain: dict[int, float] = {}  # slot: its distance from the one before
-    tip, link = 0, np.inf
-    step = looks = 0
-    while classes.count > 1:
-        looks += 1
-        if looks % 256 == 0:
-            progress(_share_done(classes.count, size))
-        row = classes.row(tip)
-        nearest = int(row.argmin())
-        if row[nearest] < link and nearest not in chain:
-            chain[tip] = link
-            tip, link = nearest, row[nearest]
-            continue
-        before = chain.popitem()[0]
-        kept, absorbed = pairs[step] = classes.heads[before], classes.heads[tip]
-        # Rounding must not put a merge below one that it builds on.
-        formed_at[kept] = distances[step] = max(link, formed_at[kept], formed_at[absorbed])
-        step += 1
-        classes.merge(before, tip)
-        tip, link = chain.popitem() if chain else (before, np.inf)
-        if (slots := classes.close_up()) is not None:
-            tip, *moved = np.searchsorted(slots, [tip, *chain]).tolist()
-            chain = dict(zip(moved, chain.values(), strict=True))
-    return Dendrogram.by_height(pairs, classes.heights(distances))
-
-
-def _share_done(count: int, size: int) -> float:
-    return 1 - (count / size) ** 2
+        return closest_first(classes, progress)
+    return along_chain(classes, progress)
 
 
 def _merges_over_rows(merges: Floats, objects: Objects) -> Floats:
     """Identical rows merge first, one after another, at height zero."""
-    size, first = len(objects.order), objects.first
-    copies, starts = np.flatnonzero(~first), np.flatnonzero(first)
-    node: Ints = objects.order.copy()  # along the order: the node that has the row just added
+    size = len(objects.order)
+    # These are positions in the sorted order, where an object's copies follow its first row.
+    starts = np.flatnonzero(objects.first)
+    copies = np.flatnonzero(~objects.first)
+    node: Ints = objects.order.copy()  # the node that has the row just added
     node[copies] = size + np.arange(len(copies))
-    sizes = copies - starts[np.cumsum(first)[copies] - 1] + 1
-    at_zero = np.column_stack((node[copies - 1], objects.order[copies], 0.0 * copies, sizes))
+    own_starts = starts[np.cumsum(objects.first)[copies] - 1]
+    sizes = copies - own_starts + 1
+    heights = np.zeros(len(copies))
+    at_zero = np.column_stack((node[copies - 1], objects.order[copies], heights, sizes))
+    # The merges of objects follow, with each object replaced by the node that has all its rows.
     of_objects = node[np.append(starts[1:], size) - 1]
     renamed = np.append(of_objects, size + len(copies) + np.arange(len(merges)))
     later = np.column_stack((renamed[merges[:, :2].astype(np.int64)], merges[:, 2:]))

@@ -1,5 +1,8 @@
 """The distances between classes as they merge, by the Lance-Williams formula or from centres.
 
+When i and j merge, the distance to a third class k is a_i·d(i,k) + a_j·d(j,k) + β·d(i,j), with
+coefficients that depend on the linkage. Complete linkage simply takes the larger of the two.
+
 No n x n matrix is made. An object's distances are computed when they are asked for, and only
 merged classes, whose distances follow from earlier ones, have theirs stored.
 """
@@ -14,10 +17,15 @@ import scipy
 from ...arraytypes import Floats, Ints
 from ...space.space import Space
 
-ON_SQUARES = ("ward", "centroid", "median")
+ON_SQUARES = ("ward", "centroid", "median")  # their formula holds for squared distances
+
+# Empty slots are dropped when fewer than this share, less so many, are in use. Set by trial.
+_FULL_ENOUGH = 0.8
+_SPARE_SLOTS = 50
+_FIRST_LINES = 16  # of stored distances; the store doubles when it is full
 
 
-class Classes(ABC):
+class OpenClasses(ABC):
     """The classes that are left, each in a slot. A merge empties one slot."""
 
     def __init__(self, space: Space) -> None:
@@ -48,22 +56,25 @@ class Classes(ABC):
 
     def close_up(self) -> Ints | None:
         """Drops the empty slots once they are many, and then gives the old slots that stay."""
-        if self.count > 0.8 * len(self.heads) - 50:
+        if self.count > _FULL_ENOUGH * len(self.heads) - _SPARE_SLOTS:
             return None
         slots = np.flatnonzero(self.vacancy == 0)
         self._keep(slots)
-        self.heads, self.weights = self.heads[slots], self.weights[slots]
+        self.heads = self.heads[slots]
+        self.weights = self.weights[slots]
         self.vacancy = self.vacancy[slots]
         return slots
 
 
-class Centres(Classes):
+class ClassCentres(OpenClasses):
     """Centroid and median linkage of points: the distance between the classes' centres."""
 
     def __init__(self, space: Space, linkage: str) -> None:
         super().__init__(space)
-        self._space, self._by_weight = space, linkage == "centroid"
-        self._means, self._centres = space.points.copy(), space.points.copy()
+        self._space = space
+        self._by_weight = linkage == "centroid"
+        self._means = space.points.copy()
+        self._centres = space.points.copy()
 
     def row(self, slot: int) -> Floats:
         centre = self._centres[slot : slot + 1]
@@ -76,7 +87,8 @@ class Centres(Classes):
         return self._space.outward(np.sqrt(distances))
 
     def _unite(self, kept: int, absorbed: int) -> None:
-        weight, other = self.weights[kept], self.weights[absorbed]
+        weight = self.weights[kept]
+        other = self.weights[absorbed]
         share = other / (weight + other) if self._by_weight else 0.5
         # A median is midway between two centres; a centroid is the mean of all the members.
         source = self._means if self._by_weight else self._centres
@@ -84,20 +96,23 @@ class Centres(Classes):
         self._centres[kept] = self._space.settle(self._means[kept : kept + 1])[0]
 
     def _keep(self, slots: Ints) -> None:
-        self._means, self._centres = self._means[slots], self._centres[slots]
+        self._means = self._means[slots]
+        self._centres = self._centres[slots]
 
 
-class LanceWilliams(Classes):
+class LanceWilliams(OpenClasses):
     """Any linkage, from the distances between objects alone."""
 
     _REMEMBERED = 6  # rows of single objects, which are mostly asked for again soon
 
     def __init__(self, space: Space, linkage: str, beta: float) -> None:
         super().__init__(space)
-        self._space, self._linkage, self._beta = space, linkage, beta
+        self._space = space
+        self._linkage = linkage
+        self._beta = beta
         self._points = space.points
         self._stretch = _copies_stretch(space.weights, beta) if linkage == "flexible" else None
-        self._stored = np.empty((16, len(space)))  # a line for each merged class
+        self._stored = np.empty((_FIRST_LINES, len(space)))  # a line for each merged class
         self._slot_of_line = np.empty(len(space), dtype=np.int64)
         self._line_of_slot: dict[int, int] = {}
         self._recent: dict[int, Floats] = {}
@@ -108,7 +123,8 @@ class LanceWilliams(Classes):
         if slot not in self._recent:
             if len(self._recent) == self._REMEMBERED:
                 del self._recent[next(iter(self._recent))]
-            row, lines = self._from_object(slot), len(self._line_of_slot)
+            row = self._from_object(slot)
+            lines = len(self._line_of_slot)
             row += self.vacancy
             row[self._slot_of_line[:lines]] = self._stored[:lines, slot]
             row[slot] = np.inf
@@ -138,22 +154,27 @@ class LanceWilliams(Classes):
 
     def _formula(self, kept: int, absorbed: int) -> Floats:
         """The distances from the union. They are infinite wherever either part's are."""
-        first, second = self.row(kept), self.row(absorbed)
+        first = self.row(kept)
+        second = self.row(absorbed)
         if self._linkage == "complete":
             return np.maximum(first, second)
-        between, weight, other = first[absorbed], self.weights[kept], self.weights[absorbed]
+        between = first[absorbed]
+        weight = self.weights[kept]
+        other = self.weights[absorbed]
         if self._linkage == "ward":
             third = self.weights
             total = weight + other + third
             row = (weight + third) / total * first + (other + third) / total * second
             return np.asarray(row - third / total * between)
-        alphas, beta = (0.5, 0.5), 0.0
+        alphas = (0.5, 0.5)
+        beta = 0.0
         if self._linkage in ("average", "centroid"):
             alphas = weight / (weight + other), other / (weight + other)
         if self._linkage in ("centroid", "median"):
             beta = -alphas[0] * alphas[1]
         if self._linkage == "flexible":
-            alphas, beta = ((1 - self._beta) / 2,) * 2, self._beta
+            beta = self._beta
+            alphas = ((1 - beta) / 2, (1 - beta) / 2)
         row = alphas[0] * first
         row += alphas[1] * second
         if beta:
@@ -167,13 +188,16 @@ class LanceWilliams(Classes):
         self._release(absorbed)
         line = self._line_of_slot.setdefault(kept, len(self._line_of_slot))
         if line == len(self._stored):
-            full, self._stored = self._stored, np.empty((2 * line, len(row)))
+            full = self._stored
+            self._stored = np.empty((2 * line, len(row)))
             self._stored[:line] = full
-        self._stored[line], self._slot_of_line[line] = row, kept
+        self._stored[line] = row
+        self._slot_of_line[line] = kept
         lines = len(self._line_of_slot)
         self._stored[:lines, kept] = row[self._slot_of_line[:lines]]
         for slot, recent in self._recent.items():
-            recent[kept], recent[absorbed] = row[slot], np.inf
+            recent[kept] = row[slot]
+            recent[absorbed] = np.inf
 
     def _release(self, slot: int) -> None:
         """Frees the slot's line, if it has one, by moving the last line there."""
@@ -181,19 +205,24 @@ class LanceWilliams(Classes):
         last = len(self._line_of_slot)
         if line is not None and line != last:
             moved = int(self._slot_of_line[last])
-            self._stored[line], self._slot_of_line[line] = self._stored[last], moved
+            self._stored[line] = self._stored[last]
+            self._slot_of_line[line] = moved
             self._line_of_slot[moved] = line
 
     def _keep(self, slots: Ints) -> None:
         lines = len(self._line_of_slot)
         # In place: the same memory holds more lines as they get shorter.
-        wide, room = self._stored, self._stored.size // len(slots)
+        wide = self._stored
+        room = self._stored.size // len(slots)
         self._stored = wide.ravel()[: room * len(slots)].reshape(room, -1)
         for line in range(lines):
             self._stored[line] = wide[line].take(slots)
         self._slot_of_line[:lines] = np.searchsorted(slots, self._slot_of_line[:lines])
-        self._line_of_slot = {s: n for n, s in enumerate(self._slot_of_line[:lines].tolist())}
-        self._points, self._recent = self._points[slots], {}
+        self._line_of_slot = {
+            slot: line for line, slot in enumerate(self._slot_of_line[:lines].tolist())
+        }
+        self._points = self._points[slots]
+        self._recent = {}
         if self._stretch is not None:
             self._stretch = self._stretch[slots]
 

@@ -14,17 +14,23 @@ from .hierarchical import Hierarchy
 
 def merge_table(outcome: Outcome) -> Table:
     """Each side of a merge is a feature, named by its id, or the union of an earlier step."""
-    trees, size = [], 0
+    trees = []
+    size = 0
     for part in outcome.parts:
         merges = part.found_as(Hierarchy).merges
-        trees.append((merges, *_sides(part, merges, size), np.arange(len(merges), 0, -1)))
+        members, steps = _sides(part, merges, size)
+        classes_left = np.arange(len(merges), 0, -1)
+        trees.append((merges, members, steps, classes_left))
         size += len(merges)
     merges, members, steps, classes_left = map(np.concatenate, zip(*trees, strict=True))
-    dataset, rows, labels = outcome.dataset, outcome.rows[members], outcome.labels[members]
+    dataset = outcome.dataset
+    rows = outcome.rows[members]
+    labels = outcome.labels[members]
     cut = labels[:, 0] != labels[:, 1]
     own = {"STEP": Column.of("integer", np.arange(1, size + 1))}
     for side, name in enumerate(("LEFT", "RIGHT")):
-        ids, is_union = dataset.ids.take(rows[:, side]), steps[:, side] > 0
+        ids = dataset.ids.take(rows[:, side])
+        is_union = steps[:, side] > 0
         own[f"{name}_ID"] = Column(ids.kind, ids.values, ids.null | is_union)
         own[f"{name}_STEP"] = Column.of("integer", steps[:, side], ~is_union)
     own["HEIGHT"] = Column.of("real", merges[:, 2])

@@ -14,7 +14,8 @@ from ...outputs.report.page import NOTHING, Html, figure, number, shorten
 from ...text import tr
 from .hierarchical import Hierarchy
 
-_ALL_LEAVES, _TOP_LEAVES = 90, 60
+_ALL_LEAVES = 90  # up to so many features, the whole tree is drawn
+_TOP_LEAVES = 60  # branches that are drawn of a larger one
 
 
 def dendrogram_section(outcome: Outcome, key: ClassKey, part: Part) -> tuple[str, Html] | None:
@@ -25,7 +26,8 @@ def dendrogram_section(outcome: Outcome, key: ClassKey, part: Part) -> tuple[str
 
 
 def _dendrogram(outcome: Outcome, key: ClassKey, part: Part, merges: Floats) -> Html:
-    size, count = len(part.positions), len(part.classes)
+    size = len(part.positions)
+    count = len(part.classes)
     first = 0 if size <= _ALL_LEAVES else len(merges) - _TOP_LEAVES + 1  # the first merge drawn
     cut = size - count  # the first merge that joins two classes
     leaves: list[int] = []
@@ -43,7 +45,8 @@ def _dendrogram(outcome: Outcome, key: ClassKey, part: Part, merges: Floats) -> 
             leaves.append(node)
             return len(leaves) - 1, 0.0
         left, right, height, _ = merges[node - size]
-        (x, y), (other_x, other_y) = place(int(left)), place(int(right))
+        x, y = place(int(left))
+        other_x, other_y = place(int(right))
         links.append(([x, x, other_x, other_x], [y, height, height, other_y], colour(node)))
         return (x + other_x) / 2, height
 
@@ -57,7 +60,8 @@ def _dendrogram(outcome: Outcome, key: ClassKey, part: Part, merges: Floats) -> 
     place(size + len(merges) - 1)
     scale, unit = axis_units(outcome, float(merges[:, 2].max()))
     # With inversions, no one height parts the merges that were made from the others.
-    below, above = merges[:cut, 2].max(initial=0), merges[cut:, 2].min(initial=np.inf)
+    below = merges[:cut, 2].max(initial=0)
+    above = merges[cut:, 2].min(initial=np.inf)
     level = (below + above) / 2 if cut >= first and below <= above < np.inf else None
 
     def draw(sheet: Any) -> None:

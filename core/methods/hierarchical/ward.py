@@ -23,7 +23,8 @@ _FEW = 64  # classes, for which even a slow round takes next to no time
 def ward(points: Floats, weights: Floats, progress: Progress) -> Dendrogram:
     """The tree of n x d points, with scipy's heights: the root of twice each merge's cost."""
     # Powers of two rescale exactly, and keep the costs clear of overflow and underflow.
-    length, mass = np.frexp(np.abs(points).max())[1], np.frexp(weights.max())[1]
+    length = np.frexp(np.abs(points).max())[1]
+    mass = np.frexp(weights.max())[1]
     rounds = _Rounds(np.ldexp(points, -length), np.ldexp(weights, -mass), progress)
     rounds.merge_up_to(np.inf, np.arange(len(points)))
     heights = np.ldexp(np.sqrt(np.ldexp(rounds.costs, mass + 1)), length)
@@ -35,19 +36,25 @@ class _Rounds:
 
     def __init__(self, points: Floats, weights: Floats, progress: Progress) -> None:
         size = len(points)
-        self.pairs, self.costs = np.empty((size - 1, 2), dtype=np.int64), np.empty(size - 1)
-        self._centres, self._weights, self._progress = points, weights, progress
-        self._formed_at = np.zeros(size)
+        self.pairs = np.empty((size - 1, 2), dtype=np.int64)
+        self.costs = np.empty(size - 1)
+        self._centres = points
+        self._weights = weights
+        self._progress = progress
+        self._formed_at = np.zeros(size)  # the cost of the merge that made each class
         self._absorbed = np.zeros(size, dtype=bool)
-        self._made, self._tree_from = 0, fewest_for_tree(points)
+        self._made = 0
+        self._tree_from = fewest_for_tree(points)
 
     def merge_up_to(self, ceiling: float, heads: Ints) -> None:
         """Makes every merge among these classes that costs no more than `ceiling`."""
-        partner, cost = np.zeros(len(heads), dtype=np.int64), np.zeros(len(heads))
-        stale = np.ones(len(heads), dtype=bool)
+        partner = np.zeros(len(heads), dtype=np.int64)
+        cost = np.zeros(len(heads))
+        stale = np.ones(len(heads), dtype=bool)  # whose partner must be looked for again
         while len(heads) > 1:
-            centres, by_tree = self._centres.take(heads, axis=0), len(heads) >= self._tree_from
-            search = Partners(centres, self._weights[heads], heads, by_tree, self._tick)
+            centres = self._centres.take(heads, axis=0)
+            by_tree = len(heads) >= self._tree_from
+            search = Partners(centres, self._weights[heads], heads, by_tree, self._check_in)
             rows = np.flatnonzero(stale)
             partner[rows], cost[rows] = search.cheapest(rows)
             within = cost <= ceiling
@@ -62,32 +69,46 @@ class _Rounds:
                 first = np.append(first, _next_in_line(search, partner, cost, mutual, within))
             self._merge(heads[first], heads[partner[first]], cost[first])
             changed = ~within
-            changed[first] = changed[partner[first]] = True
+            changed[first] = True
+            changed[partner[first]] = True
             if _is_slow(len(first), len(heads)):
-                # Merges spread as a wave from the cheapest classes. No class takes part in one
-                # below its own cost, so the wave can be followed among those few alone.
-                lower = np.partition(cost, len(cost) // _WAVE)[len(cost) // _WAVE]
-                few = cost <= lower
-                if lower < ceiling and np.count_nonzero(few) < len(heads) / 2:
-                    self.merge_up_to(lower, heads[few & ~self._absorbed[heads]])
-                    changed |= few
+                changed |= self._follow_wave(ceiling, heads, cost)
+            # Whoever changed, or had chosen one that changed, chooses again.
             left = within & ~self._absorbed[heads]
             stale = (changed | changed[partner])[left]
-            partner = (np.cumsum(left) - 1)[partner[left]]
-            heads, cost = heads[left], cost[left]
+            partner = (np.cumsum(left) - 1)[partner[left]]  # renumbered among those left
+            heads = heads[left]
+            cost = cost[left]
+
+    def _follow_wave(self, ceiling: float, heads: Ints, cost: Floats) -> Bools:
+        """Makes the merges among the cheapest classes, and marks the classes that took part.
+
+        Merges spread as a wave from the cheapest classes. No class takes part in one below its
+        own cost, so the wave can be followed among those few alone.
+        """
+        rank = len(cost) // _WAVE
+        lower_ceiling = np.partition(cost, rank)[rank]
+        few: Bools = cost <= lower_ceiling
+        if lower_ceiling >= ceiling or np.count_nonzero(few) >= len(heads) / 2:
+            return np.zeros(len(heads), dtype=bool)
+        self.merge_up_to(lower_ceiling, heads[few & ~self._absorbed[heads]])
+        return few
 
     def _merge(self, kept: Ints, absorbed: Ints, costs: Floats) -> None:
-        centres, weights, formed_at = self._centres, self._weights, self._formed_at
+        centres = self._centres
+        weights = self._weights
+        formed_at = self._formed_at
         centres[kept], weights[kept] = _united(centres, weights, kept, absorbed)
         # Rounding must not put a merge below one that it builds on.
         formed_at[kept] = np.maximum(costs, np.maximum(formed_at[kept], formed_at[absorbed]))
         self._absorbed[absorbed] = True
         steps = slice(self._made, self._made + len(kept))
-        self.pairs[steps, 0], self.pairs[steps, 1] = kept, absorbed
+        self.pairs[steps, 0] = kept
+        self.pairs[steps, 1] = absorbed
         self.costs[steps] = formed_at[kept]
         self._made += len(kept)
 
-    def _tick(self) -> None:
+    def _check_in(self) -> None:
         self._progress(self._made / len(self._weights))
 
 
@@ -96,7 +117,8 @@ def _is_slow(pairs: int, classes: int) -> bool:
 
 
 def _united(centres: Floats, weights: Floats, first: Ints, second: Ints) -> tuple[Floats, Floats]:
-    total, start = weights[first] + weights[second], centres.take(first, axis=0)
+    total = weights[first] + weights[second]
+    start = centres.take(first, axis=0)
     share = weights[second] / total
     return start + share[:, None] * (centres.take(second, axis=0) - start), total
 
@@ -115,10 +137,11 @@ def _next_in_line(
     centres, weights = _united(search.centres, search.weights, c, partner[c])
     to_union = squared_lengths(search.centres[b] - centres) / (1 / search.weights[b] + 1 / weights)
     freed = (to_union > cost[a]) & (partner[c] != a)
-    ahead = np.arange(len(partner))
+    ahead = np.arange(len(partner))  # for a, the c that it waits for; others point to themselves
     ahead[a[freed]] = c[freed]
 
     def behind_mutual(doublings: int) -> Bools:
+        """Those whose line reaches a mutual pair within 2^doublings pairs."""
         far_ahead = ahead
         for _ in range(doublings):
             far_ahead = far_ahead[far_ahead]

@@ -14,10 +14,10 @@ from .report import dendrogram_section
 def _cluster(task: Task[None]) -> Partition | Family:
     return hierarchical(
         task.space,
+        task.progress,
         linkage=task.values["LINKAGE"],
         beta=task.values["BETA"],
         max_distance=task.values["MAX_DISTANCE"],
-        progress=task.progress,
     )
 
 

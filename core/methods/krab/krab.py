@@ -24,8 +24,9 @@ from ...progress import Progress
 from ...search.neighbours import Neighbours, nearest_neighbours
 from ...space.partition import Partition
 from ...space.space import Space
+from ...trees.dendrogram import AT_THE_LIMIT
 from ...trees.spanning_tree import NEIGHBOURS, components, spanning_tree, warn_if_slow
-from ..mst.mst import AT_THE_LIMIT, Edges, TreePartition, cut_longest_edges
+from ..mst.mst import Edges, TreePartition, cut_longest_edges
 from .count import CriterionFall
 from .cut_search import CutSearch
 from .functional import Functional, classic_functional, robust_functional

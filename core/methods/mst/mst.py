@@ -18,11 +18,8 @@ from ...progress import Progress
 from ...space.distinct import Objects
 from ...space.partition import Partition
 from ...space.space import Space
+from ...trees.dendrogram import AT_THE_LIMIT
 from ...trees.spanning_tree import components, spanning_tree
-
-# A relative difference that is only rounding. On a grid whose spacing is the user's limit, it must
-# not decide which edges stay.
-AT_THE_LIMIT = 1e-9
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,83 @@
+"""Finds Ward's cheapest partners with the screen, where a KD-tree would rule out too little.
+
+Classes of like weight form *bundles*. A matrix product bounds the cost to each bundle from below,
+and only the bundles that could win are weighed exactly.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...arraytypes import Floats, Ints
+from ...blocks import blocks
+from ...search.screen import Precision, central_origin, lowered_squares, query_rows, target_rows
+from .ward_costs import BLOCK, SAFE_BOUND, BestPartners
+
+# These change only the speed. They were set by trial.
+_BUNDLE = 32  # classes that share one bound
+_FLOAT32_BUNDLES = 8  # weighed for a class, before its bounds are taken to be too rough
+_FAILURES_ALLOWED = 100  # such classes, and one more
+_CLASSES_A_FAILURE = 50  # for so many asked about, before float32 is given up for the rest
+_ORIGIN_SAMPLE = 64  # centres
+_SHORTEST_BLOCK = 16  # classes
+_LONGEST_BLOCK = 256
+_BOUNDS_HELD = 8 * BLOCK  # by one thread
+
+
+def weigh_by_product(best: BestPartners, at: Ints, pool: Ints) -> None:
+    """Makes `best` exact at the positions `at`, among the classes of the `pool`."""
+    pool = pool[np.argsort(best.inverse_weights[pool], kind="stable")]
+    bundles = np.pad(pool, (0, -len(pool) % _BUNDLE), "edge").reshape(-1, _BUNDLE)
+    # Single precision is quicker, unless classes are so tight that its bounds rule out little.
+    unsure = _screen(best, at, bundles, np.float32, _FLOAT32_BUNDLES)
+    if len(unsure):
+        _screen(best, unsure, bundles, np.float64, len(bundles) + 1)
+
+
+def _screen(best: BestPartners, at: Ints, bundles: Ints, precision: Precision, most: int) -> Ints:
+    """Weighs up to `most` bundles for each class, and gives those for which that is too few."""
+    origin = central_origin(best.centres, _ORIGIN_SAMPLE)
+    theirs = best.centres[bundles.T.ravel()] - origin
+    targets = target_rows(theirs, lowered_squares(theirs, precision), precision)
+    # Layer i holds the i-th class of each bundle, as columns.
+    layers = targets.reshape(_BUNDLE, len(bundles), -1).transpose(0, 2, 1).copy()
+    lightest = best.inverse_weights[bundles[:, -1]]
+    # Products this small stay on one BLAS thread, and so leave the other cores to ours.
+    product_length = max(2 * BLOCK // layers[0].size, _SHORTEST_BLOCK)
+    unsure: list[Ints] = [at[:0]]
+
+    def work(block: Ints) -> None:
+        if sum(map(len, unsure)) > _FAILURES_ALLOWED + len(at) // _CLASSES_A_FAILURE:
+            unsure.append(block)  # it would fare no better
+            return
+        rows = best.rows[block]
+        ours = best.centres[rows] - origin
+        queries = query_rows(ours, lowered_squares(ours, precision), precision)
+        bounds = np.empty((len(block), len(bundles)))
+        for some in blocks(len(block), product_length):
+            bounds[some] = (queries[some] @ layers).min(axis=0)
+        bounds /= lightest + best.inverse_weights[rows, None]
+        unsure.append(_weigh_best_bundles(best, block, bundles, bounds, most))
+
+    length = min(max(_BOUNDS_HELD // len(bundles), _SHORTEST_BLOCK), _LONGEST_BLOCK)
+    best.in_blocks(work, at, length)
+    return np.concatenate(unsure)
+
+
+def _weigh_best_bundles(
+    best: BestPartners, at: Ints, bundles: Ints, bounds: Floats, most: int
+) -> Ints:
+    """Takes each class's bundles by rising bound. Gives the classes that `most` did not settle."""
+    for _ in range(most):
+        lines = np.arange(len(at))
+        lowest = bounds.argmin(axis=1)
+        may_win = bounds[lines, lowest] * SAFE_BOUND <= best.cost[at]
+        bounds[lines, lowest] = np.inf
+        if not may_win.any():
+            return at[:0]
+        if not may_win.all():
+            at = at[may_win]
+            bounds = bounds[may_win]
+            lowest = lowest[may_win]
+        best.weigh(at, bundles[lowest].T)
+    return at
