@@ -11,7 +11,8 @@ from scipy.spatial.distance import cdist
 from geotaxonomy import core
 from geotaxonomy.core.count.size_limits import Limits
 from geotaxonomy.core.errors import TaxonomyError
-from geotaxonomy.core.methods.balanced.transport import Problem, reassign
+from geotaxonomy.core.methods.balanced.problem import Problem
+from geotaxonomy.core.methods.balanced.transport import reassign
 from geotaxonomy.core.space.space import Space
 
 

@@ -1,8 +1,21 @@
-"""K-means within size limits.
+"""K-means within size limits, also called constrained or capacitated k-means.
 
-Lloyd's iteration runs with `transport.reassign` in place of the nearest centre, from several
-starts. Many classes are improved a neighbourhood at a time, so the work grows with the layer
-and no faster.
+It seeks the classes with the least *error*, the weighted sum of squared distances to the centres,
+among those whose sizes all lie within the limits. A class's size is its count of objects
+(`limits.counted`), or the sum of their sizes. The *breach* is how far sizes lie outside the limits.
+
+Counts that arithmetic allows can always be met. Sums are a bin-packing problem, so the search can
+fail. It then tries other class counts if it may, then gives up compactness, and last raises an
+error. It never returns classes that breach the limits.
+
+The files, from the outside in:
+
+- `limits.py` turns what was asked for into limits, and the class counts to try.
+- This file tries those counts in turn.
+- `search.py` tries many starts for one count. `bisection.py` makes some of them.
+- `bounded_lloyd.py` runs Lloyd's iteration from one start.
+- `transport.py` is that iteration's step of assigning objects to centres within the limits.
+- `packing.py` moves and swaps single objects, where sums need it.
 """
 
 from __future__ import annotations
@@ -19,20 +32,17 @@ from ...progress import Progress
 from ...search.centres import nearest_centres
 from ...space.distinct import distinct
 from ...space.partition import Partition
-from ...space.space import Space, members
+from ...space.scatter import squared_errors
+from ...space.space import Space
 from ...text import tr
-from .bisection import bisected, neighbourhoods
-from .bounded_lloyd import Classes, Search
-from .limits import Demand, plan
-from .packing import EXACT_CELLS, Packing, exact_packing, largest_first
-from .transport import Problem
+from .limits import Demand, limits_and_counts
+from .packing import can_pack_exactly, exact_packing, largest_first, mended, polished
+from .problem import Problem, Solution
+from .search import MOST_AT_ONCE, compact_classes
 
-AT_ONCE = 250  # classes that are improved all together; reassign takes up to 255
-NEIGHBOURHOOD = 100  # classes that are improved together, where there are more
-PASSES = 4  # over all neighbourhoods
-STRAINED = 1.4  # times the error: beyond it, a tight packing has scattered the classes
-LEEWAY = 0.05  # the share by which a free count may give way to avoid that
-BUDGET, BUDGET_AN_OBJECT = 200_000, 40  # for further starts
+# These were set by trial. tests/core/test_balanced.py has a case in which the count must give way.
+_STRAINED = 1.4  # times the error: beyond it, a tight packing has scattered the classes
+_COUNT_LEEWAY = 0.05  # the share by which a free count may give way to avoid that
 
 
 def balanced(
@@ -45,147 +55,146 @@ def balanced(
     name: Callable[[int], str],
     progress: Progress,
 ) -> Partition:
-    """`name` tells messages what to call an object."""
-    limits, counts = plan(demand, sizes, name)
+    """`name` tells messages what to call an object.
+
+    The objects are sorted, but identical ones are not merged, since a limit may have to part them.
+    """
+    limits, counts = limits_and_counts(demand, sizes, name)
+    preferred_count = counts[0]
     problem = Problem(space, sizes.values, limits)
-    sites = distinct(list(space.points.T)).of_row
-    if sites.max() < counts[0] and limits.hold(problem.sizes, sites):
-        return _partition(problem, sites, demand.clusters, progress)
-    found = _first_compact(problem, counts, effort, seed, progress)
-    if found is not None:
-        if len(found.centres) != counts[0]:
-            message = tr("No compact way was found to pack the sizes into {count} classes.")
-            progress.info(message.format(count=counts[0]))
-        return _partition(
-            problem, _reunited(problem, found.labels, sites), demand.clusters, progress
+    sites = distinct(list(space.points.T)).of_row  # identical objects share a site
+    site_count = sites.max() + 1
+    if site_count <= preferred_count and limits.hold(problem.sizes, sites):
+        return _partition(problem, sites, demand.clusters, progress)  # a class a site has no error
+
+    found = _best_of_counts(problem, counts, effort, seed, progress)
+    if found is None:
+        raise _no_packing(problem, preferred_count)
+    if len(found.centres) != preferred_count:
+        message = tr("No compact way was found to pack the sizes into {count} classes.")
+        progress.info(message.format(count=preferred_count))
+    return _partition(problem, _reunited(problem, found.labels, sites), demand.clusters, progress)
+
+
+def _best_of_counts(
+    problem: Problem, counts: list[int], effort: Effort, seed: int, progress: Progress
+) -> Solution | None:
+    """The first count that fits, unless it is strained and a near one is far more compact."""
+    best: Solution | None = None
+    for count in counts:
+        if best is not None and abs(count - counts[0]) > _COUNT_LEEWAY * counts[0]:
+            break
+        rng = np.random.default_rng(seed)
+        is_last = count == counts[-1]
+        if not is_last and _is_hopeless(problem, count, rng, progress.part(0, 0)):
+            continue
+        found = compact_classes(problem, count, effort, rng, progress.part(0, 0.95))
+        if found.within_limits:
+            if best is not None and found.error * _STRAINED > best.error:
+                break  # too little gain to give up the better count for
+            best = found
+            if not _is_strained(problem, best):
+                break
+        elif best is None and (is_last or can_pack_exactly(problem, count)):
+            best = _scattered(problem, count, rng, progress.part(0.95, 1))
+            if best is not None:
+                break
+    return best
+
+
+def _is_hopeless(
+    problem: Problem, count: int, rng: np.random.Generator, progress: Progress
+) -> bool:
+    """Where even a packing blind to distance fails, a long search would be in vain."""
+    if problem.limits.counted or count <= MOST_AT_ONCE:
+        return False  # counts always fit, and with few classes the search is short
+    blind = mended(problem, largest_first(problem.sizes, count), count, rng, progress)
+    return not blind.within_limits
+
+
+def _is_strained(problem: Problem, solution: Solution) -> bool:
+    """Whether packing the sums costs far more error than going to the nearest centres would."""
+    if problem.limits.counted:
+        return False
+    nearest = nearest_centres(problem.space.points, solution.centres)
+    error_without_limits = float(squared_errors(problem.space, nearest, solution.centres).sum())
+    return solution.error > _STRAINED * error_without_limits
+
+
+def _scattered(
+    problem: Problem, count: int, rng: np.random.Generator, progress: Progress
+) -> Solution | None:
+    """The last resort for sums of sizes: pack them without regard to distance, and then tidy."""
+    found = mended(problem, largest_first(problem.sizes, count), count, rng, progress)
+    if not found.within_limits:
+        labels = exact_packing(problem, count)
+        if labels is not None:
+            found = problem.solution(labels, count)
+    if not found.within_limits:
+        return None
+    progress.warn(
+        tr(
+            "The sizes only just fit the limits, so some classes may be scattered. Widen the "
+            "limits or the tolerance for more compact ones."
         )
+    )
+    return polished(problem, found, rng, progress)
+
+
+def _reunited(problem: Problem, labels: Ints, sites: Ints) -> Ints:
+    """Gathers identical objects into one of their classes, where the limits allow it."""
+    labels = labels.copy()
+    limits = problem.limits
+    totals = np.bincount(labels, problem.sizes)
+    member_counts = np.bincount(labels)
+    parted = (sites[1:] == sites[:-1]) & (labels[1:] != labels[:-1])  # the objects are sorted
+    for site in np.unique(sites[1:][parted]):
+        objects = slice(*np.searchsorted(sites, [site, site + 1]))
+        classes, which, counts_here = np.unique(
+            labels[objects], return_inverse=True, return_counts=True
+        )
+        sizes_here = np.bincount(which, problem.sizes[objects])
+        totals_without = totals[classes] - sizes_here
+        needs_them = (limits.breach(totals_without) > 0) | (member_counts[classes] == counts_here)
+        if np.count_nonzero(needs_them) > 1:
+            continue
+        can_take_all = limits.breach(totals_without + sizes_here.sum()) == 0
+        if needs_them.any():
+            can_take_all &= needs_them
+        if not can_take_all.any():
+            continue
+        taker = classes[np.where(can_take_all, counts_here, 0).argmax()]  # so that the fewest move
+        labels[objects] = taker
+        totals[classes] = totals_without
+        totals[taker] += sizes_here.sum()
+        member_counts[classes] -= counts_here
+        member_counts[taker] += counts_here.sum()
+    return labels
+
+
+def _partition(
+    problem: Problem, labels: Ints, clusters: int | None, progress: Progress
+) -> Partition:
+    count = int(labels.max()) + 1
+    if clusters and count < clusters:
+        progress.warn(too_few_distinct(clusters, count))
+    found = problem.solution(labels, count)
+    return Partition(labels, found.centres, found.error)
+
+
+def _no_packing(problem: Problem, count: int) -> TaxonomyError:
     message = tr(
         "The search found no way to pack these sizes into {count} classes of {least} to {most}, "
         "though the total, {total}, would allow it. The largest feature has {largest}. Widen the "
         "limits (MIN_SIZE and MAX_SIZE, or else TOLERANCE), change CLUSTERS, or split the "
         "largest features."
     )
-    raise TaxonomyError(
+    return TaxonomyError(
         message.format(
-            count=counts[0],
-            least=amount(limits.least),
-            most=amount(limits.most),
+            count=count,
+            least=amount(problem.limits.least),
+            most=amount(problem.limits.most),
             total=amount(problem.sizes.sum()),
             largest=amount(problem.sizes.max()),
         )
     )
-
-
-def _first_compact(
-    problem: Problem, counts: list[int], effort: Effort, seed: int, progress: Progress
-) -> Classes | None:
-    """The first count that fits, unless the next gives classes that are far more compact."""
-    best, counted = None, problem.limits.counted
-    for count in counts:
-        if best is not None and abs(count - counts[0]) > LEEWAY * counts[0]:
-            break
-        search = Search(problem, count, np.random.default_rng(seed), progress)
-        # Where even a packing blind to distance fails, the long search would be in vain.
-        screened = count > AT_ONCE and count != counts[-1] and not counted
-        if screened and _mended(search.during(0, 0), largest_first(problem.sizes, count)).breach:
-            continue
-        found = _compact(search.during(0, 0.95), effort.share)
-        last_resort = count == counts[-1] or count * len(problem.sizes) <= EXACT_CELLS
-        if found.breach:
-            if best is None and last_resort and (best := _scattered(search.during(0.95, 1))):
-                break
-            continue
-        if best is not None and found.error * STRAINED > best.error:
-            break
-        best = found
-        nearest = nearest_centres(problem.space.points, best.centres)
-        if counted or best.error <= STRAINED * problem.errors(nearest, best.centres).sum():
-            break
-    return best
-
-
-def _partition(
-    problem: Problem, labels: Ints, clusters: int | None, progress: Progress
-) -> Partition:
-    totals = np.bincount(labels, problem.sizes)
-    if clusters and len(totals) < clusters:
-        progress.warn(too_few_distinct(clusters, len(totals)))
-    found = Classes.of(problem, labels, len(totals))
-    return Partition(labels, found.centres, found.error)
-
-
-def _compact(search: Search, share: float) -> Classes:
-    problem, count, rng, size = (
-        search.problem,
-        search.count,
-        search.rng,
-        len(search.problem.sizes),
-    )
-    labels = bisected(problem, count, rng, search.progress.part(0, 0.1))
-    found = Classes.of(problem, labels, count)
-    if count in (1, size):
-        return found
-    passes, most = (1, count) if count <= AT_ONCE else (PASSES, NEIGHBOURHOOD)
-    budget = share * (BUDGET + BUDGET_AN_OBJECT * min(size, 15_000))
-    for index in range(passes):
-        stage = search.progress.part(0.1, 1).step(index, passes)
-        of_class, done = members(labels, count), 0
-        for classes in neighbourhoods(found.centres, most, rng):
-            objects = np.concatenate([of_class[label] for label in classes])
-            own = np.repeat(np.arange(len(classes)), [len(of_class[label]) for label in classes])
-            part = stage.part(done / size, (done + len(objects)) / size)
-            local = Search(problem.take(objects), len(classes), rng, part)
-            # Bisection is blind to clear groups, so one pass always tries k-means too.
-            spare = budget * len(objects) / size / passes
-            improved = local.improved(own, spare, whole=passes == 1, afresh=index == 1)
-            if index == passes - 1 and not (problem.limits.counted or improved.breach):
-                improved = local.during(1, 1).polished(improved)
-            labels[objects] = classes[improved.labels]
-            done += len(objects)
-        found = Classes.of(problem, labels, count)
-    return _mended(search.during(1, 1), labels) if found.breach else found
-
-
-def _mended(search: Search, labels: Ints) -> Classes:
-    problem, count = search.problem, search.count
-    packing = Packing(problem, labels, problem.space.centres(labels, count))
-    steps = min(300 + 10 * count, 100 + 200_000_000 // len(labels))
-    packing.mend(steps, search.rng, search.progress)
-    return Classes.of(problem, packing.labels, count)
-
-
-def _scattered(search: Search) -> Classes | None:
-    """The last resort for sums of sizes: pack them without regard to distance, and then tidy."""
-    found = _mended(search, largest_first(search.problem.sizes, search.count))
-    if found.breach and (exact := exact_packing(search.problem, search.count)) is not None:
-        found = Classes.of(search.problem, exact, search.count)
-    if found.breach:
-        return None
-    search.progress.warn(
-        tr(
-            "The sizes only just fit the limits, so some classes may be scattered. Widen the "
-            "limits or the tolerance for more compact ones."
-        )
-    )
-    return search.polished(found)
-
-
-def _reunited(problem: Problem, labels: Ints, sites: Ints) -> Ints:
-    """Gathers identical objects into one of their classes, where the limits allow it."""
-    labels, limits = labels.copy(), problem.limits
-    totals, held = np.bincount(labels, problem.sizes), np.bincount(labels)
-    parted = (sites[1:] == sites[:-1]) & (labels[1:] != labels[:-1])  # the objects are sorted
-    for site in np.unique(sites[1:][parted]):
-        objects = slice(*np.searchsorted(sites, [site, site + 1]))
-        classes, own, counts = np.unique(labels[objects], return_inverse=True, return_counts=True)
-        amounts = np.bincount(own, problem.sizes[objects])
-        without = totals[classes] - amounts
-        stuck = (limits.breach(without) > 0) | (held[classes] == counts)
-        takers = (limits.breach(without + amounts.sum()) == 0) & (stuck.sum() == stuck)
-        if takers.any():
-            taker = classes[np.where(takers, counts, 0).argmax()]
-            labels[objects], totals[classes] = taker, without
-            held[classes] -= counts
-            totals[taker] += amounts.sum()
-            held[taker] += counts.sum()
-    return labels

@@ -5,17 +5,21 @@ from __future__ import annotations
 import numpy as np
 
 from ...arraytypes import Floats, Ints
+from ...count.size_limits import Limits
 from ...progress import Progress
 from ...space.space import squared_lengths
-from .transport import Problem
+from .problem import Problem
 
-SAMPLE = 500  # objects that decide the direction of a cut
+_DIRECTION_SAMPLE = 500  # objects that decide the direction of a cut
+_DIRECTION_STEPS = 3  # of 2-means; a rough direction is enough for a start
+_NEIGHBOURHOOD_CUT = (0.35, 0.65)  # the range of the share of the classes on one side
 
 
 def bisected(problem: Problem, count: int, rng: np.random.Generator, progress: Progress) -> Ints:
     """Counts always end within the limits, and sums of sizes near them. No class is empty."""
-    labels = np.empty(len(problem.sizes), dtype=np.int64)
-    waiting, done = [(np.arange(len(labels)), count)], 0
+    labels = np.empty(len(problem), dtype=np.int64)
+    waiting = [(np.arange(len(labels)), count)]  # objects, and the classes to make of them
+    done = 0
     while waiting:
         objects, classes = waiting.pop()
         if classes == 1:
@@ -24,7 +28,7 @@ def bisected(problem: Problem, count: int, rng: np.random.Generator, progress: P
             continue
         progress(done / count)
         points = problem.space.points.take(objects, axis=0)
-        points -= points[0].copy()
+        points -= points[0].copy()  # far-off coordinates would cost the sums their digits
         along = np.einsum("ij,j->i", points, _direction(points, rng))
         order = np.argsort(along, kind="stable")
         objects = objects[order]
@@ -35,11 +39,11 @@ def bisected(problem: Problem, count: int, rng: np.random.Generator, progress: P
 
 def _direction(points: Floats, rng: np.random.Generator) -> Floats:
     """From one centre of a rough 2-means to the other."""
-    if len(points) > SAMPLE:
-        points = points[rng.integers(len(points), size=SAMPLE)]
+    if len(points) > _DIRECTION_SAMPLE:
+        points = points[rng.integers(len(points), size=_DIRECTION_SAMPLE)]
     points = points - points.mean(axis=0)
     direction = points[rng.integers(len(points))]
-    for _ in range(3):
+    for _ in range(_DIRECTION_STEPS):
         ahead = np.einsum("ij,j->i", points, direction) > 0
         direction = points[ahead].sum(axis=0)
     return np.asarray(direction / (np.abs(direction).max() or 1.0))
@@ -49,29 +53,58 @@ def _cut(
     problem: Problem, objects: Ints, points: Floats, along: Floats, classes: int
 ) -> tuple[int, int]:
     """How many of the sorted objects, and how many of the classes, go to the first side."""
-    limits, size = problem.limits, len(objects)
-    weights, sums = problem.space.weights[objects], np.cumsum(problem.sizes[objects])
-    left, right, cuts = sums[:-1], sums[-1] - sums[:-1], np.arange(1, size)
-    # For each cut, the fewest and the most classes that the first side can have.
-    fewest = np.maximum(np.ceil(left / limits.most), np.maximum(classes - (size - cuts), 1))
-    most = np.minimum(classes - np.ceil(right / limits.most), np.minimum(cuts, classes - 1))
-    if limits.least:
-        fewest = np.maximum(fewest, classes - np.floor(right / limits.least))
-        most = np.minimum(most, np.floor(left / limits.least))
+    # Entry i of these arrays is about the cut after object i.
+    running_sizes = np.cumsum(problem.sizes[objects])
+    fewest, most = _classes_on_first_side(running_sizes, problem.limits, classes)
     possible = np.flatnonzero(fewest <= most)
     if len(possible) == 0:
-        first = classes // 2
-        even = int(np.abs(left - sums[-1] * first / classes).argmin()) + 1
-        return min(max(even, first), size - (classes - first)), first
-    masses, rest = np.cumsum(weights)[possible], np.cumsum(weights[::-1])[::-1][possible + 1]
-    moments = np.cumsum(weights * (along - np.average(along, weights=weights)))[possible]
-    best = int(possible[(np.abs(moments) * np.sqrt(1 / masses + 1 / rest)).argmax()])
+        return _even_cut(running_sizes, classes)
+    weights = problem.space.weights[objects]
+    best = int(possible[_separations(along, weights)[possible].argmax()])
+    cut = best + 1
     # In the plane a side's error falls as 1 / classes, so shares go by the root of its error.
-    near, far = (
-        _spread(points[side], weights[side]) for side in (slice(best + 1), slice(best + 1, None))
-    )
-    wanted = round(classes * near / (near + far)) if near + far else classes // 2
-    return best + 1, int(min(max(wanted, fewest[best]), most[best]))
+    first_spread = _spread(points[:cut], weights[:cut])
+    both_spreads = first_spread + _spread(points[cut:], weights[cut:])
+    wanted = round(classes * first_spread / both_spreads) if both_spreads > 0 else classes // 2
+    return cut, int(min(max(wanted, fewest[best]), most[best]))
+
+
+def _classes_on_first_side(
+    running_sizes: Floats, limits: Limits, classes: int
+) -> tuple[Floats, Floats]:
+    """For each cut, the fewest and the most classes with which both sides can keep the limits."""
+    first_size = running_sizes[:-1]
+    second_size = running_sizes[-1] - first_size
+    first_objects = np.arange(1, len(running_sizes))
+    second_objects = len(running_sizes) - first_objects
+    # Each side needs a class, and each class an object.
+    fewest = np.maximum(classes - second_objects, 1)
+    most = np.minimum(first_objects, classes - 1)
+    # Each side needs enough classes to hold its size,
+    fewest = np.maximum(fewest, np.ceil(first_size / limits.most))
+    most = np.minimum(most, classes - np.ceil(second_size / limits.most))
+    # and no more than it can fill.
+    if limits.least > 0:
+        fewest = np.maximum(fewest, classes - np.floor(second_size / limits.least))
+        most = np.minimum(most, np.floor(first_size / limits.least))
+    return fewest, most
+
+
+def _even_cut(running_sizes: Floats, classes: int) -> tuple[int, int]:
+    """Where no cut can keep the limits: half of the classes, with their share of the size."""
+    first_classes = classes // 2
+    wanted_size = running_sizes[-1] * first_classes / classes
+    cut = int(np.abs(running_sizes[:-1] - wanted_size).argmin()) + 1
+    latest_cut = len(running_sizes) - (classes - first_classes)  # each class needs an object
+    return min(max(cut, first_classes), latest_cut), first_classes
+
+
+def _separations(along: Floats, weights: Floats) -> Floats:
+    """For each cut, the root of the sum of squares between its two sides, along the direction."""
+    first_mass = np.cumsum(weights)[:-1]
+    second_mass = np.cumsum(weights[::-1])[::-1][1:]
+    first_moment = np.cumsum(weights * (along - np.average(along, weights=weights)))[:-1]
+    return np.asarray(np.abs(first_moment) * np.sqrt(1 / first_mass + 1 / second_mass))
 
 
 def _spread(points: Floats, weights: Floats) -> float:
@@ -89,7 +122,9 @@ def neighbourhoods(centres: Floats, most: int, rng: np.random.Generator) -> list
             found.append(classes)
             continue
         here = centres[classes] - centres[classes].mean(axis=0)
+        # A random mix of the centres tends to point along their longest extent.
         direction = np.einsum("ij,i->j", here, rng.normal(size=len(here)))
         order = np.argsort(np.einsum("ij,j->i", here, direction), kind="stable")
-        waiting += np.split(classes[order], [int(len(classes) * rng.uniform(0.35, 0.65))])
+        cut = int(len(classes) * rng.uniform(*_NEIGHBOURHOOD_CUT))
+        waiting += np.split(classes[order], [cut])
     return found

@@ -24,6 +24,8 @@ from ...errors import TaxonomyError
 from ...spec.common import CLUSTERS
 from ...text import tr
 
+_ROOMIER_SHARES = (0.02, 0.04, 0.08, 0.16, 0.32, 0.64)  # by which a count gives way, try by try
+
 
 @dataclass(frozen=True)
 class Demand:
@@ -35,50 +37,71 @@ class Demand:
     tolerance: float  # percent, of equal sums
 
 
-def plan(demand: Demand, given: Sizes, name: Callable[[int], str]) -> tuple[Limits, list[int]]:
+def limits_and_counts(
+    demand: Demand, given: Sizes, name: Callable[[int], str]
+) -> tuple[Limits, list[int]]:
     """The limits, and the class counts to try in turn. What arithmetic rules out is refused."""
-    sizes, clusters = given.values, demand.clusters
-    total, objects, counted = math.fsum(sizes), len(sizes), given.counted
+    objects = len(given.values)
+    total = math.fsum(given.values)
     if total == 0:
         raise TaxonomyError(tr("Every size is zero. Choose another size field, or none."))
-    least, most = demand.min_size, demand.max_size
-    if most is None and (least is None or (not least and not clusters)):
-        clusters = min(clusters or CLUSTERS.default, objects)
-        return _equal(given, clusters, demand.tolerance, name), [clusters]
-    least = given.least(least)
-    most = total if most is None else math.floor(most) if counted else most
+    if _wants_equal_classes(demand):
+        clusters = min(demand.clusters or CLUSTERS.default, objects)
+        return _equal_limits(given, clusters, demand.tolerance, name), [clusters]
+
+    limits = _given_limits(demand, given, total, name)
+    fewest = max(math.ceil(total / limits.most * (1 - ROUNDING)), 1)
+    possible = range(fewest, most_classes(total, limits.least, objects) + 1)
+    if len(possible) == 0:
+        raise _no_count(total, limits.least, limits.most, fewest)
+    if not demand.clusters:
+        return limits, _counts_to_try(demand, given.values, limits, possible)
+    clusters = min(demand.clusters, objects)
+    if clusters < fewest:
+        raise _too_few_classes(clusters, limits.most, total, fewest)
+    if clusters not in possible:
+        raise too_many_classes(demand.clusters, limits.least, total, possible[-1])
+    return limits, [clusters]
+
+
+def _wants_equal_classes(demand: Demand) -> bool:
+    if demand.max_size is not None:
+        return False
+    if demand.min_size is None:
+        return True
+    # With a count, a smallest size of 0 allows any sizes. Without one, nothing follows from it.
+    return demand.min_size == 0 and not demand.clusters
+
+
+def _given_limits(demand: Demand, given: Sizes, total: float, name: Callable[[int], str]) -> Limits:
+    sizes = given.values
+    least = given.least(demand.min_size)
+    most = total if demand.max_size is None else demand.max_size
+    if given.counted:
+        most = math.floor(most)
     require_total(total, least)
-    if counted and most < least:
+    if given.counted and most < least:
         raise TaxonomyError(
             tr(
                 "No whole number of features lies between the size limits. Widen MIN_SIZE and "
                 "MAX_SIZE, or choose a size field."
             )
         )
-    limits = Limits(least, min(most, total), counted)
-    if limits.breach(np.maximum(sizes, least)).any():
+    limits = Limits(least, min(most, total), given.counted)
+    if limits.breach(np.maximum(sizes, least)).any():  # only the upper limit can break
         message = tr(
             "{feature} alone has a size of {size}, above the largest class size, {most}. Raise "
             "MAX_SIZE to {size} or more, or split or remove that feature."
         )
-        feature, size = name(int(sizes.argmax())), amount(sizes.max())
-        text = message.format(feature=feature, size=size, most=amount(most))
+        feature = name(int(sizes.argmax()))
+        text = message.format(feature=feature, size=amount(sizes.max()), most=amount(most))
         raise TaxonomyError(text[0].upper() + text[1:])
-    fewest = max(math.ceil(total / most * (1 - ROUNDING)), 1)
-    possible = range(fewest, most_classes(total, least, objects) + 1)
-    if not possible:
-        raise _no_count(total, least, most, fewest)
-    if not clusters:
-        return limits, _counts(demand, sizes, limits, possible)
-    clusters = min(clusters, objects)
-    if clusters < fewest:
-        raise _too_few_classes(clusters, most, total, fewest)
-    if clusters not in possible:
-        raise too_many_classes(demand.clusters or clusters, least, total, possible[-1])
-    return limits, [clusters]
+    return limits
 
 
-def _equal(given: Sizes, clusters: int, tolerance: float, name: Callable[[int], str]) -> Limits:
+def _equal_limits(
+    given: Sizes, clusters: int, tolerance: float, name: Callable[[int], str]
+) -> Limits:
     sizes = given.values
     total = math.fsum(sizes)
     mean = total / clusters
@@ -105,26 +128,38 @@ def _equal(given: Sizes, clusters: int, tolerance: float, name: Callable[[int], 
     return limits
 
 
-def _counts(demand: Demand, sizes: Floats, limits: Limits, possible: range) -> list[int]:
+def _counts_to_try(demand: Demand, sizes: Floats, limits: Limits, possible: range) -> list[int]:
     """The count that the limits suggest, then roomier ones in case its packing fails."""
+    possible = _packable_counts(sizes, limits, possible)
+    if not demand.min_size:
+        return _ever_roomier(possible)  # from the fewest classes up
+    if demand.max_size is None:
+        return _ever_roomier(possible[::-1])  # from the most classes down
+    midway_size = (limits.least + limits.most) / 2
+    first = min(max(round(sizes.sum() / midway_size), possible[0]), possible[-1])
+    near = (first, first + 1, first - 1, first + 2, first - 2)
+    return [count for count in near if count in possible]
+
+
+def _packable_counts(sizes: Floats, limits: Limits, possible: range) -> range:
+    """Without the counts that large objects rule out, unless that leaves none."""
     # Two objects of over half the largest size cannot share a class, and one that is above the
     # smallest size still fills only one.
     fewest = max(possible[0], int(np.count_nonzero(limits.most * (1 + ROUNDING) < 2 * sizes)))
     filling = math.fsum(np.minimum(sizes, limits.least))
     most = min(possible[-1], most_classes(filling, limits.least, len(sizes)))
-    possible = range(fewest, most + 1) or possible
-    roomiest = 2 * sizes.sum() / (limits.least + limits.most)
-    if not demand.min_size:
-        first, onward = possible[0], 1
-    elif demand.max_size is None:
-        first, onward = possible[-1], -1
-    else:
-        first = min(max(round(roomiest), possible[0]), possible[-1])
-        near = (first, first + 1, first - 1, first + 2, first - 2)
-        return [count for count in near if count in possible]
-    steps = [0, *(max(n, round(first * 0.01 * 2**n)) for n in range(1, 7))]
-    counts = (min(max(first + onward * step, possible[0]), possible[-1]) for step in steps)
-    return list(dict.fromkeys(counts))
+    return range(fewest, most + 1) if fewest <= most else possible
+
+
+def _ever_roomier(tightest_first: range) -> list[int]:
+    """The first count, and then others in growing steps."""
+    counts = [tightest_first[0]]
+    for least_step, share in enumerate(_ROOMIER_SHARES, start=1):
+        step = max(least_step, round(counts[0] * share))
+        count = tightest_first[min(step, len(tightest_first) - 1)]
+        if count not in counts:
+            counts.append(count)
+    return counts
 
 
 def _too_few_classes(clusters: int, most: float, total: float, fewest: int) -> TaxonomyError:

@@ -12,7 +12,8 @@ from ...text import tr
 
 
 def _check(values: Values) -> None:
-    least, most = values["MIN_SIZE"], values["MAX_SIZE"]
+    least = values["MIN_SIZE"]
+    most = values["MAX_SIZE"]
     if least is not None and most is not None and least > most:
         message = tr(
             "The smallest size (MIN_SIZE, {least:.15g}) is above the largest (MAX_SIZE, "

@@ -4,39 +4,37 @@ Each class has a price, and an object prefers the class with the least squared d
 price. Every object offers one move, to the class it likes best after its own. A small linear
 programme takes the cheapest set of offers that keeps the limits, and its dual values are the
 next prices. When no offer gains at those prices, the assignment is the best there is.
+
+This is the transportation problem. What flows is size, so prices are error per unit of size, and
+so is an offer's *rate*: what the move adds to the error, over the object's size. A class that too
+many objects want gets a high price, and one that too few want a low one.
 """
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import scipy
 
 from ...arraytypes import Bools, Floats, Ints
+from ...blocks import blocks
 from ...count.size_limits import Limits
-from ...space.space import Space, squared_lengths
+from .problem import Problem
 
-RIVALS = 9  # the neighbouring classes that a large layer's objects consider
-CELLS = 2**15  # of one block of work, which then stays in the cache
+# These were set by trial, and benchmarks/bench_limits.py guards the speed that they give.
+_FEWEST_RIVALS = 9  # the other classes that an object considers, and one more for every two axes
+_SMALL_TABLE = 2**17  # objects x rivals, up to which a small layer considers more
+_BLOCK_CELLS = 2**15  # objects x rivals in one block of work, which then stays in the cache
+_RIVAL_JITTER = 1.5  # the largest random factor on the distance to a border
+_FAR_FROM_LIMITS = 0.02  # a breach, as a share of the total size
+_OVERLOOKED_WHEN_FAR = 0.8  # the share of its rivals that an object overlooks
+_OVERLOOKED_WHEN_NEAR = 0.1
+_OVERLOOKING_PATTERNS = 256  # each object draws one, which is quicker than a draw for each rival
 
-
-@dataclass(frozen=True)
-class Problem:
-    space: Space
-    sizes: Floats
-    limits: Limits
-
-    def take(self, objects: Ints) -> Problem:
-        return replace(self, space=self.space.take(objects), sizes=self.sizes[objects])
-
-    def errors(self, labels: Ints, centres: Floats) -> Floats:
-        """Each object's weighted squared distance to its centre."""
-        differences = self.space.points - centres.take(labels, axis=0)
-        return squared_lengths(differences) * self.space.weights
-
-    def breach(self, labels: Ints, count: int) -> float:
-        return float(self.limits.breach(np.bincount(labels, self.sizes, count)).sum())
+_NEGLIGIBLE_SIZE = 1e-9  # of the mean size
+_WHOLE = 1e-6  # a flow within this share of all or none of an object does not split it
+_LARGEST_RATE = 1e9  # times the median, that the solver is given
 
 
 def reassign(
@@ -50,120 +48,173 @@ def reassign(
     """New labels and prices, and the objects of which the flow wanted only a part.
 
     Counts that were within the limits stay so, and their error does not rise. Sums of sizes
-    can end outside them by those objects.
+    can end outside them by those objects. `pinned` objects do not move.
     """
-    sizes, count = problem.sizes, len(centres)
+    sizes = problem.sizes
+    count = len(centres)
+    nobody = np.empty(0, dtype=np.int64)
     targets, costs = _offers(problem, labels, centres, prices, rng)
-    weightless = sizes <= 1e-9 * sizes.mean()
-    moved = np.where(~pinned & weightless & (costs < 0), targets, labels)
-    offers = np.flatnonzero(~pinned & ~weightless)
-    if len(offers) == 0:
-        return moved, prices, offers
-    rates = costs[offers] / sizes[offers]
+    # An object without size cannot breach a limit, so it moves whenever that gains.
+    sizeless = sizes <= _NEGLIGIBLE_SIZE * sizes.mean()
+    new_labels = np.where(~pinned & sizeless & (costs < 0), targets, labels)
+    movers = np.flatnonzero(~pinned & ~sizeless)
+    if len(movers) == 0:
+        return new_labels, prices, nobody
+
+    # Sort the offers by their pair of classes, and within a pair by their rate.
+    rates = costs[movers] / sizes[movers]
     # With at most 255 classes a pair fits in 16 bits, which numpy sorts by radix.
-    pairs = (labels[offers] * count + targets[offers]).astype(np.uint16)
+    pairs = (labels[movers] * count + targets[movers]).astype(np.uint16)
     order = np.argsort(rates, kind="stable")
     order = order[np.argsort(pairs[order], kind="stable")]
-    offers, rates, pairs = offers[order], rates[order], pairs[order]
-    sources, targets, amounts = labels[offers], targets[offers], sizes[offers]
+    movers = movers[order]
+    rates = rates[order]
+    sources = labels[movers]
+    targets = targets[movers]
+    amounts = sizes[movers]
 
-    starts = _lots(pairs, rates + prices[targets] < prices[sources])
+    gaining = rates + prices[targets] < prices[sources]
+    starts = _batch_starts(pairs[order], gaining)
     capacities = np.add.reduceat(amounts, starts)
-    lot_rates = np.add.reduceat(rates * amounts, starts) / capacities
+    batch_rates = np.add.reduceat(rates * amounts, starts) / capacities
     totals = np.bincount(labels, sizes, count)
     solved = _cheapest_flow(
-        sources[starts], targets[starts], lot_rates, capacities, totals, problem.limits
+        sources[starts], targets[starts], batch_rates, capacities, totals, problem.limits
     )
     if solved is None:
-        return moved, np.zeros(count), offers[:0]
-    flows, prices = solved
-    before = np.cumsum(amounts) - amounts
-    ends = np.repeat(before[starts] + flows, np.diff(starts, append=len(offers)))
-    wanted = (ends - before) / amounts
-    moved[offers[wanted > 0.5]] = targets[wanted > 0.5]
-    return moved, prices, offers[np.abs(wanted - 0.5) < 0.5 - 1e-6]
+        return new_labels, np.zeros(count), nobody
+    flows, new_prices = solved
+
+    shares = _shares_moved(amounts, starts, flows)
+    moving = shares > 0.5
+    new_labels[movers[moving]] = targets[moving]
+    split = (shares > _WHOLE) & (shares < 1 - _WHOLE)
+    return new_labels, new_prices, movers[split]
 
 
 def _offers(
     problem: Problem, labels: Ints, centres: Floats, prices: Floats, rng: np.random.Generator
 ) -> tuple[Ints, Floats]:
-    """Each object's best other class at these prices, and what going there adds to the error."""
-    points, weights, count = problem.space.points, problem.space.weights, len(centres)
+    """Each object's best other class at these prices, and what going there adds to the error.
+
+    For an object x that goes from centre a to centre b, the squared distance rises by
+    |a - b|² + 2 (a - b)·(x - a). All but x - a comes from tables of classes x rivals.
+    """
+    points = problem.space.points
+    weights = problem.space.weights
     squares = scipy.spatial.distance.cdist(centres, centres, "sqeuclidean")
-    bulk = problem.sizes / weights  # how much a price matters beside a squared distance
-    dearer = prices - prices[:, None]
-    # A class's rivals are those whose priced border passes nearest its centre. The jitter lets
-    # the others have a turn.
-    typical = problem.sizes.sum() / weights.sum()
-    borders = (squares + dearer * typical) / np.sqrt(squares + 1e-12 * squares.max() + 1e-300)
-    borders *= rng.uniform(1, 1.5, borders.shape)
-    np.fill_diagonal(borders, np.inf)
-    width = min(count - 1, max(RIVALS + points.shape[1] // 2, 4 * CELLS // len(points)))
-    rivals = np.argsort(borders, axis=1, kind="stable")[:, :width]
-    squares, dearer = (np.take_along_axis(table, rivals, 1) for table in (squares, dearer))
+    price_rises = prices - prices[:, None]
+    rivals = _rivals(problem, squares, price_rises, rng)
+    rival_count = rivals.shape[1]
+    squares = np.take_along_axis(squares, rivals, 1)
+    price_rises = np.take_along_axis(price_rises, rivals, 1)
     slopes = [2 * (axis[:, None] - axis[rivals]) for axis in centres.T]
+    price_factors = problem.sizes / weights  # how much a price matters beside a squared distance
 
     # Were all the objects of a crowded class to name the same rival, it would take many rounds to
     # reach the others. So each object overlooks some, and most of them while far from the limits.
-    far = problem.breach(labels, count) > 0.02 * problem.sizes.sum()
-    hidden = np.where(rng.random((256, width)) < (0.8 if far else 0.1), np.inf, 0)
+    is_far = problem.breach(labels, len(centres)) > _FAR_FROM_LIMITS * problem.sizes.sum()
+    overlooked = _OVERLOOKED_WHEN_FAR if is_far else _OVERLOOKED_WHEN_NEAR
+    patterns = np.where(rng.random((_OVERLOOKING_PATTERNS, rival_count)) < overlooked, np.inf, 0)
 
-    targets, costs = np.empty_like(labels), np.empty(len(labels))
-    step = max(CELLS // width, 1)
-    for start in range(0, len(labels), step):
-        rows = slice(start, start + step)
-        own = labels[rows]
-        added = squares.take(own, axis=0)
-        for slope, offsets in zip(slopes, (points[rows] - centres.take(own, 0)).T, strict=True):
-            added += slope.take(own, axis=0) * offsets[:, None]
-        priced = added + dearer.take(own, axis=0) * bulk[rows, None]
-        priced += hidden.take(rng.integers(len(hidden), size=len(own)), axis=0)
+    targets = np.empty_like(labels)
+    costs = np.empty(len(labels))
+    for block in blocks(len(labels), _BLOCK_CELLS // rival_count):
+        own = labels[block]
+        offsets = points[block] - centres.take(own, axis=0)
+        rises = squares.take(own, axis=0)
+        for slope, offset in zip(slopes, offsets.T, strict=True):
+            rises += slope.take(own, axis=0) * offset[:, None]
+        priced = rises + price_rises.take(own, axis=0) * price_factors[block, None]
+        priced += patterns.take(rng.integers(len(patterns), size=len(own)), axis=0)
         best = priced.argmin(axis=1)
-        targets[rows] = rivals.take(own * width + best)
-        costs[rows] = added.take(np.arange(len(own), dtype=np.int64) * width + best)
+        # These are rivals[own, best] and rises[row, best], by the quicker flat index.
+        targets[block] = rivals.take(own * rival_count + best)
+        costs[block] = rises.take(np.arange(len(own), dtype=np.int64) * rival_count + best)
     return targets, costs * weights
 
 
-def _lots(pairs: Ints, gaining: Bools) -> Ints:
-    """Where each lot of sorted offers starts.
+def _rivals(
+    problem: Problem, squares: Floats, price_rises: Floats, rng: np.random.Generator
+) -> Ints:
+    """For each class, the others whose border with it, at these prices, is nearest its centre."""
+    price_factor = problem.sizes.sum() / problem.space.weights.sum()  # of a typical object
+    distances = np.sqrt(squares + 1e-12 * squares.max() + 1e-300)  # never 0, to divide by
+    to_borders = (squares + price_rises * price_factor) / distances
+    to_borders *= rng.uniform(1, _RIVAL_JITTER, to_borders.shape)  # lets the others have a turn
+    np.fill_diagonal(to_borders, np.inf)
+    axes = problem.space.points.shape[1]
+    wanted = max(_FEWEST_RIVALS + axes // 2, _SMALL_TABLE // len(problem))
+    return np.argsort(to_borders, axis=1, kind="stable")[:, : min(wanted, len(squares) - 1)]
 
-    Lots are single offers at the border between two classes, and double in length away from it,
-    so the programme is exact where that matters and stays small for any number of objects.
+
+def _batch_starts(pairs: Ints, gaining: Bools) -> Ints:
+    """Where each batch of sorted offers starts. A batch is one variable of the programme.
+
+    Within a pair of classes, the border lies after the offers that gain at the present prices.
+    Batches are single offers there, and double in length away from it. So the programme is exact
+    where that matters, and stays small for any number of objects.
     """
     firsts = np.flatnonzero(np.append(True, pairs[1:] != pairs[:-1]))
     ends = np.append(firsts[1:], len(pairs))
     borders = firsts + np.add.reduceat(gaining.astype(np.int64), firsts)
-    steps = 2 ** np.arange(int((ends - firsts).max()).bit_length())
+    longest = int((ends - firsts).max())
+    steps = 2 ** np.arange(longest.bit_length())
     cuts = borders[:, None] + np.concatenate((-steps, [0], steps))
-    return np.union1d(firsts, cuts[(cuts > firsts[:, None]) & (cuts < ends[:, None])])
+    within_pair = (cuts > firsts[:, None]) & (cuts < ends[:, None])
+    return np.union1d(firsts, cuts[within_pair])
+
+
+def _shares_moved(amounts: Floats, starts: Ints, flows: Floats) -> Floats:
+    """How much of each object moves, if a batch's flow takes its cheapest offers first.
+
+    It is 1 or more for all of an object, and 0 or less for none.
+    """
+    amounts_before = np.cumsum(amounts) - amounts
+    batch_lengths = np.diff(starts, append=len(amounts))
+    flow_ends = np.repeat(amounts_before[starts] + flows, batch_lengths)
+    return np.asarray((flow_ends - amounts_before) / amounts)
 
 
 def _cheapest_flow(
     sources: Ints, targets: Ints, rates: Floats, capacities: Floats, totals: Floats, limits: Limits
 ) -> tuple[Floats, Floats] | None:
-    """The flow in each lot and the price of each class; None if the solver gives up."""
-    lots, count = len(rates), len(totals)
+    """The flow in each batch and the price of each class; None if the solver gives up.
+
+    The variables are the flows, and then each class's size within the limits, its excess and its
+    shortfall. Each class has one equation: total + inflow - outflow = size + excess - shortfall.
+    """
+    batches = len(rates)
+    count = len(totals)
     # The solver's tolerances are absolute, so it gets numbers near 1.
-    unit = 1.0 if limits.counted else float(capacities.mean())
-    scale = float(np.median(np.abs(rates))) or float(np.abs(rates).max()) or 1.0
-    rates = np.clip(rates / scale, -1e9, 1e9)
-    # After the lots come three variables a class: its size, its excess and its shortfall. The
-    # last two are fined more than any chain of moves can cost.
-    fine = count * max(float(np.abs(rates).max()), 1.0)
-    rows = np.append(np.column_stack((sources, targets)), np.tile(np.arange(count), 3))
-    signs = np.append(np.tile([-1.0, 1.0], lots), np.repeat([-1.0, -1.0, 1.0], count))
-    columns = np.append(2 * np.arange(lots), 2 * lots + np.arange(3 * count + 1))
-    lower = np.append(np.zeros(lots), np.repeat([limits.least, 0, 0], count))
+    size_unit = 1.0 if limits.counted else float(capacities.mean())
+    rate_unit = float(np.median(np.abs(rates))) or float(np.abs(rates).max()) or 1.0
+    rates = np.clip(rates / rate_unit, -_LARGEST_RATE, _LARGEST_RATE)
+    # Excess and shortfall cost more than any chain of moves can.
+    penalty = count * max(float(np.abs(rates).max()), 1.0)
+    lower = np.append(np.zeros(batches), np.repeat([limits.least, 0, 0], count))
     upper = np.append(capacities, np.repeat([limits.most, np.inf, np.inf], count))
-    rows, columns = rows.astype(np.int32), columns.astype(np.int32)  # as older scipy needs
-    solution = scipy.optimize.linprog(
-        np.append(rates, np.repeat([0, fine, fine], count)),
-        A_eq=scipy.sparse.csc_array((signs, rows, columns), shape=(count, lots + 3 * count)),
-        b_eq=-totals / unit,
-        bounds=np.column_stack((lower, upper)) / unit,
+    result = scipy.optimize.linprog(
+        np.append(rates, np.repeat([0, penalty, penalty], count)),
+        A_eq=_balance_equations(sources, targets, count),
+        b_eq=-totals / size_unit,
+        bounds=np.column_stack((lower, upper)) / size_unit,
         method="highs-ds",
         options={"presolve": False},
     )
-    if not solution.success:
+    if not result.success:
         return None
-    return solution.x[:lots] * unit, -solution.eqlin.marginals * scale
+    return result.x[:batches] * size_unit, -result.eqlin.marginals * rate_unit
+
+
+def _balance_equations(sources: Ints, targets: Ints, count: int) -> Any:
+    """The sparse matrix of inflow - outflow - size - excess + shortfall, with a row a class."""
+    batches = len(sources)
+    # A flow's column has two entries, its source and its target. Every other column has one.
+    rows = np.append(np.column_stack((sources, targets)), np.tile(np.arange(count), 3))
+    entries = np.append(np.tile([-1.0, 1.0], batches), np.repeat([-1.0, -1.0, 1.0], count))
+    column_starts = np.append(2 * np.arange(batches), 2 * batches + np.arange(3 * count + 1))
+    return scipy.sparse.csc_array(
+        (entries, rows.astype(np.int32), column_starts.astype(np.int32)),  # as older scipy needs
+        shape=(count, batches + 3 * count),
+    )

@@ -1,4 +1,9 @@
-"""FOREL's class count against its radius: the search for a wanted count, and the report's curve."""
+"""FOREL's class count against its radius: the search for a wanted count, and the report's curve.
+
+A larger radius gives fewer classes, but not steadily, since the count also depends on the starts.
+So the search first bisects, to bracket the radius. Then it scatters trials around that radius, each
+from new starts, and keeps the best pass of all.
+"""
 
 from __future__ import annotations
 
@@ -8,86 +13,146 @@ from dataclasses import replace
 import numpy as np
 
 from ...arraytypes import Floats
+from ...effort import Effort
 from ...progress import Progress
 from ...space.space import Space, squared_lengths
 from ...text import tr
-from .forel import Run, Spheres, budget, one_pass
-from .index import tree_of
+from .forel import BUDGET, ForelPass, Spheres, layer_size, one_pass
+from .index import sphere_tree
 
-_MOST_TRIALS = 300
+# These were set by trial. tests/core/test_forel.py checks that the wanted counts are reached.
+_MOST_TRIALS = 300  # besides the restarts that the user asked for
+_NARROW_BRACKET = 1.01  # the ratio of its ends at which bisection stops
+_STRONGEST_SHRINK = 0.2  # factors on the radius, while none has yet been too small
+_WEAKEST_SHRINK = 0.9
+_DRIFT_POWER = 0.05  # scattered trials drift by (count / wanted count) to this power
+_SCATTER = 0.3  # over the wanted count: the standard deviation of the radius's logarithm
+# A count that no trial has hit is given up after so many scattered trials, and so many budgets.
+_TRIALS_BEFORE_GIVING_UP = 20
+_BUDGETS_BEFORE_GIVING_UP = 10
+
+# The report's curve tries these multiples of the radius, and fewer where a pass is slow.
+_CURVE_FACTORS = (0.5, 0.7, 0.85, 1.2, 1.4, 2, 2.8, 4)
+_LARGE_LAYER_FACTORS = (0.7, 1.4, 2)
+_LARGE_LAYER = 100_000  # objects
+
+
+class _RadiusBracket:
+    """Proposes each next `radius` from the class count that the last one gave."""
+
+    def __init__(self, space: Space, clusters: int) -> None:
+        mean = space.centres(np.zeros(len(space), dtype=np.int64), 1)
+        extent = math.sqrt(squared_lengths(space.points - mean).max()) or 1.0
+        self._clusters = clusters
+        self._too_small = 0.0
+        self._large_enough = 2.001 * extent  # over the diameter, so it holds all from any start
+        # In the plane, the count goes as 1 / radius².
+        self.radius = self._large_enough if clusters == 1 else extent / math.sqrt(clusters)
+        self.scattered_trials = 0
+
+    def advance(self, count: int, rng: np.random.Generator) -> None:
+        if self._large_enough > _NARROW_BRACKET * self._too_small:
+            self._bisect(count)
+        else:
+            self._scatter(count, rng)
+
+    def _bisect(self, count: int) -> None:
+        if count > self._clusters:
+            self._too_small = self.radius
+        else:
+            self._large_enough = self.radius
+        if self._too_small > 0:
+            self.radius = math.sqrt(self._too_small * self._large_enough)
+        else:
+            shrink = math.sqrt(count / self._clusters)
+            self.radius *= min(max(shrink, _STRONGEST_SHRINK), _WEAKEST_SHRINK)
+
+    def _scatter(self, count: int, rng: np.random.Generator) -> None:
+        """The bracket closes to one radius, which drifts towards the wanted count."""
+        self._large_enough *= (count / self._clusters) ** _DRIFT_POWER
+        self._too_small = self._large_enough
+        self.radius = self._large_enough * rng.lognormal(0, _SCATTER / self._clusters)
+        self.scattered_trials += 1
 
 
 class RadiusSearch:
-    def __init__(self, space: Space, restarts: int | None, seed: int, share: float) -> None:
-        self._space, self._restarts, self._seed = space, restarts, seed
-        self._budget, self._tree = budget(space, share), tree_of(space.points)
+    """FOREL by class count. One KD-tree serves every count that is asked for."""
+
+    def __init__(self, space: Space, *, effort: Effort, seed: int) -> None:
+        self._space = space
+        self._seed = seed
+        self._restarts = effort.restarts
+        self._budget = effort.ticks(BUDGET, layer_size(space, effort))
+        self._tree = sphere_tree(space.points)
 
     def partition(self, clusters: int, progress: Progress) -> Spheres:
-        """The tightest partition seen with the count nearest to `clusters`.
-
-        The count does not fall steadily as the radius grows, so once the radius is bracketed the
-        trials scatter around it, each from new starts.
-        """
-        space, rng = self._space, np.random.default_rng(self._seed)
-        middle = space.centres(np.zeros(len(space), dtype=np.int64), 1)
-        radius = math.sqrt(squared_lengths(space.points - middle).max()) or 1.0
-        too_small, large_enough = 0.0, 2.001 * radius  # the latter holds all from any start
-        radius = large_enough if clusters == 1 else radius / math.sqrt(clusters)
-        most, trials, scattered, work = 2 * clusters + 10, [], 0, 0.0
-        best: Run | None = None
+        """The tightest partition seen with the count nearest to `clusters`."""
+        space = self._space
+        rng = np.random.default_rng(self._seed)
+        bracket = _RadiusBracket(space, clusters)
+        most_classes = 2 * clusters + 10  # beyond it the radius is plainly too small
+        trials: list[tuple[float, int]] = []
+        ticks = 0.0
+        best: ForelPass | None = None
         for trial in range(_MOST_TRIALS + (self._restarts or 0)):
-            starts = rng.permutation(len(space))
+            # The number of trials is not known, so the bar nears its end ever more slowly.
             part = progress.part(trial / (trial + 10), (trial + 1) / (trial + 11))
-            run = one_pass(space, radius, starts, part, self._tree, most)
-            count, work = run.partition.count, work + run.work
-            if count <= most:
-                trials.append((radius, count))
-                if best is None or _miss(run, clusters) < _miss(best, clusters):
-                    best = run
-            exact = best is not None and best.partition.count == clusters
-            spent = scattered >= self._restarts if self._restarts else work > self._budget
-            if exact and (spent or clusters in (1, len(space))):
+            starts = rng.permutation(len(space))
+            latest = one_pass(space, bracket.radius, starts, part, self._tree, most_classes)
+            count = latest.partition.count
+            ticks += latest.ticks
+            if count <= most_classes:
+                trials.append((bracket.radius, count))
+                if best is None or _rank(latest, clusters) < _rank(best, clusters):
+                    best = latest
+            if best is not None and self._is_done(best, clusters, bracket.scattered_trials, ticks):
                 break
-            if best and spent and scattered > 20 and work > 10 * self._budget:
-                break
-            if large_enough > 1.01 * too_small:
-                too_small, large_enough = (
-                    (radius, large_enough) if count > clusters else (too_small, radius)
-                )
-                lower = radius * min(max(math.sqrt(count / clusters), 0.2), 0.9)
-                radius = math.sqrt(too_small * large_enough) if too_small else lower
-            else:
-                scattered += 1
-                too_small = large_enough = large_enough * (count / clusters) ** 0.05
-                radius = large_enough * rng.lognormal(0, 0.3 / clusters)
-        found = (best or run).partition
-        _tell(space, found, clusters, progress)
-        return replace(found, radius_trials=_outward(space, trials))
+            bracket.advance(count, rng)
+        found = (best or latest).partition
+        _log_radius(space, found, clusters, progress)
+        return replace(found, radius_trials=_trial_table(space, trials))
+
+    def _is_done(self, best: ForelPass, clusters: int, scattered_trials: int, ticks: float) -> bool:
+        if self._restarts is None:
+            effort_spent = ticks > self._budget
+        else:
+            effort_spent = scattered_trials >= self._restarts
+        if best.partition.count == clusters:
+            only_one_partition = clusters in (1, len(self._space))
+            return effort_spent or only_one_partition
+        return (
+            effort_spent
+            and scattered_trials > _TRIALS_BEFORE_GIVING_UP
+            and ticks > _BUDGETS_BEFORE_GIVING_UP * self._budget
+        )
 
 
 def with_trials(space: Space, partition: Spheres, seed: int, progress: Progress) -> Spheres:
     """Adds the class counts that one pass gives at some other radii."""
-    radius, tree = partition.radius or 1.0, tree_of(space.points)
+    radius = partition.radius or 1.0
+    tree = sphere_tree(space.points)
     starts = np.random.default_rng(seed).permutation(len(space))
-    factors = (0.7, 1.4, 2) if len(space) > 100_000 else (0.5, 0.7, 0.85, 1.2, 1.4, 2, 2.8, 4)
+    factors = _LARGE_LAYER_FACTORS if len(space) > _LARGE_LAYER else _CURVE_FACTORS
     trials = [(radius, partition.count)]
     for number, factor in enumerate(factors):
-        run = one_pass(space, radius * factor, starts, progress.step(number, len(factors)), tree)
-        trials.append((radius * factor, run.partition.count))
-    return replace(partition, radius_trials=_outward(space, trials))
+        trial = one_pass(space, radius * factor, starts, progress.step(number, len(factors)), tree)
+        trials.append((radius * factor, trial.partition.count))
+    return replace(partition, radius_trials=_trial_table(space, trials))
 
 
-def _miss(run: Run, clusters: int) -> tuple[int, int, float]:
+def _rank(trial: ForelPass, clusters: int) -> tuple[int, int, float]:
+    """Lower is better: nearer the wanted count, then fewer classes, then less F."""
     # F is compared only at equal counts, since more classes nearly always have less of it.
-    return abs(run.partition.count - clusters), run.partition.count, run.error
+    return abs(trial.partition.count - clusters), trial.partition.count, trial.error
 
 
-def _outward(space: Space, trials: list[tuple[float, int]]) -> Floats:
+def _trial_table(space: Space, trials: list[tuple[float, int]]) -> Floats:
+    """A row for each trial, by rising radius: the radius in the user's units, and the count."""
     radii, counts = np.reshape(sorted(trials), (-1, 2)).T
     return np.column_stack((space.outward(radii), counts))
 
 
-def _tell(space: Space, found: Spheres, clusters: int, progress: Progress) -> None:
+def _log_radius(space: Space, found: Spheres, clusters: int, progress: Progress) -> None:
     radius = float(space.outward(found.radius))
     progress.info(tr("The radius found is {radius:.7g}.").format(radius=radius))
     if found.count != clusters:

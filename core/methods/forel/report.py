@@ -4,18 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
-
 from ...outputs.outcome import Outcome, Part
 from ...outputs.report.charts import ACCENT, chart, plain_log_axis
 from ...outputs.report.key import ClassKey, axis_units, length
 from ...outputs.report.method_sections import mark_choice
-from ...outputs.report.page import (
-    Html,
-    figure,
-)
+from ...outputs.report.page import Html, figure
 from ...text import tr
 from .forel import Spheres
+
+_LOG_AXIS_RATIO = 12  # of the largest value to the smallest, above which an axis is logarithmic
 
 
 def radius_section(outcome: Outcome, key: ClassKey, part: Part) -> tuple[str, Html] | None:
@@ -23,7 +20,7 @@ def radius_section(outcome: Outcome, key: ClassKey, part: Part) -> tuple[str, Ht
     trials = spheres.radius_trials
     if trials is None or len(trials) == 0:
         return None
-    radii, counts = trials[np.lexsort(trials.T[::-1])].T
+    radii, counts = trials.T
     used = float(outcome.space.outward(spheres.radius))
     scale, unit = axis_units(outcome, radii.max())
 
@@ -33,7 +30,7 @@ def radius_section(outcome: Outcome, key: ClassKey, part: Part) -> tuple[str, Ht
         mark_choice(axes, [used / scale], [len(part.classes)], tr("this run"))
         axes.set(xlabel=tr("Radius, in {units}").format(units=unit), ylabel=tr("Classes"))
         for name, values in (("x", radii), ("y", counts)):
-            if values.max() > 12 * values.min() > 0:
+            if values.min() > 0 and values.max() > _LOG_AXIS_RATIO * values.min():
                 plain_log_axis(axes, name)
         if axes.get_yscale() == "linear":
             axes.locator_params(axis="y", integer=True)

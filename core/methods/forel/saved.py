@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-import scipy
 
-from ...arraytypes import Floats, Ints
+from ...arraytypes import Bools, Floats, Ints
+from ...blocks import blocks
+from ...kd_tree import KdTree, kd_tree
 from ...outputs.model.class_rules import (
     SavedRule,
     assignment,
@@ -24,6 +25,10 @@ from ...search.queries import MOST_DISTANCES, query_blocks
 from ...space.space import LARGEST_VALUE, Space, squared_lengths
 from .forel import Spheres
 
+_SPHERES_AT_FIRST = 4  # asked of the tree for each point; few points lie in more
+_ROUNDING = 1e-9  # of the radius: more than the tree's distances can differ from FOREL's
+_WORTH_THREADS = 2000  # points in one query
+
 
 def save_sphere_rule(outcome: Outcome, part: Part, progress: Progress) -> dict[str, Any]:
     classes = part.classes[found_order(part)]
@@ -33,6 +38,7 @@ def save_sphere_rule(outcome: Outcome, part: Part, progress: Progress) -> dict[s
 
 def load_sphere_rule(section: Section, model: Model) -> Rule:
     classes, centres = read_centres(section, model)
+    # No distance reaches this cap, which keeps the radius's square finite.
     radius = min(section.number("radius", minimum=0), LARGEST_VALUE * 1e10)
     section.require("kind", model.embedding.power == 2)
 
@@ -48,30 +54,45 @@ def load_sphere_rule(section: Section, model: Model) -> Rule:
 
 
 def first_spheres(points: Floats, centres: Floats, radius: float, progress: Progress) -> Ints:
-    """The first sphere that holds each point; len(centres) where none does."""
-    count, tree = len(centres), scipy.spatial.cKDTree(centres)  # ties in any order: settled below
-    first = np.full(len(points), count)
-    for at in query_blocks(points, len(centres), progress):
-        rows, width = np.arange(*at.indices(len(points))), 4
+    """The first sphere that holds each point; len(centres) where none does.
+
+    The first need not be the nearest, so every sphere that holds a point must be found.
+    """
+    tree = kd_tree(centres)
+    no_sphere = len(centres)
+    first = np.full(len(points), no_sphere)
+    for batch in query_blocks(points, len(centres), progress):
+        rows = np.arange(*batch.indices(len(points)))
+        wanted = _SPHERES_AT_FIRST
         while len(rows):
-            parts = np.array_split(rows, 1 + len(rows) * width // MOST_DISTANCES)
-            crowded = []
-            for part in parts:
-                gaps, near = tree.query(
-                    points[part],
-                    width,
-                    distance_upper_bound=radius * (1 + 1e-9) + 1e-150,
-                    workers=-1 if len(part) > 2000 else 1,
-                )
-                crowded.append(part[near[:, -1] < count])
-                # On the very surface, only FOREL's own arithmetic gives FOREL's answer.
-                row, column = np.nonzero((gaps > radius * (1 - 1e-9)) & (near < count))
-                offsets = points[part[row]] - centres[near[row, column]]
-                outside = squared_lengths(offsets) > radius**2
-                near[row[outside], column[outside]] = count
-                first[part] = near.min(axis=1)
-            rows, width = np.concatenate(crowded), width * 4
+            unfinished = []
+            for block in blocks(len(rows), MOST_DISTANCES // wanted):
+                part = rows[block]
+                first[part], may_be_more = _first_of_nearest(tree, points[part], radius, wanted)
+                unfinished.append(part[may_be_more])
+            rows = np.concatenate(unfinished)
+            wanted *= 4
     return first
+
+
+def _first_of_nearest(
+    tree: KdTree, points: Floats, radius: float, wanted: int
+) -> tuple[Ints, Bools]:
+    """The first of the `wanted` nearest spheres to hold each point, and whether more may."""
+    centres = tree.data
+    no_sphere = len(centres)  # as the tree marks it
+    gaps, spheres = tree.query(
+        points,
+        wanted,
+        distance_upper_bound=radius * (1 + _ROUNDING) + 1e-150,  # above 0 even when squared
+        workers=-1 if len(points) > _WORTH_THREADS else 1,
+    )
+    may_be_more = spheres[:, -1] != no_sphere
+    # On the very surface, only FOREL's own arithmetic gives FOREL's answer.
+    row, column = np.nonzero((gaps > radius * (1 - _ROUNDING)) & (spheres != no_sphere))
+    outside = squared_lengths(points[row] - centres[spheres[row, column]]) > radius**2
+    spheres[row[outside], column[outside]] = no_sphere
+    return spheres.min(axis=1), may_be_more
 
 
 FIRST_SPHERE = SavedRule("sphere", save_sphere_rule, load_sphere_rule)

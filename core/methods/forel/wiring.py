@@ -19,7 +19,7 @@ def _cluster(task: Task[None]) -> Partition | Family:
     if radius is None:
 
         def cut_of(space: Space, effort: Effort) -> Cut:
-            return RadiusSearch(space, effort.restarts, seed, effort.share).partition
+            return RadiusSearch(space, effort=effort, seed=seed).partition
 
         return restarted_family(cut_of, task.space, task.effort)
     # The report's curve costs several more passes, too many to make for each of many groups.
@@ -27,11 +27,10 @@ def _cluster(task: Task[None]) -> Partition | Family:
     found = forel(
         task.space,
         radius=radius,
-        fewest=task.values["PREFER"] == "fewest",
-        restarts=task.effort.restarts,
+        prefer_fewest=task.values["PREFER"] == "fewest",
+        effort=task.effort,
         seed=seed,
         progress=task.progress.part(0, 0.5 if with_curve else 1),
-        share=task.effort.share,
     )
     if with_curve:
         return with_trials(task.space, found, seed, task.progress.part(0.5, 1))

@@ -1,29 +1,59 @@
-"""Fuzzy c-means: the centres and memberships with the least sum of u^q d²."""
+"""Bezdek's fuzzy c-means: the centres and memberships with the least sum of w u^q d².
+
+w is an object's weight, d its distance to a centre, u its membership of that class and q the
+fuzziness. An object's memberships add up to 1. Two steps alternate, and neither raises the sum:
+memberships go as d^(-2 / (q - 1)), and each centre moves to the mean weighted by w u^q.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
-import scipy
 
 from ...arraytypes import Floats, Ints
 from ...centres.seeding import seed_centres
+from ...effort import Budget, Effort
+from ...kd_tree import kd_tree
 from ...progress import Progress
-from ...search.centres import nearest_centres
 from ...space.distinct import Objects
 from ...space.partition import Partition
-from ...space.space import Space, class_means, squared_lengths
+from ...space.scatter import squared_errors
+from ...space.space import Space, class_means
 from ...text import tr
-from ...trees.spanning_tree import components
 from ..kmeans.kmeans import kmeans
-from .iteration import Iteration
+from .coinciding import parted_centres
+from .iteration import FuzzyFit, FuzzyIteration
+
+# The budget and the tuning below were set by trial. tests/core/test_fuzzy.py guards the quality
+# that they give, and `make bench` the speed.
+_BUDGET: Budget = {0: 37_500}  # the same for any layer, as a large one is searched on a summary
+_TICKS_PER_RUN = 1250
+_TICKS_PER_DISTANCE = 0.125  # there is one for each object and class
+_AXES_TO_DOUBLE_COST = 8  # of a distance
+_FEWEST_RESTARTS = 3
+_MOST_RESTARTS = 20
+_KMEANS_SHARE = 0.25  # of its usual effort, for the first start
 
 # The iteration stops when a step moves the centres by this share of the classes' width.
 _WHILE_SEARCHING = 1e-3
+_WHILE_REFINING = 1e-5
 _AT_THE_END = 1e-7
-_TOGETHER = 1e-3  # centres nearer than this share of their classes' width coincide
+
+_SMALLEST_SUMMARY = 1500  # cells
+_SUMMARY_PER_CLASS = 30  # cells
+_SUMMARISE_FROM = 3  # objects a cell
+_FINER_SUMMARY_FROM = 100  # objects a cell
+_FINER_SUMMARY = 20  # times as many cells
+
+_MOST_RIVALS = 3  # fits that are refined besides the best
+_SAME_OBJECTIVE = 1e-5  # fits that differ by a smaller share are the same
+_RIVAL_OBJECTIVE = 1.01  # times the best: a worse fit will not overtake it
+
+# Random starts are drawn in towards the mean, to this share of their distance from it.
+_WIDE_START = 0.9  # just off the objects, where a high fuzziness would pin the centres
+_NARROW_START = 0.05  # from here they spread by the mass of the data, and not by its reach
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,18 +72,19 @@ class FuzzyPartition(Partition):
 def fuzzy(
     space: Space,
     clusters: int,
+    *,
     fuzziness: float,
-    restarts: int | None,
+    keep_all: bool,
+    effort: Effort,
     seed: int,
     progress: Progress,
-    share: float = 1.0,
-    keep_all: bool = False,
 ) -> FuzzyPartition:
     """Each object goes to the class of its largest membership. A class may end empty and be lost.
 
-    The objects must be distinct, and no fewer than `clusters`.
+    The objects must be distinct, and no fewer than `clusters`. With `keep_all`, the result has
+    every object's membership of every class.
     """
-    whole = Iteration(space, fuzziness)
+    whole = FuzzyIteration(space, fuzziness)
     if clusters == len(space):
         return FuzzyPartition(
             np.arange(clusters),
@@ -62,10 +93,10 @@ def fuzzy(
             {"MEMBERSHIP": np.ones(clusters)},
             memberships=np.eye(clusters) if keep_all else None,
         )
-    centres = _search(whole, clusters, restarts, seed, progress.part(0, 0.4), share)
+    centres = _search(whole, clusters, effort, seed, progress.part(0, 0.4))
     while True:
         centres = whole.run(centres, _AT_THE_END, progress.part(0.4, 0.9)).centres
-        centres = _parted(space, centres, seed, progress.part(0.9, 0.9))
+        centres = parted_centres(space, centres, seed, progress.part(0.9, 0.9))
         labels, own, memberships = whole.memberships(centres, keep_all, progress.part(0.9, 0.9))
         used = np.bincount(labels, minlength=len(centres)) > 0
         if used.all():
@@ -77,115 +108,88 @@ def fuzzy(
             "feature belonged to them most. A lower fuzziness keeps classes apart."
         )
         progress.warn(message.format(wanted=clusters, count=len(centres)))
-    objective = whole.step(centres, progress.part(0.95, 1))[1]
+    objective = whole.step(centres, progress.part(0.95, 1)).objective
     return FuzzyPartition(labels, centres, objective, {"MEMBERSHIP": own}, memberships=memberships)
 
 
 def _search(
-    whole: Iteration,
-    clusters: int,
-    restarts: int | None,
-    seed: int,
-    progress: Progress,
-    share: float,
+    whole: FuzzyIteration, clusters: int, effort: Effort, seed: int, progress: Progress
 ) -> Floats:
     """The best centres from several starts, which a large layer tries on a summary of itself."""
-    size = max(1500, 30 * clusters)
-    small = whole if len(whole.space) < 3 * size else _summary(whole, size)
+    objects = len(whole.space)
+    cells = max(_SMALLEST_SUMMARY, _SUMMARY_PER_CLASS * clusters)
+    small = whole if objects < _SUMMARISE_FROM * cells else _summary(whole, cells)
     progress(0.1)
-    cells = len(small.space) * clusters * (1 + whole.space.points.shape[1] / 8)
-    restarts = restarts or max(
-        min(int(share * 300_000 / (cells + 10_000)), 20), 3 if share > 0.01 else 1
-    )
-    starts = _starts(small.space, clusters, restarts, seed, progress.part(0.1, 0.3), share)
-    fits = [
-        small.run(start, _WHILE_SEARCHING, progress.part(0.3, 0.8).step(restart, restarts))
-        for restart, start in enumerate(list(starts))
+    starts = _starts(small.space, clusters, effort, seed, progress.part(0.1, 0.3))
+    rough_fits = [
+        small.run(start, _WHILE_SEARCHING, progress.part(0.3, 0.8).step(number, len(starts)))
+        for number, start in enumerate(starts)
     ]
-    fits.sort(key=lambda fit: fit.objective)
-    rivals = [
-        fit
-        for fit, better in zip(fits[1:], fits, strict=False)
-        if better.objective * (1 + 1e-5) < fit.objective < fits[0].objective * 1.01
+    # Rough runs, and runs on a summary, can rank close fits wrongly.
+    finalists = [
+        small.run(fit.centres, _WHILE_REFINING, progress.part(0.8, 0.8)).centres
+        for fit in _best_and_rivals(rough_fits)
     ]
-    # Rough runs, and runs on a summary, can rank close finds wrongly.
-    close = [
-        small.run(fit.centres, 1e-5, progress.part(0.8, 0.8)) for fit in [fits[0], *rivals[:3]]
-    ]
-    finals = [whole.step(fit.centres, progress.part(0.8, 1))[1] for fit in close]
-    centres = close[int(np.argmin(finals))].centres
-    if len(whole.space) > 100 * size:  # most of the remaining way is cheaper on a finer summary
-        centres = _summary(whole, 20 * size).run(centres, 1e-5, progress.part(1, 1)).centres
-    return centres
+    best = min(finalists, key=lambda centres: whole.step(centres, progress.part(0.8, 1)).objective)
+    if objects > _FINER_SUMMARY_FROM * cells:  # most of the remaining way is cheaper on a summary
+        finer = _summary(whole, _FINER_SUMMARY * cells)
+        best = finer.run(best, _WHILE_REFINING, progress.part(1, 1)).centres
+    return best
+
+
+def _best_and_rivals(fits: list[FuzzyFit]) -> list[FuzzyFit]:
+    ranked = sorted(fits, key=lambda fit: fit.objective)
+    best = ranked[0]
+    rivals = []
+    for better, fit in pairwise(ranked):
+        is_new = fit.objective > better.objective * (1 + _SAME_OBJECTIVE)
+        if is_new and fit.objective < best.objective * _RIVAL_OBJECTIVE:
+            rivals.append(fit)
+    return [best, *rivals[:_MOST_RIVALS]]
 
 
 def _starts(
-    space: Space, clusters: int, count: int, seed: int, progress: Progress, share: float
-) -> Iterator[Floats]:
+    space: Space, clusters: int, effort: Effort, seed: int, progress: Progress
+) -> list[Floats]:
     """K-means centres first, as they hold far groups apart. The fuzzy optimum may lie elsewhere."""
-    crisp = kmeans(space, clusters, None, seed, progress, share / 4)
-    yield space.centres(crisp.labels, crisp.count)
+    distance_ticks = _TICKS_PER_DISTANCE * (1 + space.points.shape[1] / _AXES_TO_DOUBLE_COST)
+    run_ticks = _TICKS_PER_RUN + len(space) * clusters * distance_ticks
+    count = effort.runs(
+        _BUDGET, len(space), run_ticks, fewest=_FEWEST_RESTARTS, most=_MOST_RESTARTS
+    )
+
+    crisp = kmeans(space, clusters, effort=effort.part(_KMEANS_SHARE), seed=seed, progress=progress)
+    starts = [space.centres(crisp.labels, crisp.count)]
     rng = np.random.default_rng(seed)
-    for restart in range(1, count):
+    mean = np.average(space.points, axis=0, weights=space.weights)
+    for number in range(1, count):
         centres = seed_centres(space, clusters, rng, progress.part(1, 1))
-        # Off the objects, where a high fuzziness would pin them. Every other start is close to
-        # the mean, from where the centres spread out by the mass of the data and not by its reach.
-        mean = np.average(space.points, axis=0, weights=space.weights)
-        yield space.settle(mean + (centres - mean) * (0.05 if restart % 2 else 0.9))
+        spread = _NARROW_START if number % 2 == 1 else _WIDE_START
+        starts.append(space.settle(mean + (centres - mean) * spread))
+    return starts
 
 
-def _summary(whole: Iteration, size: int) -> Iteration:
+def _summary(whole: FuzzyIteration, size: int) -> FuzzyIteration:
     """About `size` cells of a KD-tree in place of the objects. Remote objects keep their own."""
     space = whole.space
-    tree = scipy.spatial.cKDTree(space.points, max(len(space) // size, 2), balanced_tree=False)
-    starts, nodes = np.zeros(len(space), dtype=np.int64), [tree.tree]
-    while nodes:
-        node = nodes.pop()
-        if node.split_dim >= 0:
-            nodes += (node.lesser, node.greater)
-            starts[node.greater.start_idx] = 1
-    cells = np.empty_like(starts)
-    cells[tree.indices] = np.cumsum(starts)
+    cells = _leaves(space.points, leaf_size=max(len(space) // size, 2))
     weights = np.bincount(cells, space.weights)
     means = class_means(space.points, space.weights, cells, len(weights))
-    spreads = squared_lengths(space.points - means.take(cells, axis=0)) * space.weights
+    variances = np.bincount(cells, squared_errors(space, cells, means)) / weights
     summary = Space.of(means, weights, surface=space.surface)
-    return Iteration(summary, whole.fuzziness, np.bincount(cells, spreads) / weights)
+    return FuzzyIteration(summary, whole.fuzziness, variances)
 
 
-def _parted(space: Space, centres: Floats, seed: int, progress: Progress) -> Floats:
-    """Centres that have run together, each moved a hair towards a sector of their members.
-
-    With many axes the optimum often has several centres in one place. Rounding would then decide
-    between their classes, and leave some empty. This move is too small to change the objective.
-    """
-    tree = scipy.spatial.cKDTree(centres, balanced_tree=False)
-    pairs = tree.query_pairs(_TOGETHER * np.ptp(space.points, axis=0).sum(), output_type="ndarray")
-    if len(pairs) == 0:
-        return centres
-    labels = nearest_centres(space.points, centres)
-    gaps = squared_lengths(space.points - centres.take(labels, axis=0))
-    sums, sizes = (
-        np.bincount(labels, each, len(centres))[pairs].sum(axis=1) for each in (gaps, None)
-    )
-    apart = squared_lengths(centres[pairs[:, 0]] - centres[pairs[:, 1]])
-    heaps = components(len(centres), pairs[apart * sizes < _TOGETHER**2 * sums])
-    parted = centres.copy()
-    for heap in np.flatnonzero(np.bincount(heaps) > 1):
-        message = tr(
-            "Some class centres coincide, so features belong to those classes equally and the "
-            "borders between them say little. This comes of many fields and a high fuzziness: "
-            "lower it, say to 1.3."
-        )
-        progress.warn(message)
-        which, middle = heaps == heap, centres[heaps == heap].mean(axis=0)
-        offsets = space.points[which[labels]] - middle
-        lengths = np.sqrt(squared_lengths(offsets))
-        bearings = np.unique(offsets[lengths > 0] / lengths[lengths > 0, None], axis=0)
-        if len(bearings) >= which.sum():
-            sectors = Space.of(bearings)
-            found = kmeans(sectors, int(which.sum()), None, seed, progress, 0.1)
-            means = sectors.centres(found.labels, found.count)
-            means /= np.sqrt(squared_lengths(means))[:, None] + 1e-300
-            parted[which] = space.settle(middle + 1e-6 * lengths.mean() * means)
-    return parted
+def _leaves(points: Floats, leaf_size: int) -> Ints:
+    """The number of each point's leaf in a KD-tree."""
+    tree = kd_tree(points, leaf_size)
+    begins_leaf = np.zeros(len(points), dtype=np.int64)  # in the tree's order of the points
+    nodes = [tree.tree]
+    while nodes:
+        node = nodes.pop()
+        if node.split_dim >= 0:  # it is not a leaf
+            nodes += (node.lesser, node.greater)
+            begins_leaf[node.greater.start_idx] = 1
+    leaves = np.empty_like(begins_leaf)
+    leaves[tree.indices] = np.cumsum(begins_leaf)
+    return leaves

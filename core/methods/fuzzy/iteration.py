@@ -10,10 +10,21 @@ import numpy as np
 import scipy
 
 from ...arraytypes import Floats, Ints
+from ...blocks import blocks
 from ...progress import Progress
 from ...space.space import Space
 
 _CELLS = 2**15  # distances held at once; they should stay in the processor's cache
+_SHORTEST_BLOCK = 64  # objects, however many the classes
+_BLOCKS_BETWEEN_CHECKS = 256  # for cancelling
+_LOWEST_POWER = -600  # exp is slow where it underflows, and e^-600 is as good as zero
+_LEAST_MEMBERSHIP = 1e-100  # beside an object's largest; any less is written as 0
+
+# These were set by trial, and `make bench` guards the speed that they give.
+_FIRST_STRIDE = 2.0  # plain steps that are taken as one, to leave a saddle
+_STRIDE_GROWTH = 1.5  # each time that this gains
+_LEVEL_STEPS = 3  # the valley is level if so many steps gain less than
+_LEVEL_GAIN = 3e-7  # this share of the objective
 _MEMORY = 6  # earlier steps from which the next is extrapolated
 _MOST_STEPS = 500
 _LARGE = 5_000_000  # objects x classes, from which a long, level valley is not worth following
@@ -21,109 +32,143 @@ _TINY = 1e-300  # keeps an object that sits on a centre from dividing by zero
 
 
 @dataclass(frozen=True)
-class Fit:
+class FuzzyFit:
     centres: Floats
     objective: float
 
 
-class Iteration:
-    """`blur` is added to an object's squared distances, where it stands for a cloud of objects."""
+@dataclass(frozen=True)
+class FuzzyStep:
+    next_centres: Floats
+    objective: float  # at the centres from which the step was taken
+    masses: Floats  # each class's sum of w u^q
 
-    def __init__(self, space: Space, fuzziness: float, blur: Floats | None = None) -> None:
-        self.space, self.fuzziness = space, fuzziness
-        self._blur = np.zeros(len(space)) + _TINY if blur is None else blur + _TINY
+
+class FuzzyIteration:
+    """Where objects stand for cells of a summary, `variances` add to their squared distances."""
+
+    def __init__(self, space: Space, fuzziness: float, variances: Floats | None = None) -> None:
+        self.space = space
+        self.fuzziness = fuzziness
+        self._variances = np.zeros(len(space)) + _TINY if variances is None else variances + _TINY
         # Sums are taken from the mean, or far-off coordinates would cost them their digits.
         self._origin = np.average(space.points, axis=0, weights=space.weights)
+        # A row for each axis, and a last row of ones, whose weighted sum is the mass.
         self._offsets = np.ones((space.points.shape[1] + 1, len(space)))
         self._offsets[:-1] = (space.points - self._origin).T
 
     def _blocks(
         self, centres: Floats, progress: Progress
     ) -> Iterator[tuple[slice, Floats, Floats, Floats]]:
-        """Objects, their least d², that over each centre's d², and u before it is made to sum to 1.
+        """For each block of objects: their slice, their least d², and two classes x objects tables.
 
+        The first is the least d² over each centre's d², and the second u before it sums to 1.
         Ratios of at most 1 cannot overflow, however near to 1 the fuzziness is.
         """
-        size, step = len(self.space), max(_CELLS // len(centres), 64)
-        for number, start in enumerate(range(0, size, step)):
-            if number % 256 == 0:
+        length = max(_CELLS // len(centres), _SHORTEST_BLOCK)
+        for number, block in enumerate(blocks(len(self.space), length)):
+            if number % _BLOCKS_BETWEEN_CHECKS == 0:
                 progress(0)
-            block = slice(start, start + step)
             table = scipy.spatial.distance.cdist(centres, self.space.points[block], "sqeuclidean")
-            table += self._blur[block]
-            least = table.min(axis=0)
-            ratios = np.divide(least, table, out=table)
+            table += self._variances[block]
+            least_squares = table.min(axis=0)
+            ratios = np.divide(least_squares, table, out=table)
             if self.fuzziness == 2:
-                yield block, least, ratios, ratios
+                yield block, least_squares, ratios, ratios
             else:
                 powers = np.log(ratios + _TINY) / (self.fuzziness - 1)
-                # exp is slow where it underflows, and e^-600 is as good as zero.
-                yield block, least, ratios, np.exp(np.maximum(powers, -600, out=powers), out=powers)
+                np.maximum(powers, _LOWEST_POWER, out=powers)
+                yield block, least_squares, ratios, np.exp(powers, out=powers)
 
-    def step(self, centres: Floats, progress: Progress) -> tuple[Floats, float, Floats]:
-        """The next centres, the objective at these, and each class's sum of u^q."""
-        sums, objective = np.zeros((len(centres), len(self._offsets))), 0.0
-        for block, least, ratios, shares in self._blocks(centres, progress):
-            total = shares.sum(axis=0)
+    def step(self, centres: Floats, progress: Progress) -> FuzzyStep:
+        """One plain step: the memberships that these centres give, and the centres of those."""
+        sums = np.zeros((len(centres), len(self._offsets)))
+        objective = 0.0
+        for block, least_squares, ratios, raw_memberships in self._blocks(centres, progress):
+            total = raw_memberships.sum(axis=0)
             scale = self.space.weights[block] / total**self.fuzziness
-            objective += float((scale * total * least).sum())
-            ratios *= shares  # times `scale`, this is u^q
+            objective += float((scale * total * least_squares).sum())
+            ratios *= raw_memberships  # times `scale`, this is w u^q
             # Not BLAS, whose sums vary with the number of threads.
             sums += np.einsum("kn,dn->kd", ratios, self._offsets[:, block] * scale)
-        masses, moved = sums[:, -1], centres.copy()
+        masses = sums[:, -1]
+        moved = centres.copy()
         pulled = masses > 0
         moved[pulled] = self._origin + sums[pulled, :-1] / masses[pulled, None]
-        return self.space.settle(moved), objective, masses
+        return FuzzyStep(self.space.settle(moved), objective, masses)
 
-    def run(self, centres: Floats, tolerance: float, progress: Progress) -> Fit:
+    def run(self, centres: Floats, tolerance: float, progress: Progress) -> FuzzyFit:
         """Iterates with Anderson's extrapolation, which is dropped whenever it does not gain."""
-        grain = 4 * float(np.spacing(np.abs(self._origin).max()))
-        moved, objective, masses = self.step(centres, progress.part(0, 0))
+        rounding = 4 * float(np.spacing(np.abs(self._origin).max()))  # of a coordinate
+        is_large = len(self.space) * len(centres) > _LARGE
+        step = self.step(centres, progress.part(0, 0))
         history: list[tuple[Floats, Floats]] = []
-        stride, objectives = 2.0, [objective]
+        objectives = [step.objective]
+        stride = _FIRST_STRIDE
         for number in range(_MOST_STEPS):
-            width = math.sqrt(objective / (masses.sum() or 1))  # of a class, as a root mean square
-            if np.abs(moved - centres).max() <= tolerance * width + grain:
+            shift = step.next_centres - centres
+            class_width = math.sqrt(step.objective / (step.masses.sum() or 1))  # root mean square
+            if np.abs(shift).max() <= tolerance * class_width + rounding:
                 break
-            part = progress.part(number / (number + 10), number / (number + 10))
-            history = [*history[-_MEMORY:], (moved, (moved - centres) / (width or 1))]
+            done = number / (number + 10)  # the number of steps is not known
+            part = progress.part(done, done)
+
+            history = [*history[-_MEMORY:], (step.next_centres, shift / (class_width or 1))]
             guess = _extrapolated(history)
             # Near a saddle it points backwards, to the saddle. Longer plain steps lead away.
-            leaving = bool(((guess - centres) * (moved - centres) * masses[:, None]).sum() <= 0)
-            guess = self.space.settle(centres + stride * (moved - centres) if leaving else guess)
-            result = self.step(guess, part)
-            if result[1] <= objective * (1 + 1e-13):
-                stride *= 1.5 if leaving else 1
+            near_saddle = ((guess - centres) * shift * step.masses[:, None]).sum() <= 0
+            if near_saddle:
+                guess = centres + stride * shift
+            guess = self.space.settle(guess)
+
+            from_guess = self.step(guess, part)
+            if from_guess.objective <= step.objective * (1 + 1e-13):  # no worse, but for rounding
+                centres = guess
+                step = from_guess
+                if near_saddle:
+                    stride *= _STRIDE_GROWTH
             else:
-                guess, history, stride = moved, history[-1:], 2.0
-                result = self.step(guess, part)
-            centres, (moved, objective, masses) = guess, result
-            objectives.append(objective)
-            level = len(objectives) > 3 and objectives[-4] < objective * (1 + 3e-7)
-            if level and len(self.space) * len(centres) > _LARGE:
+                centres = step.next_centres
+                step = self.step(centres, part)
+                history = history[-1:]
+                stride = _FIRST_STRIDE
+            objectives.append(step.objective)
+            if is_large and _is_level(objectives):
                 break
-        return Fit(centres, objective)
+        return FuzzyFit(centres, step.objective)
 
     def memberships(
         self, centres: Floats, keep_all: bool, progress: Progress
     ) -> tuple[Ints, Floats, Floats | None]:
         """Each object's nearest class, its membership of that, and all memberships if wanted."""
         size = len(self.space)
-        labels, own = np.empty(size, dtype=np.int64), np.empty(size)
+        labels = np.empty(size, dtype=np.int64)
+        own = np.empty(size)
         table = np.empty((size, len(centres))) if keep_all else None
-        for block, _, ratios, shares in self._blocks(centres, progress):
-            labels[block], own[block] = ratios.argmax(axis=0), 1 / shares.sum(axis=0)
+        for block, _, ratios, raw_memberships in self._blocks(centres, progress):
+            labels[block] = ratios.argmax(axis=0)
+            own[block] = 1 / raw_memberships.sum(axis=0)  # the nearest class's raw one is 1
             if table is not None:
-                table[block] = np.where(shares > 1e-100, shares * own[block], 0).T
+                table[block] = np.where(
+                    raw_memberships > _LEAST_MEMBERSHIP, raw_memberships * own[block], 0
+                ).T
         return labels, own, table
+
+
+def _is_level(objectives: list[float]) -> bool:
+    if len(objectives) <= _LEVEL_STEPS:
+        return False
+    return objectives[-1 - _LEVEL_STEPS] < objectives[-1] * (1 + _LEVEL_GAIN)
 
 
 def _extrapolated(history: list[tuple[Floats, Floats]]) -> Floats:
     """The mix of recent (centres, the step that led to them) whose steps cancel best."""
     if len(history) == 1:
         return history[0][0]
-    centres, steps = (np.array(arrays) for arrays in zip(*history, strict=True))
+    centres = np.array([reached for reached, _ in history])
+    steps = np.array([step for _, step in history])
     changes = steps[:-1] - steps[-1]
+    # Least squares by the normal equations, with a slight ridge as the steps may be parallel.
     normal = np.einsum("ikd,jkd->ij", changes, changes)
     normal[np.diag_indices_from(normal)] *= 1 + 1e-9
     normal[np.diag_indices_from(normal)] += _TINY

@@ -32,10 +32,9 @@ def _cluster(task: Task[None]) -> Family:
                 space,
                 clusters,
                 fuzziness=values["FUZZINESS"],
-                restarts=effort.restarts,
+                effort=effort,
                 seed=values["SEED"],
                 progress=progress,
-                share=effort.share,
                 keep_all=keep_all,
             )
 

@@ -1,55 +1,81 @@
-"""K-means: search widely on a sample, and refine the best finds on more and more objects."""
+"""K-means: the centres with the least error, the weighted sum of squared distances to them.
+
+Lloyd's iteration finds only a local optimum, so the search has three steps:
+
+1. Restart it from k-means++ centres, on a sample if the layer is large.
+2. Improve the best fit by the moves in `moves.py`.
+3. Refine the best fits on larger and larger samples, and the winner on all the objects.
+"""
 
 from __future__ import annotations
 
 import numpy as np
 
-from ...arraytypes import Floats
-from ...centres.lloyd import Fit, Lloyd
+from ...arraytypes import Floats, Ints
+from ...centres.lloyd import Lloyd, LloydFit
 from ...centres.seeding import Sampler, seed_centres
+from ...effort import Budget, Effort
 from ...progress import Progress
 from ...space.partition import Partition
 from ...space.space import Space
 from ...text import tr
 from .moves import relocate, transfer
 
+# The budget and the tuning below were set by trial. tests/qgis/test_kmeans.py guards the quality
+# that they give, and `make bench` the speed.
+_BUDGET: Budget = {0: 7500, 4000: 37_860, 1_000_000: 127_500}
+_TICKS_PER_RUN = 120
+_TICKS_PER_OBJECT = 0.6
+_TICKS_PER_DISTANCE = 0.03  # there is one for each object and class
+_MOST_RESTARTS = 60
+
 # Lloyd's iteration stops once a step gains less than this share of the error.
 _WHILE_SEARCHING = 1e-4
 _WHILE_REFINING = 1e-5
 _AT_THE_END = 3e-6
+_WORK_TO_COME_TO_REST = 2e6  # objects that the last run may still look at after that
+
+_SMALLEST_SAMPLE = 4000  # objects
+_SAMPLE_PER_CLASS = 60  # objects, until the sample is large
+_LARGE_SAMPLE = 30_000
+_LEAST_SAMPLE_PER_CLASS = 20  # objects, however large that makes it
+_SAMPLE_GROWTH = 6  # from one stage to the next
+_MOST_FINALISTS = 5  # fits that are refined on a later sample
+_FINALIST_DISTANCES = 8_000_000  # objects x classes x finalists
+
+_MOST_RELOCATIONS = 30
+_LEAST_PATIENCE = 3  # vain relocations after which the search stops
+_MOST_PATIENCE = 10
+_VAIN_GAIN = 2e-3  # of the error: a relocation that gains less was in vain
+_CLASSES_PER_MOVE = 8  # the first relocation moves one centre in so many
+_FEW_MEMBERS = 60  # objects a class, below which Hartigan's move pays
+_MOST_TRANSFER_DISTANCES = 200_000  # objects x classes: it measures them all at every step
+_SAME_ERROR = 3e-4  # fits whose errors differ by a smaller share count as the same
 
 
 def kmeans(
-    space: Space,
-    clusters: int,
-    restarts: int | None,
-    seed: int,
-    progress: Progress,
-    share: float = 1.0,
+    space: Space, clusters: int, *, effort: Effort, seed: int, progress: Progress
 ) -> Partition:
-    """The objects must be distinct, and no fewer than `clusters`.
-
-    `share` is their part of the layer, whose groups share the default number of restarts.
-    """
+    """The objects must be distinct, and no fewer than `clusters`."""
     if clusters == len(space):
         return Partition(np.arange(clusters), space.points, 0.0)
     if clusters == 1:
         return kmeans_from(space, space.points[:1], progress)
     rng = np.random.default_rng(seed)
-    stages = _stages(space, clusters, rng, progress.part(0, 0.1))
-    # A run costs its distances, its objects, and a fixed part worth about 4,000 distances.
-    allowance = share * (250_000 + 250 * min(len(space), 4000) + 3 * min(len(space), 10**6))
-    effort = max(round(allowance / (4000 + len(stages[0]) * (clusters + 20))), 1)
-    # Each of very many small groups must be quick; any other gets a few tries at least.
-    patience = max(min(effort, 10), 3 if share > 0.01 else 1)
-    restarts = restarts or min(effort, 60)
-    fits = _search(Lloyd(stages[0]), clusters, restarts, patience, rng, progress.part(0.1, 0.5))
-    for number, stage in enumerate(stages[1:-1]):
-        # A small sample ranks close finds by chance, so a few race on the next one.
-        racing = fits[: max(min(8_000_000 // (len(stage) * clusters), 5), 1)]
-        lloyd, part = Lloyd(stage), progress.part(0.5, 0.7).step(number, len(stages) - 2)
-        fits = _ranked([lloyd.run(fit.centres, _WHILE_REFINING, part) for fit in racing])
-    return kmeans_from(space, fits[0].centres, progress.part(0.7, 1))
+    samples = _growing_samples(space, clusters, rng, progress.part(0, 0.1))
+    searched = Lloyd(samples[0] if samples else space)
+
+    object_ticks = _TICKS_PER_OBJECT + _TICKS_PER_DISTANCE * clusters
+    run_ticks = _TICKS_PER_RUN + len(searched.space) * object_ticks
+    affordable_runs = max(round(effort.ticks(_BUDGET, len(space)) / run_ticks), 1)
+    restarts = effort.restarts or min(affordable_runs, _MOST_RESTARTS)
+    # The budget alone sets this, whatever restarts the user asked for.
+    patience = max(min(affordable_runs, _MOST_PATIENCE), effort.at_least(_LEAST_PATIENCE))
+
+    fits = _restarted(searched, clusters, restarts, rng, progress.part(0.1, 0.3))
+    fits += _relocated(searched, _ranked(fits)[0], patience, rng, progress.part(0.3, 0.5))
+    best = _best_refined(_ranked(fits), samples[1:], progress.part(0.5, 0.7))
+    return kmeans_from(space, best.centres, progress.part(0.7, 1))
 
 
 def kmeans_from(space: Space, centres: Floats, progress: Progress) -> Partition:
@@ -61,59 +87,93 @@ def kmeans_from(space: Space, centres: Floats, progress: Progress) -> Partition:
         )
         progress.warn(message.format(count=len(space)))
         centres = space.points
-    fit = Lloyd(space).run(centres, _AT_THE_END, progress, spare_looks=2e6)
-    used = np.bincount(fit.labels, minlength=len(centres)) > 0
-    return Partition((np.cumsum(used) - 1)[fit.labels], fit.centres[used], fit.error)
+    fit = Lloyd(space).run(centres, _AT_THE_END, progress, spare_work=_WORK_TO_COME_TO_REST)
+    centres, labels = _without_empty_classes(fit)
+    return Partition(labels, centres, fit.error)
 
 
-def _stages(
+def _without_empty_classes(fit: LloydFit) -> tuple[Floats, Ints]:
+    used = np.bincount(fit.labels, minlength=len(fit.centres)) > 0
+    new_numbers = np.cumsum(used) - 1
+    return fit.centres[used], new_numbers[fit.labels]
+
+
+def _growing_samples(
     space: Space, clusters: int, rng: np.random.Generator, progress: Progress
 ) -> list[Space]:
-    """Samples of growing size, and last the space itself."""
-    size = max(4000, min(60 * clusters, 30_000), 20 * clusters)
+    """Each has at most half of the objects, so a small layer has none."""
+    size = max(
+        _SMALLEST_SAMPLE,
+        min(_SAMPLE_PER_CLASS * clusters, _LARGE_SAMPLE),
+        _LEAST_SAMPLE_PER_CLASS * clusters,
+    )
     if 2 * size > len(space):
-        return [space]
-    sampler, stages = Sampler(space, clusters, rng, progress), []
+        return []
+    sampler = Sampler(space, clusters, rng, progress)
+    samples = []
     while 2 * size <= len(space):
-        stages.append(sampler.sample(size))
-        size *= 6
-    return [*stages, space]
+        samples.append(sampler.sample(size))
+        size *= _SAMPLE_GROWTH
+    return samples
 
 
-def _search(
-    lloyd: Lloyd,
-    clusters: int,
-    restarts: int,
-    patience: int,
-    rng: np.random.Generator,
-    progress: Progress,
-) -> list[Fit]:
-    """Distinct local optima, the best first. It stops after `patience` vain relocations."""
-    space = lloyd.space
-    cells = len(space) * clusters
-    few_members = len(space) < 60 * clusters and cells < 200_000
+def _restarted(
+    lloyd: Lloyd, clusters: int, restarts: int, rng: np.random.Generator, progress: Progress
+) -> list[LloydFit]:
     fits = []
     for restart in range(restarts):
-        part = progress.part(0, 0.5).step(restart, restarts)
-        fit = lloyd.run(seed_centres(space, clusters, rng, part), _WHILE_SEARCHING, part)
-        fits.append(transfer(lloyd, fit, part) if few_members else fit)
-    best, moves = _ranked(fits)[0], max(clusters // 8, 1)
-    for attempt in range(30):
-        part = progress.part(0.5, 1).step(attempt, 30)
+        part = progress.step(restart, restarts)
+        centres = seed_centres(lloyd.space, clusters, rng, part)
+        fit = lloyd.run(centres, _WHILE_SEARCHING, part)
+        fits.append(_transferred_if_small(lloyd, fit, part))
+    return fits
+
+
+def _relocated(
+    lloyd: Lloyd, best: LloydFit, patience: int, rng: np.random.Generator, progress: Progress
+) -> list[LloydFit]:
+    """Fits made by moving centres of the best so far, until `patience` attempts were in vain."""
+    moves = max(len(best.centres) // _CLASSES_PER_MOVE, 1)
+    fits = []
+    for attempt in range(_MOST_RELOCATIONS):
+        part = progress.step(attempt, _MOST_RELOCATIONS)
         fit = relocate(lloyd, best, moves, _WHILE_SEARCHING, rng, part)
-        fits.append(transfer(lloyd, fit, part) if few_members else fit)
-        if fits[-1].error > best.error * (1 - 2e-3):
-            moves, patience = max(moves // 3, 1), patience - 1
-        best = min(best, fits[-1], key=lambda fit: fit.error)
+        fit = _transferred_if_small(lloyd, fit, part)
+        fits.append(fit)
+        if fit.error > best.error * (1 - _VAIN_GAIN):
+            moves = max(moves // 3, 1)  # a smaller change may still gain
+            patience -= 1
+        if fit.error < best.error:
+            best = fit
         if patience == 0:
             break
-    return _ranked(fits)
+    return fits
 
 
-def _ranked(fits: list[Fit]) -> list[Fit]:
-    """By rising error, with one of each set of finds that are the same but for their order."""
-    ranked: list[Fit] = []
+def _transferred_if_small(lloyd: Lloyd, fit: LloydFit, progress: Progress) -> LloydFit:
+    objects = len(lloyd.space)
+    clusters = len(fit.centres)
+    if objects < _FEW_MEMBERS * clusters and objects * clusters < _MOST_TRANSFER_DISTANCES:
+        return transfer(lloyd, fit, progress)
+    return fit
+
+
+def _best_refined(ranked: list[LloydFit], samples: list[Space], progress: Progress) -> LloydFit:
+    """A small sample ranks close fits by chance, so the best few run again on each larger one."""
+    clusters = len(ranked[0].centres)
+    for number, sample in enumerate(samples):
+        affordable = _FINALIST_DISTANCES // (len(sample) * clusters)
+        finalists = ranked[: max(min(affordable, _MOST_FINALISTS), 1)]
+        lloyd = Lloyd(sample)
+        part = progress.step(number, len(samples))
+        ranked = _ranked([lloyd.run(fit.centres, _WHILE_REFINING, part) for fit in finalists])
+    return ranked[0]
+
+
+def _ranked(fits: list[LloydFit]) -> list[LloydFit]:
+    """By rising error, with one of each set of fits that are the same but for their order."""
+    ranked: list[LloydFit] = []
     for fit in sorted(fits, key=lambda fit: fit.error):
-        if not ranked or fit.error > ranked[-1].error * (1 + 3e-4):
+        if not ranked or fit.error > ranked[-1].error * (1 + _SAME_ERROR):
             ranked.append(fit)
     return ranked

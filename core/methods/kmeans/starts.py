@@ -33,9 +33,10 @@ def read_starts(
     source: Source, embedding: Embedding, group_field: str | None, progress: Progress
 ) -> Starts:
     """If the layer has the group field, each group starts from its own centres."""
-    codings = [replace(c, name=_name_in(source, c.name)) for c in embedding.codings]
+    codings = [replace(coding, name=_name_in(source, coding.name)) for coding in embedding.codings]
     embedding = replace(embedding, codings=codings)
-    group_field = group_field and _name_in(source, group_field)
+    if group_field:
+        group_field = _name_in(source, group_field)
     grouped = group_field in source.field_names
     start = read_like(source, embedding, progress, group_field if grouped else None)
     for cause, faulty in start.faults(location=True, fields=True).items():

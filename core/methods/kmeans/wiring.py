@@ -23,7 +23,7 @@ def _cluster(task: Task[Starts | None]) -> Partition | Family:
 
     def cut_of(space: Space, effort: Effort) -> Cut:
         return lambda clusters, progress: kmeans(
-            space, clusters, effort.restarts, seed, progress, effort.share
+            space, clusters, effort=effort, seed=seed, progress=progress
         )
 
     return restarted_family(cut_of, task.space, task.effort)
