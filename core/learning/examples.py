@@ -11,20 +11,22 @@ import numpy as np
 
 from ..arraytypes import Array, Bools, Floats, Ints
 from ..progress import Progress
-from ..space.distinct import distinct
+from ..space.distinct import Objects, distinct
 from ..space.space import members
 
 TIE = 1e-9  # scores closer than this differ by rounding alone
-_KEPT_OF_A_CLASS = 10
+_KEPT_OF_A_CLASS = 10  # rows that a sample keeps of even the rarest class: two for each fold
+_FEWEST_TO_MERGE = 30  # distinct rows; with fewer, keeping copies together leaves folds too coarse
+_LOSS_DECIMALS = 6  # so that the last bits of a matrix product choose no setting
 
 
-class Rule(Protocol):
+class DecisionRule(Protocol):
     def predict(self, points: Floats) -> Floats:
         """n x classes scores, about 1 for a sure class and 0 for the rest; n x 1 for a number."""
 
 
 @runtime_checkable
-class AnnotatingRule(Rule, Protocol):
+class AnnotatingRule(DecisionRule, Protocol):
     def annotate(self, points: Floats) -> tuple[Floats, dict[str, Array]]:
         """The scores, and fields of text that go beside the prediction."""
 
@@ -36,59 +38,87 @@ class Examples:
     points: Floats
     targets: Array  # classes from 0, of which some may be absent; or numbers
     count: int  # of classes; 0 for numbers
-    turns: Ints  # dealing these out like cards gives folds that have every class's share
+    fold_keys: Ints  # a row's fold is its key modulo the number of folds; copies share a key
 
     def __len__(self) -> int:
         return len(self.targets)
 
     @property
-    def wanted(self) -> Floats:
-        """The scores of a perfect rule."""
-        if not self.count:
+    def numeric(self) -> bool:
+        """Whether the targets are numbers rather than classes."""
+        return self.count == 0
+
+    @property
+    def perfect_scores(self) -> Floats:
+        """n x classes, 1 for the row's own class and 0 for the rest; or n x 1, its number."""
+        if self.numeric:
             return self.targets[:, None]
         return np.asarray(self.targets[:, None] == np.arange(self.count), dtype=float)
 
     def take(self, rows: Ints | Bools) -> Examples:
-        turns = np.unique(self.turns[rows], return_inverse=True)[1]
-        return replace(self, points=self.points[rows], targets=self.targets[rows], turns=turns)
+        # The keys are numbered anew, or the rows outside one fold would leave a new fold empty.
+        fold_keys = np.unique(self.fold_keys[rows], return_inverse=True)[1]
+        return replace(
+            self, points=self.points[rows], targets=self.targets[rows], fold_keys=fold_keys
+        )
 
     def sample(self, size: int) -> Examples:
         """About `size` rows at most, among them a few of even the rarest class."""
         if len(self) <= size:
             return self
         kept = np.arange(len(self)) < size
-        for rows in members(self.targets, self.count) if self.count else ():
+        if self.numeric:
+            return self.take(kept)
+        for rows in members(self.targets, self.count):
             kept[rows[:_KEPT_OF_A_CLASS]] = True
         return self.take(kept)
 
     def folds(self, count: int, enough: float = math.inf) -> Iterator[Bools]:
         """The rows to hold out, fold by fold, until `enough` rows have been held out."""
-        for fold in range(min(count, math.ceil(count * min(enough / len(self), 1)))):
-            held = self.turns % count == fold
+        share_needed = min(enough / len(self), 1)
+        for fold in range(math.ceil(count * share_needed)):
+            held = self.fold_keys % count == fold
             if held.any() and not held.all():
                 yield held
 
 
-Trainer = Callable[[Examples, Progress], Rule]
+Trainer = Callable[[Examples, Progress], DecisionRule]
 
 
-def deal(keys: Sequence[Array], targets: Array, count: int, seed: int) -> tuple[Ints, Ints]:
-    """A random order of the rows that depends on their values alone, and the turns along it."""
-    objects = distinct([*keys, targets])
+def stratified_order(
+    keys: Sequence[Array], targets: Array, count: int, seed: int
+) -> tuple[Ints, Ints]:
+    """A random order of the rows that depends on their values alone, and the fold keys along it."""
+    objects = _copies_merged(keys, targets)
     size = len(objects.rows)
-    # Where something is measured finely, equal rows are copies of one feature, and a copy must
-    # not vouch for its twin. Where only categories and counts are compared, they are chance.
-    if size < 30 or all(2 * len(np.unique(key)) < size for key in keys):
-        objects = distinct([*keys, targets], merge=False)
-        size = len(objects.rows)
     generator = np.random.default_rng(seed)
-    classes = targets[objects.rows] if count else np.zeros(size, dtype=np.int64)
-    turns = np.empty(size, dtype=np.int64)
-    turns[np.lexsort((generator.random(size), classes))] = np.arange(size)
-    sizes = np.bincount(classes)
-    places = (turns - (np.cumsum(sizes) - sizes)[classes] + generator.random(size)) / sizes[classes]
-    order = objects.order[np.argsort(places[objects.of_row[objects.order]], kind="stable")]
-    return order, turns[objects.of_row[order]]
+    classes = targets[objects.rows] if count > 0 else np.zeros(size, dtype=np.int64)
+
+    # Numbered class by class, so that every fifth key takes a fifth of each class.
+    fold_keys = np.empty(size, dtype=np.int64)
+    fold_keys[np.lexsort((generator.random(size), classes))] = np.arange(size)
+
+    # Each class is spread evenly from 0 to 1, so that any stretch of the order has its share.
+    class_sizes = np.bincount(classes)
+    class_starts = np.cumsum(class_sizes) - class_sizes
+    rank_in_class = fold_keys - class_starts[classes]
+    positions = (rank_in_class + generator.random(size)) / class_sizes[classes]
+    row_positions = positions[objects.of_row[objects.order]]
+    order = objects.order[np.argsort(row_positions, kind="stable")]
+    return order, fold_keys[objects.of_row[order]]
+
+
+def _copies_merged(keys: Sequence[Array], targets: Array) -> Objects:
+    """The objects that go into a fold whole.
+
+    Where something is measured finely, equal rows are copies of one feature, and a copy must not
+    vouch for its twin. Where only categories and counts are compared, they are equal by chance.
+    """
+    merged = distinct([*keys, targets])
+    size = len(merged.rows)
+    if size >= _FEWEST_TO_MERGE and any(len(np.unique(key)) >= size / 2 for key in keys):
+        return merged
+    return distinct([*keys, targets], merge=False)
 
 
 def winners(scores: Floats) -> Ints:
@@ -101,6 +131,7 @@ def loss(scores: Floats, targets: Ints) -> Floats:
 
     `scores` is n x classes, or a stack of such.
     """
-    gaps = np.clip(scores, 0, 1) - (targets[:, None] == np.arange(scores.shape[-1]))
+    perfect = targets[:, None] == np.arange(scores.shape[-1])
+    gaps = np.clip(scores, 0, 1) - perfect
     errors = (winners(scores) != targets).sum(axis=-1)
-    return np.asarray(np.round(errors + (gaps**2).sum(axis=(-2, -1)), 6))
+    return np.asarray(np.round(errors + (gaps**2).sum(axis=(-2, -1)), _LOSS_DECIMALS))

@@ -10,17 +10,28 @@ import numpy as np
 import scipy
 
 from ..arraytypes import Array, Bools, Floats, Ints
+from ..blocks import blocks
 from ..errors import TaxonomyError
 from ..progress import Progress
 from ..text import tr
-from .examples import AnnotatingRule, Examples, Rule, Trainer, deal, winners
+from .examples import AnnotatingRule, DecisionRule, Examples, Trainer, stratified_order, winners
 
 FOLDS = 5
 MOST_CLASSES = 1000
+# A target with more classes than both of these is an id or a measurement, chosen by mistake.
+_PLAUSIBLE_CLASSES = 50
+_PLAUSIBLE_CLASSES_PER_ROW = 0.8
+_LARGEST_TARGET = 1e100  # its squares must not overflow
+_LARGEST_WHOLE = 9e18  # still fits a 64-bit integer
+_BLOCK_ROWS = 8192  # predicted at once
+_BLOCK_SCORES = 10**6  # rows times classes held at once
+_NORMAL_95 = 1.96  # standard deviations either side that hold 95% of a normal distribution
+_MOST_SHARPNESS = 30  # a score of 1 against 0 is then as good as certain
+_ROUNDING = 1e-9  # relative error, by which a constant axis must not make its own value unusual
 _ENOUGH_SCORED = 2000  # held-out rows; they give the accuracy to within about 2 points
 _MARGIN = 0.25  # of an axis's training range; a point further out is unusual
 
-Placer = Callable[[Ints], Floats]  # gives the points of these rows
+PointsOf = Callable[[Ints], Floats]  # gives the points of these rows
 
 
 @dataclass(frozen=True)
@@ -33,45 +44,57 @@ class Answers:
 
 @dataclass(frozen=True)
 class Recogniser:
-    rule: Rule
+    """The names of these fields, and of the rule's, are keys in saved models: keep them."""
+
+    rule: DecisionRule
     count: int  # of classes; 0 for a number
     whole: bool  # the number is a whole one
     lows: Floats  # of the training points
     highs: Floats
     sharpness: float = 1.0  # the chances of the classes are softmax(sharpness * scores)
 
-    def answer(self, size: int, points_of: Placer, progress: Progress) -> Answers:
+    @property
+    def numeric(self) -> bool:
+        """Whether it predicts a number rather than a class."""
+        return self.count == 0
+
+    def answer(self, size: int, points_of: PointsOf, progress: Progress) -> Answers:
         """Works in blocks, so that memory does not grow with rows times classes or examples."""
-        predicted = np.empty(size, dtype=np.int64 if self.count or self.whole else float)
-        unusual, confidence = np.empty(size, dtype=bool), np.empty(size)
+        fractional = self.numeric and not self.whole
+        predicted = np.empty(size, dtype=float if fractional else np.int64)
+        unusual = np.empty(size, dtype=bool)
+        confidence = np.empty(size)
         annotations: dict[str, Array] = {}
-        rule = self.rule
-        margin = _MARGIN * (self.highs - self.lows) + 1e-9 * np.abs(self.highs)
-        for rows in _blocks(size, self.count, progress):
+        for rows in _row_blocks(size, self.count, progress):
             points = points_of(rows)
-            unusual[rows] = ((points < self.lows - margin) | (points > self.highs + margin)).any(1)
-            if isinstance(rule, AnnotatingRule):
-                scores, texts = rule.annotate(points)
-                for name, text in texts.items():
-                    if name not in annotations:
-                        annotations[name] = np.empty(size, dtype=object)
-                    annotations[name][rows] = text
-            else:
-                scores = rule.predict(points)
+            scores, texts = self._scores_and_texts(points)
             predicted[rows] = self.choose(scores)
+            unusual[rows] = self._out_of_range(points)
             chances = scipy.special.softmax(self.sharpness * scores, axis=1)
             confidence[rows] = chances.max(axis=1).round(4)
-        return Answers(
-            predicted,
-            unusual,
-            confidence if self.count else None,
-            annotations,
-        )
+            for name, text in texts.items():
+                if name not in annotations:
+                    annotations[name] = np.empty(size, dtype=object)
+                annotations[name][rows] = text
+        return Answers(predicted, unusual, None if self.numeric else confidence, annotations)
 
     def choose(self, scores: Floats) -> Array:
-        if self.count:
+        """The class or the number that the scores stand for."""
+        if not self.numeric:
             return winners(scores)
-        return np.clip(scores[:, 0], -9e18, 9e18).round() if self.whole else scores[:, 0]
+        if self.whole:
+            return np.clip(scores[:, 0], -_LARGEST_WHOLE, _LARGEST_WHOLE).round()
+        return scores[:, 0]
+
+    def _scores_and_texts(self, points: Floats) -> tuple[Floats, dict[str, Array]]:
+        if isinstance(self.rule, AnnotatingRule):
+            return self.rule.annotate(points)
+        return self.rule.predict(points), {}
+
+    def _out_of_range(self, points: Floats) -> Bools:
+        margin = _MARGIN * (self.highs - self.lows) + _ROUNDING * np.abs(self.highs)
+        outside = (points < self.lows - margin) | (points > self.highs + margin)
+        return np.asarray(outside.any(axis=1))
 
 
 @dataclass(frozen=True)
@@ -89,11 +112,11 @@ class Scoring:
     @property
     def interval(self) -> tuple[float, float]:
         """Wilson's 95% interval for the accuracy."""
-        share, spread = self.accuracy, 1.96**2 / len(self.known)
-        half = math.sqrt(spread * (share * (1 - share) + spread / 4))
-        return (share + spread / 2 - half) / (1 + spread), (share + spread / 2 + half) / (
-            1 + spread
-        )
+        accuracy = self.accuracy
+        spread = _NORMAL_95**2 / len(self.known)
+        middle = accuracy + spread / 2
+        half = math.sqrt(spread * (accuracy * (1 - accuracy) + spread / 4))
+        return (middle - half) / (1 + spread), (middle + half) / (1 + spread)
 
     @property
     def commonest(self) -> float:
@@ -106,94 +129,110 @@ class Scoring:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingSet:
     """Rows with known targets. `scale(rows)` learns a scaling from those rows alone."""
 
     keys: list[Array]  # put the rows in an order of their own
     targets: Array
     count: int  # of classes; 0 for a number
-    whole: bool
-    scale: Callable[[Ints], Placer]
+    whole: bool  # the number is a whole one
+    scale: Callable[[Ints], PointsOf]
+
+    @property
+    def numeric(self) -> bool:
+        return self.count == 0
 
 
 def learn(
-    train: Trainer, most_rows: int, lesson: Lesson, final: Placer, seed: int, progress: Progress
+    train: Trainer,
+    most_rows: int,
+    training: TrainingSet,
+    final: PointsOf,
+    seed: int,
+    progress: Progress,
 ) -> tuple[Recogniser, Scoring | None, int]:
     """The recogniser on the scaling `final`, its score, and the number of rows it learnt from.
 
     Scaling, tuning and fitting are all done again without each fold that is scored.
     """
-    _check(lesson)
-    order, turns = deal(lesson.keys, lesson.targets, lesson.count, seed)
+    _check(training)
+    order, fold_keys = stratified_order(training.keys, training.targets, training.count, seed)
     # Row numbers stand in for the points, which differ from fold to fold.
-    dealt = Examples(order[:, None].astype(float), lesson.targets[order], lesson.count, turns)
-    dealt = dealt.sample(most_rows)
-    rows = dealt.points[:, 0].astype(np.int64)
+    row_numbers = order[:, None].astype(float)
+    sample = Examples(row_numbers, training.targets[order], training.count, fold_keys)
+    sample = sample.sample(most_rows)
+    rows = sample.points[:, 0].astype(np.int64)
     if len(rows) < len(order):
         message = tr("This method learns from a random {count} of the {known} known features.")
         progress.warn(message.format(count=len(rows), known=len(order)))
 
-    def fit(kept: Bools, points_of: Placer, progress: Progress) -> Recogniser:
-        examples = replace(dealt.take(kept), points=points_of(rows[kept]))
-        rule = train(examples, progress)
-        bounds = examples.points.min(axis=0), examples.points.max(axis=0)
-        return Recogniser(rule, lesson.count, lesson.whole, *bounds)
+    def fit(kept: Bools, points_of: PointsOf, progress: Progress) -> Recogniser:
+        points = points_of(rows[kept])
+        rule = train(replace(sample.take(kept), points=points), progress)
+        return Recogniser(
+            rule, training.count, training.whole, lows=points.min(axis=0), highs=points.max(axis=0)
+        )
 
     # With one example a class, whatever is held out is of a class that was never seen.
-    folds = [] if lesson.count == len(order) else list(dealt.folds(FOLDS, _ENOUGH_SCORED))
+    one_example_a_class = training.count == len(order)
+    folds = [] if one_example_a_class else list(sample.folds(FOLDS, _ENOUGH_SCORED))
+    fits = len(folds) + 1
     scores = []
     for number, held in enumerate(folds):
-        part = progress.step(number, len(folds) + 1)
-        points_of, scored = lesson.scale(rows[~held]), rows[held]
+        part = progress.step(number, fits)
+        points_of = training.scale(rows[~held])
         rule = fit(~held, points_of, part.part(0, 0.9)).rule
-        for block in _blocks(len(scored), lesson.count, part.part(0.9, 1)):
-            scores.append(rule.predict(points_of(scored[block])))
-    recogniser = fit(
-        np.ones(len(rows), dtype=bool), final, progress.step(len(folds), len(folds) + 1)
-    )
+        held_rows = rows[held]
+        for block in _row_blocks(len(held_rows), training.count, part.part(0.9, 1)):
+            scores.append(rule.predict(points_of(held_rows[block])))
+
+    every_row = np.ones(len(rows), dtype=bool)
+    recogniser = fit(every_row, final, progress.step(fits - 1, fits))
     if not folds:
         return recogniser, None, len(rows)
-    known, stacked = np.concatenate([dealt.targets[held] for held in folds]), np.vstack(scores)
-    if lesson.count:
-        recogniser = replace(recogniser, sharpness=_sharpness(stacked, known))
-    return recogniser, Scoring(known, recogniser.choose(stacked), len(folds)), len(rows)
+    known = np.concatenate([sample.targets[held] for held in folds])
+    held_scores = np.vstack(scores)
+    if not training.numeric:
+        recogniser = replace(recogniser, sharpness=_sharpness(held_scores, known))
+    return recogniser, Scoring(known, recogniser.choose(held_scores), len(folds)), len(rows)
 
 
-def _check(lesson: Lesson) -> None:
-    if (lesson.targets == lesson.targets[0]).all():
+def _check(training: TrainingSet) -> None:
+    if (training.targets == training.targets[0]).all():
         raise TaxonomyError(
             tr(
                 "All the usable known features have the same target, so there is nothing to tell "
                 "apart. Give examples of at least two classes, or of two different values."
             )
         )
-    size = len(lesson.targets)
-    if lesson.count > MOST_CLASSES or lesson.count > max(50, 0.8 * size):
+    size = len(training.targets)
+    plausible = max(_PLAUSIBLE_CLASSES, _PLAUSIBLE_CLASSES_PER_ROW * size)
+    if training.count > min(MOST_CLASSES, plausible):
         message = tr(
             "The target has {count} different values in {size} features, which is too many for "
             "classes. Choose another field, or, to predict a number, use GMDH with “A number”."
         )
-        raise TaxonomyError(message.format(count=lesson.count, size=size))
-    if not lesson.count and np.abs(lesson.targets).max() > 1e100:
+        raise TaxonomyError(message.format(count=training.count, size=size))
+    if training.numeric and np.abs(training.targets).max() > _LARGEST_TARGET:
         raise TaxonomyError(tr("The target's values are too large. Divide them by a constant."))
 
 
-def _blocks(size: int, classes: int, progress: Progress) -> Iterator[Ints]:
-    step = min(8192, 10**6 // max(classes, 1))
-    for start in range(0, size, step):
-        progress(start / size)
-        yield np.arange(start, min(start + step, size))
+def _row_blocks(size: int, classes: int, progress: Progress) -> Iterator[Ints]:
+    length = min(_BLOCK_ROWS, _BLOCK_SCORES // max(classes, 1))
+    for block in blocks(size, length, progress):
+        yield np.arange(block.start, block.stop)
 
 
 def _sharpness(scores: Floats, known: Ints) -> float:
-    """The factor on the scores that makes the held-out classes likeliest."""
+    """The factor on the scores that makes the held-out classes likeliest (temperature scaling)."""
     doubt = 1 / (len(known) + 2)  # no mistakes in n rows is still no certainty
     aimed = (1 - doubt) * scores[np.arange(len(known)), known] + doubt * scores.mean(axis=1)
 
-    def surprise(sharpness: float) -> float:
-        return float(
-            (scipy.special.logsumexp(sharpness * scores, axis=1) - sharpness * aimed).sum()
-        )
+    def log_loss(sharpness: float) -> float:
+        normalisers = scipy.special.logsumexp(sharpness * scores, axis=1)
+        return float((normalisers - sharpness * aimed).sum())
 
-    found = scipy.optimize.minimize_scalar(surprise, bounds=(0, 30), options={"xatol": 1e-3})
+    found = scipy.optimize.minimize_scalar(
+        log_loss, bounds=(0, _MOST_SHARPNESS), options={"xatol": 1e-3}
+    )
     return round(float(found.x), 2)

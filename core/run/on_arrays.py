@@ -12,7 +12,7 @@ import numpy as np
 
 from ..arraytypes import Array
 from ..errors import TaxonomyError
-from ..learning.recogniser import Lesson, Recogniser, learn
+from ..learning.recogniser import Recogniser, TrainingSet, learn
 from ..progress import Note, Progress
 from ..space.metrics import power_of
 from ..space.partition import Partition
@@ -135,11 +135,11 @@ def _fit(tool: Tool, method: Learner, arguments: dict[str, Any]) -> Fitted:
         classes, targets = np.unique(targets, return_inverse=True)
     count = 0 if classes is None else len(classes)
     unscaled = points.__getitem__
-    lesson = Lesson(list(points.T), targets, count, False, lambda rows: unscaled)
+    training = TrainingSet(list(points.T), targets, count, False, lambda rows: unscaled)
     recogniser, scoring, _ = learn(
         method.trainer(values),
         method.most_rows,
-        lesson,
+        training,
         unscaled,
         values["SEED"],
         Progress(on_note=_warn),

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arraytypes import Array, Floats, Ints
 from ..errors import TaxonomyError
-from ..learning.recogniser import Lesson, Placer, learn
+from ..learning.recogniser import PointsOf, TrainingSet, learn
 from ..names import free_names
 from ..outputs.recognition.log import log_recognition
 from ..outputs.recognition.outcome import Recognition, answer_columns, predicted_centroids
@@ -40,11 +40,11 @@ def recognise_layer(
     embedding = known.scaling
     targets, classes = targets_of(known, target_field(values), numeric, progress)
 
-    def scaled_by(rows: Ints) -> Placer:
+    def scaled_by(rows: Ints) -> PointsOf:
         fitted = Embedding.fit(known.readings.take(rows), known.dataset.ground, values, Progress())
-        return _placer(fitted, known.readings)
+        return _points_from(fitted, known.readings)
 
-    lesson = Lesson(
+    training = TrainingSet(
         _keys(known.readings, embedding),
         targets,
         count=0 if classes is None else len(classes.texts),
@@ -56,13 +56,15 @@ def recognise_layer(
     recogniser, scoring, learnt_from = learn(
         method.trainer(values),
         method.most_rows,
-        lesson,
-        _placer(embedding, known.readings),
+        training,
+        _points_from(embedding, known.readings),
         values["SEED"],
         progress.part(_READ, learnt),
     )
     answers = recogniser.answer(
-        len(prepared.rows), _placer(embedding, prepared.readings), progress.part(learnt, _PREDICTED)
+        len(prepared.rows),
+        _points_from(embedding, prepared.readings),
+        progress.part(learnt, _PREDICTED),
     )
     run = Recognition(
         tool,
@@ -165,7 +167,7 @@ def _keys(readings: Readings, embedding: Embedding) -> list[Array]:
     return [*keys, *readings.places.T]
 
 
-def _placer(embedding: Embedding, readings: Readings) -> Placer:
+def _points_from(embedding: Embedding, readings: Readings) -> PointsOf:
     def points_of(rows: Ints) -> Floats:
         with np.errstate(over="ignore"):
             return embedding.space(readings.take(rows)).points

@@ -12,7 +12,7 @@ from sklearn.tree import DecisionTreeClassifier
 from geotaxonomy import core
 from geotaxonomy.core.errors import TaxonomyError
 from geotaxonomy.core.learning.examples import winners
-from geotaxonomy.core.learning.recogniser import Lesson, learn
+from geotaxonomy.core.learning.recogniser import TrainingSet, learn
 from geotaxonomy.core.methods import all_tools
 from geotaxonomy.core.methods.collective.spec import MEMBERS
 from geotaxonomy.core.methods.gmdh.quadratics import Moments, solve, squared_errors
@@ -153,10 +153,10 @@ def test_gmdh_recovers_a_quadratic_and_stays_bounded():
 
 def test_gmdh_beats_linear_regression_on_friedman():
     points, numbers = make_friedman1(2500, noise=1.0, random_state=0)
-    lesson = points[:500], numbers[:500]
+    training = points[:500], numbers[:500]
     gmdh, linear = (
         np.std(model.predict(points[500:]) - numbers[500:])
-        for model in (core.gmdh(*lesson, task="number"), LinearRegression().fit(*lesson))
+        for model in (core.gmdh(*training, task="number"), LinearRegression().fit(*training))
     )
     assert gmdh < 0.75 * linear
 
@@ -178,10 +178,10 @@ def test_scaling_never_sees_the_scored_rows():
         placed.append([])
         return lambda asked: placed[-1].append(set(asked)) or points[asked]
 
-    lesson = Lesson(list(points.T), labels, 2, False, scale)
+    training = TrainingSet(list(points.T), labels, 2, False, scale)
     values = {"SEED": 0, "SURVIVORS": 2, "MAX_LAYERS": 2}
     gmdh = all_tools()["gmdh"].method()
-    learn(gmdh.trainer(values), gmdh.most_rows, lesson, points.__getitem__, 0, Progress())
+    learn(gmdh.trainer(values), gmdh.most_rows, training, points.__getitem__, 0, Progress())
     for scaled, (learnt, scored) in zip(fitted_on, placed, strict=True):
         assert learnt == scaled
         assert scored == set(range(100)) - scaled

@@ -5,7 +5,7 @@ from sklearn import datasets
 from sklearn.model_selection import StratifiedKFold
 from sklearn.preprocessing import StandardScaler
 
-from geotaxonomy.core.learning.examples import Examples, deal, winners
+from geotaxonomy.core.learning.examples import Examples, stratified_order, winners
 from geotaxonomy.core.methods import all_tools
 from geotaxonomy.core.progress import Progress
 
@@ -35,8 +35,8 @@ def fit_rule(tool, points, labels, **given):
     """The tuned rule alone, without the folds that measure its accuracy."""
     spec = all_tools()[tool]
     count = int(labels.max()) + 1
-    order, turns = deal(list(points.T), labels, count, 0)
-    examples = Examples(points[order], labels[order], count, turns)
+    order, fold_keys = stratified_order(list(points.T), labels, count, 0)
+    examples = Examples(points[order], labels[order], count, fold_keys)
     return spec.method().trainer(spec.defaults() | given)(examples, Progress())
 
 

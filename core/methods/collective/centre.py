@@ -12,6 +12,9 @@ from ...learning.examples import Examples
 from ...progress import Progress
 from ...space.space import class_means, squared_lengths
 
+_FARTHEST = 1e150  # a coordinate whose square does not overflow
+_MOST_VARIANCES = 200  # of squared distance past the nearest centre; the score is nil by then
+
 
 @dataclass(frozen=True)
 class CentreRule:
@@ -21,9 +24,11 @@ class CentreRule:
     variance: float  # about the centres, along one axis
 
     def predict(self, points: Floats) -> Floats:
-        points = np.clip(points, -1e150, 1e150)
+        """The chance of each class, were all equally common, round and equally wide."""
+        points = np.clip(points, -_FARTHEST, _FARTHEST)
         squares = scipy.spatial.distance.cdist(points, self.centres, "sqeuclidean")
-        beyond = np.minimum(squares - squares.min(axis=1, keepdims=True), 200 * self.variance)
+        beyond = squares - squares.min(axis=1, keepdims=True)
+        beyond = np.minimum(beyond, _MOST_VARIANCES * self.variance)
         scores = np.zeros((len(points), self.count))
         scores[:, self.classes] = scipy.special.softmax(-beyond / (2 * self.variance), axis=1)
         return scores
@@ -33,4 +38,6 @@ def fit(examples: Examples, progress: Progress) -> CentreRule:
     classes, labels = np.unique(examples.targets, return_inverse=True)
     centres = class_means(examples.points, np.ones(len(labels)), labels, len(classes))
     variance = squared_lengths(examples.points - centres[labels]).mean() / centres.shape[1]
-    return CentreRule(centres, classes, examples.count, float(variance) or 1.0)
+    if variance == 0:  # every example is at its centre; any width gives the same classes
+        variance = 1.0
+    return CentreRule(centres, classes, examples.count, float(variance))

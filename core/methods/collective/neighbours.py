@@ -12,7 +12,11 @@ from ...learning.examples import Examples, loss
 from ...progress import Progress
 from ...search.point_index import PointIndex
 
-_COUNTS = (1, 3, 5, 9, 15, 25, 41)
+_COUNTS = (1, 3, 5, 9, 15, 25, 41)  # of neighbours, that are tried
+_ROWS_PER_NEIGHBOUR = 4  # a vote of more than a quarter of the examples is no longer local
+_ENOUGH_HELD = 1000  # held-out rows, after which no further fold is tried
+_MOST_HELD = 2000  # rows of one fold that are scored
+_TIE_BREAK = 0.01  # of a vote; it gives an even vote to the class of the nearer neighbours
 
 
 @dataclass(frozen=True)
@@ -23,20 +27,22 @@ class NeighbourRule:
     neighbours: int
 
     @cached_property
-    def _finder(self) -> PointIndex:
+    def _index(self) -> PointIndex:
         return PointIndex(self.points)
 
     def predict(self, points: Floats) -> Floats:
-        return _votes(self.classes[self._finder.nearest(points, self.neighbours)], self.count)
+        return _votes(self.classes[self._index.nearest(points, self.neighbours)], self.count)
 
 
 def fit(examples: Examples, progress: Progress) -> NeighbourRule:
     """The number of neighbours is chosen by validation."""
-    counts = [count for count in _COUNTS if count <= max(len(examples) // 4, 1)]
+    most = max(len(examples) // _ROWS_PER_NEIGHBOUR, 1)
+    counts = [count for count in _COUNTS if count <= most]
     losses = np.zeros(len(counts))
-    for held in examples.folds(5, enough=1000):
+    for held in examples.folds(5, enough=_ENOUGH_HELD):
         progress(0.5)
-        rest, scored = examples.take(~held), examples.take(held).sample(2000)
+        rest = examples.take(~held)
+        scored = examples.take(held).sample(_MOST_HELD)
         found = PointIndex(rest.points).nearest(scored.points, min(counts[-1], len(rest)))
         around = rest.targets[found]
         losses += [loss(_votes(around[:, :k], examples.count), scored.targets) for k in counts]
@@ -46,7 +52,7 @@ def fit(examples: Examples, progress: Progress) -> NeighbourRule:
 def _votes(around: Ints, count: int) -> Floats:
     """Each class's share of the votes. A nearer neighbour's vote weighs more."""
     size, neighbours = around.shape
-    weights = np.arange(neighbours, 0, -1) + 0.01 / np.arange(1, neighbours + 1)
+    weights = np.arange(neighbours, 0, -1) + _TIE_BREAK / np.arange(1, neighbours + 1)
     cells = (np.arange(size, dtype=np.int64)[:, None] * count + around).ravel()
     votes = np.bincount(cells, np.tile(weights / weights.sum(), size), size * count)
     return np.asarray(votes.reshape(size, count), dtype=float)

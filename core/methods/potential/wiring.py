@@ -7,13 +7,14 @@ from functools import partial
 from ...learning.examples import Trainer
 from ...run.learner import Learner
 from ...spec.tool import Values
-from .potential import MOST_ROWS, Settings, fit
+from .potential import MOST_ROWS, fit
 from .report import rule_section
 from .saved import read_potential
+from .training import PotentialSettings
 
 
-def potential_settings(values: Values) -> Settings:
-    return Settings(
+def potential_settings(values: Values) -> PotentialSettings:
+    return PotentialSettings(
         kernel=values["KERNEL"],
         learning=values["LEARNING"],
         alpha=values["ALPHA"],

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...learning import examples
+from ...learning.examples import DecisionRule
 from ...learning.recogniser import Recogniser
 from ...progress import Progress
 from ...space.space import Space
@@ -17,7 +17,7 @@ from ..model.sections import Section
 from .outcome import Recognition, answer_columns
 
 # Reads a method's rule from its section, given the numbers of axes and of classes.
-RuleReader = Callable[[Section, int, int], examples.Rule]
+RuleReader = Callable[[Section, int, int], DecisionRule]
 
 
 def recognition_model(run: Recognition) -> str:

@@ -1,0 +1,87 @@
+"""How accurate each member of a collective is around each known row.
+
+`right` is rows x members: whether the member, fitted without the row, gave its class.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...arraytypes import Bools, Floats, Ints
+from ...blocks import blocks
+from ...learning.examples import winners
+from ...progress import Progress
+from ...search.point_index import PointIndex
+
+# These were set by trial; `benchmarks/bench_recognition.py` shows what a change does.
+_NEIGHBOURHOODS = (12, 30, 75, 180)  # the sizes that are tried, in rows
+_FEWEST_REGIONS = 3  # a neighbourhood is at most a third of the rows
+_PRIOR = 3  # rows' worth of a member's overall accuracy in its local accuracy
+_CHANCE = 1.5  # standard deviations by which one choice may beat another through luck
+_TIE_BREAK = 1e-6  # of accuracy: less than one row is worth, and more than rounding
+_BLOCK_ROWS = 1000  # whose neighbours are held at once
+
+
+def local_competence(
+    points: Floats, fold_keys: Ints, right: Bools, progress: Progress
+) -> tuple[int, Floats]:
+    """The size of neighbourhood that serves best, and each member's accuracy around each row.
+
+    A size is judged by letting each row's neighbours choose its member. Unless one clearly beats
+    the best single member, the differences between places are chance: the size is then 0, and
+    there is one row of overall accuracies.
+    """
+    overall = right.mean(axis=0)
+    champion = _champion(right)
+    overall[champion] = overall.max() + _TIE_BREAK
+    best: tuple[int, Floats] = (0, overall[None])
+    sizes = [size for size in _NEIGHBOURHOODS if _FEWEST_REGIONS * size <= len(points)]
+    if not sizes or right.shape[1] == 1:
+        return best
+    tallies, counts = _neighbour_tallies(points, fold_keys, right, sizes, progress)
+    best_lead = 0.0
+    for size, right_around, neighbours in zip(sizes, tallies, counts, strict=True):
+        chosen = winners(right_around + _PRIOR * overall)
+        lead = _clear_lead(right[np.arange(len(points)), chosen], right[:, champion])
+        if lead > best_lead:
+            best_lead = lead
+            # The size was judged without the row itself, which may now count too.
+            accuracies = (right_around + right + _PRIOR * overall) / (neighbours + 1 + _PRIOR)
+            best = (size, accuracies)
+    return best
+
+
+def _champion(right: Bools) -> int:
+    """The first member that the most accurate one does not clearly beat.
+
+    The members stand in the order in which they usually do, which a lead by luck must not upset.
+    """
+    top = int(right.mean(axis=0).argmax())
+    for member in range(top):
+        if _clear_lead(right[:, top], right[:, member]) <= 0:
+            return member
+    return top
+
+
+def _neighbour_tallies(
+    points: Floats, fold_keys: Ints, right: Bools, sizes: list[int], progress: Progress
+) -> tuple[Floats, Floats]:
+    """For each size and row: how many neighbours each member has right, and how many there are."""
+    index = PointIndex(points)
+    tallies = np.zeros((len(sizes), *right.shape))
+    counts = np.zeros((len(sizes), len(points), 1))
+    for block in blocks(len(points), _BLOCK_ROWS, progress):
+        around = index.nearest(points[block], sizes[-1] + 1)
+        others = fold_keys[around] != fold_keys[block, None]  # not the row itself, nor its copies
+        votes = right[around] & others[..., None]
+        for number, size in enumerate(sizes):
+            tallies[number, block] = votes[:, : size + 1].sum(axis=1)
+            counts[number, block, 0] = others[:, : size + 1].sum(axis=1)
+    return tallies, counts
+
+
+def _clear_lead(first: Bools, second: Bools) -> float:
+    """How many more rows `first` has right, less what chance could give, as in McNemar's test."""
+    lead = np.count_nonzero(first) - np.count_nonzero(second)
+    deviation = np.sqrt(np.count_nonzero(first != second))
+    return float(lead - _CHANCE * deviation)
