@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from ...arraytypes import Bools, Floats
+from ...arraytypes import Bools, Floats, Ints
 
-U_POWERS, V_POWERS = np.array([0, 1, 0, 1, 2, 0]), np.array([0, 0, 1, 1, 0, 2])
+# Term k is u ** U_POWERS[k] times v ** V_POWERS[k].
+U_POWERS = np.array([0, 1, 0, 1, 2, 0])
+V_POWERS = np.array([0, 0, 1, 1, 0, 2])
 _RIDGE = 1e-10  # keeps inputs that repeat each other solvable
 
 
@@ -22,7 +23,7 @@ class Moments:
     square: float  # of the target
 
     @staticmethod
-    def of(inputs: Floats, target: Floats, u: Any, v: Any) -> Moments:
+    def of(inputs: Floats, target: Floats, u: Ints, v: Ints) -> Moments:
         """`inputs` is d x n. All pairs share a few d x d products, whatever their number."""
         squares = inputs * inputs
         cubes = squares * inputs
@@ -35,8 +36,10 @@ class Moments:
                 products = values @ inputs.T
                 sums[power, 1], sums[1, power] = products[u, v], products[v, u]
         sums[2, 2] = (squares @ squares.T)[u, v]
+        # The product of two terms has the sums of their powers.
         terms = sums[U_POWERS[:, None] + U_POWERS, V_POWERS[:, None] + V_POWERS].transpose(2, 0, 1)
-        linear, curved = inputs @ target, squares @ target
+        linear = inputs @ target
+        curved = squares @ target
         mixed = ((inputs * target) @ inputs.T)[u, v]
         columns = (np.full(len(u), target.sum()), linear[u], linear[v], mixed, curved[u], curved[v])
         size = len(target)
@@ -44,15 +47,19 @@ class Moments:
 
     @staticmethod
     def of_pair(u: Floats, v: Floats, target: Floats) -> Moments:
-        terms, size = np.array([np.ones(len(u)), u, v, u * v, u * u, v * v]), len(u)
-        products = (terms @ terms.T)[None] / size, (terms @ target)[None] / size
-        return Moments(*products, float((target**2).mean()))
+        """For one pair, given by its values."""
+        size = len(target)
+        terms = np.array([np.ones(size), u, v, u * v, u * u, v * v])
+        by_terms = (terms @ terms.T)[None] / size
+        by_target = (terms @ target)[None] / size
+        return Moments(by_terms, by_target, float((target**2).mean()))
 
 
 def solve(moments: Moments, u_squared: Bools, v_squared: Bools, has_v: Bools) -> Floats:
     """pairs x 6 coefficients; zero for the terms that the three masks leave out."""
     used = np.ones_like(moments.target)
-    used[:, 4], used[:, 5] = u_squared, v_squared
+    used[:, U_POWERS == 2] = u_squared[:, None]
+    used[:, V_POWERS == 2] = v_squared[:, None]
     used[:, V_POWERS > 0] *= has_v[:, None]
     system = moments.terms * used[:, :, None] * used[:, None, :]
     diagonal = np.arange(6)
@@ -61,6 +68,7 @@ def solve(moments: Moments, u_squared: Bools, v_squared: Bools, has_v: Bools) ->
 
 
 def squared_errors(moments: Moments, coefficients: Floats) -> Floats:
+    """Each pair's mean squared error on the rows that gave the moments."""
     fitted = np.einsum("pij,pj->pi", moments.terms, coefficients)
     return np.asarray(moments.square + ((fitted - 2 * moments.target) * coefficients).sum(axis=1))
 

@@ -23,7 +23,7 @@ from ...text import tr
 from .formulas import polynomial_name, polynomials
 from .gmdh import GmdhRule, Network
 
-_MOST_NETWORKS = 30
+_MOST_NETWORKS = 30  # that are shown, to keep the page readable
 
 
 def rule_section(run: Recognition) -> Html:
@@ -32,22 +32,36 @@ def rule_section(run: Recognition) -> Html:
 
 
 def _gmdh(run: Recognition, rule: GmdhRule, wording: Wording) -> Html:
-    def axes_of(network: Network) -> set[int]:
-        return {axis for axis in network.pairs.ravel().tolist() if axis < len(wording.axes)}
-
-    names = run.legend.labels if rule.count else [target_field(run.values)]
+    numeric = run.classes is None
+    names = [target_field(run.values)] if numeric else run.legend.labels
+    colours = [ACCENT] if numeric else run.legend.colours
     shown = list(zip(names, rule.networks, strict=False))[:_MOST_NETWORKS]
     parts = []
     for name, network in shown:
-        outputs = [polynomial_name(wording, output) for output in network.outputs.tolist()]
-        answer = (
-            outputs[0] if len(set(outputs)) == 1 else f"({' + '.join(outputs)}) / {len(outputs)}"
-        )
-        subject = tr("Score of “{name}”").format(name=name) if rule.count else name
-        lines = [*polynomials(wording, rule, network), f"{subject} = {answer}"]
+        subject = name if numeric else tr("Score of “{name}”").format(name=name)
+        lines = [*polynomials(wording, rule, network), f"{subject} = {_answer(wording, network)}"]
         formulas = table([""], ([line] for line in lines))
-        fields = ", ".join(wording.fields(axes_of(network)))
+        fields = ", ".join(wording.fields(_axes_of(wording, network)))
         parts.append(folded(f"{subject}: {fields}", formulas) if len(shown) > 1 else formulas)
+    used = {axis for network in rule.networks for axis in _axes_of(wording, network)}
+    return join(
+        fields_needed(wording, used), _errors_by_layer(shown, colours), *parts, _hints(rule, names)
+    )
+
+
+def _axes_of(wording: Wording, network: Network) -> set[int]:
+    """The network's inputs that are axes, rather than its own polynomials."""
+    return {axis for axis in network.pairs.ravel().tolist() if axis < len(wording.axes)}
+
+
+def _answer(wording: Wording, network: Network) -> str:
+    outputs = [polynomial_name(wording, output) for output in network.outputs.tolist()]
+    if len(set(outputs)) == 1:
+        return outputs[0]
+    return f"({' + '.join(outputs)}) / {len(outputs)}"
+
+
+def _hints(rule: GmdhRule, names: list[str]) -> Html:
     low, high = (number(rule.shift + rule.scale * bound, 6) for bound in (rule.low, rule.high))
     hints = [
         tr(
@@ -57,17 +71,11 @@ def _gmdh(run: Recognition, rule: GmdhRule, wording: Wording) -> Html:
     ]
     if rule.count == 2:
         hints.append(tr("A score below 0.5 means “{name}”.").format(name=names[1]))
-    elif rule.count:
+    elif rule.count > 2:
         hints.append(tr("The class with the highest score wins."))
-    if len(shown) < len(rule.networks):
+    if len(rule.networks) > _MOST_NETWORKS:
         hints.append(tr("The saved model has the polynomials of the other classes."))
-    colours = run.legend.colours if rule.count else [ACCENT]
-    return join(
-        fields_needed(wording, set().union(*map(axes_of, rule.networks))),
-        _errors_by_layer(shown, colours),
-        *parts,
-        note(" ".join(hints)),
-    )
+    return note(" ".join(hints))
 
 
 def _errors_by_layer(networks: list[tuple[str, Network]], colours: list[str]) -> Html:

@@ -11,9 +11,10 @@ from .gmdh import GmdhRule, Network
 def read_gmdh(section: Section, axes: int, count: int) -> GmdhRule:
     def network(saved: Section) -> Network:
         pairs = saved.integers("pairs", (None, 2))
+        # A polynomial may use only the axes and the polynomials before it.
         saved.require("pairs", (pairs < axes + np.arange(len(pairs))[:, None]).all())
         outputs = saved.integers("outputs", (None,), below=len(pairs))
-        saved.require("outputs", len(outputs))
+        saved.require("outputs", len(outputs) > 0)
         return Network(pairs, saved.floats("coefficients", (len(pairs), 6)), outputs, [])
 
     return GmdhRule(

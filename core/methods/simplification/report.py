@@ -15,7 +15,7 @@ from ...outputs.report.page import (
 )
 from ...outputs.wording import number, shorten
 from ...text import tr
-from .formulas import test_text
+from .formulas import property_text
 from .simplification import SimplificationRule
 
 
@@ -26,10 +26,16 @@ def rule_section(run: Recognition) -> Html:
 
 def _simplification(run: Recognition, rule: SimplificationRule, wording: Wording) -> Html:
     lines: list[list[str]] = []
-    legend, errors = run.legend, 0
+    legend = run.legend
+    errors = 0
     for clause, tally in zip(rule.clauses, rule.tallies.tolist(), strict=True):
         tests = [
-            tag("div", tag("b", tr("and") if at else tr("if")), " ", test_text(wording, test))
+            tag(
+                "div",
+                tag("b", tr("if") if at == 0 else tr("and")),
+                " ",
+                property_text(wording, test),
+            )
             for at, test in enumerate(clause.properties)
         ]
         wrong = sum(tally) - tally[clause.label]

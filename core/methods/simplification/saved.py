@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from ...outputs.model.sections import Section
+from .clauses import Clause
 from .properties import Property
-from .simplification import Clause, SimplificationRule
+from .simplification import SimplificationRule
 
 
 def read_simplification(section: Section, axes: int, count: int) -> SimplificationRule:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ...arraytypes import Floats
 from ...reading.fields import Variable
+from ...space.coding import Coding
 from ...space.embedding import Embedding
 from ...text import tr
 from ..report.page import (
@@ -20,7 +21,9 @@ from ..report.page import (
 )
 from ..wording import digits_for, field_value, number
 
-_DAY, _HOUR = 86_400_000, 3_600_000  # in milliseconds
+_HOUR = 3_600_000  # milliseconds
+_DAY = 24 * _HOUR
+STEPS_IN_SPAN = 2000  # a value is shown with enough digits to tell so many apart in its field
 
 
 @dataclass(frozen=True)
@@ -48,35 +51,39 @@ class Wording:
     """Words rules that were fitted without field weights or whitening."""
 
     def __init__(self, embedding: Embedding, lows: Floats, highs: Floats) -> None:
-        self.embedding, axes = embedding, _location_axes(embedding)
-        self.located = len(axes)
+        self.embedding = embedding
+        axes = _location_axes(embedding)
+        self.location_axes = len(axes)  # these come first
         for coding in embedding.codings:
-            name = coding.name
-            for level in coding.levels or []:
-                texts = (tr("{field} is not {value}"), tr("{field} is {value}"))
-                no, yes = (text.format(field=name, value=f"“{level}”") for text in texts)
-                axes.append(Axis(name, f"[{yes}]", 0, coding.scale, 0, (no, yes)))
-            if coding.levels is not None:
-                continue
-            axis = Axis(name, name, coding.shift, coding.scale, 0)
-            if coding.kind == "boolean":
-                texts = (tr("{field} is false"), tr("{field} is true"))
-                axis = replace(
-                    axis, states=(texts[0].format(field=name), texts[1].format(field=name))
-                )
-            elif coding.kind in ("date", "datetime", "time"):
-                unit, words = (_DAY, tr("[{field}, days since 1970]"))
-                if coding.kind == "time":
-                    unit, words = _HOUR, tr("[{field}, hours]")
-                clock = Variable(name, coding.kind, np.empty(0))
-                shift, scale = coding.shift / unit, coding.scale / unit
-                axis = Axis(name, words.format(field=name), shift, scale, 0, clock=clock)
-            axes.append(axis)
+            axes += _field_axes(coding)
         spans = (highs - lows).tolist()
         self.axes = [replace(a, span=a.factor * s) for a, s in zip(axes, spans, strict=True)]
 
     def fields(self, axes: Iterable[int]) -> list[str]:
         return list(dict.fromkeys(self.axes[axis].field for axis in sorted(axes)))
+
+
+def _field_axes(coding: Coding) -> list[Axis]:
+    """One axis, or one for each level of a category. Their spans are not known yet."""
+    name = coding.name
+    if coding.levels is not None:
+        axes = []
+        for level in coding.levels:
+            no = tr("{field} is not {value}").format(field=name, value=f"“{level}”")
+            yes = tr("{field} is {value}").format(field=name, value=f"“{level}”")
+            axes.append(Axis(name, f"[{yes}]", 0, coding.scale, span=0, states=(no, yes)))
+        return axes
+    if coding.kind == "boolean":
+        no = tr("{field} is false").format(field=name)
+        yes = tr("{field} is true").format(field=name)
+        return [Axis(name, name, coding.shift, coding.scale, span=0, states=(no, yes))]
+    if coding.kind not in ("date", "datetime", "time"):
+        return [Axis(name, name, coding.shift, coding.scale, span=0)]
+    unit = _HOUR if coding.kind == "time" else _DAY
+    words = tr("[{field}, hours]") if coding.kind == "time" else tr("[{field}, days since 1970]")
+    shown = words.format(field=name)
+    clock = Variable(name, coding.kind, np.empty(0))
+    return [Axis(name, shown, coding.shift / unit, coding.scale / unit, span=0, clock=clock)]
 
 
 def _location_axes(embedding: Embedding) -> list[Axis]:
@@ -86,7 +93,8 @@ def _location_axes(embedding: Embedding) -> list[Axis]:
     names = [tr("[Earth-centred {axis}]").format(axis=axis) for axis in "XYZ"]
     factor = 1 / embedding.location_scale
     if ground.ellipsoid is None:
-        names, factor = ["$x", "$y"], factor / (ground.metres_per_unit or 1)
+        names = ["$x", "$y"]
+        factor /= ground.metres_per_unit or 1
     return [Axis(tr("location"), name, 0, factor, 0) for name in names]
 
 
@@ -94,11 +102,22 @@ def sum_text(terms: Sequence[tuple[float, str, int]]) -> str:
     """Terms are a factor, what it multiplies and the digits to show."""
     text = ""
     for factor, name, digits in terms:
-        size = number(float(f"{abs(factor):.{digits}g}"), digits)
-        size = size.rstrip("0") if "." in size and "e" not in size else size
-        term = size if not name else name if size == "1" else f"{size}·{name}"
-        text += f" {'−' if factor < 0 else '+'} {term}"
-    return f"−{text[3:]}" if text.startswith(" −") else text[3:] or "0"
+        if text:
+            text += " − " if factor < 0 else " + "
+        elif factor < 0:
+            text = "−"
+        text += _term_text(abs(factor), name, digits)
+    return text or "0"
+
+
+def _term_text(factor: float, name: str, digits: int) -> str:
+    rounded = float(f"{factor:.{digits}g}")
+    shown = number(rounded, digits)
+    if "." in shown and "e" not in shown:
+        shown = shown.rstrip("0")
+    if not name:
+        return shown
+    return name if shown == "1" else f"{shown}·{name}"
 
 
 def difference_text(name: str, value: float, span: float) -> str:
@@ -106,7 +125,7 @@ def difference_text(name: str, value: float, span: float) -> str:
 
 
 def precise(value: float, span: float) -> str:
-    return number(value, digits_for(abs(value), span / 2000))
+    return number(value, digits_for(abs(value), span / STEPS_IN_SPAN))
 
 
 def fields_needed(wording: Wording, used: set[int]) -> Html:

@@ -8,17 +8,21 @@ from ...text import tr
 from ..wording import number, percent, quoted_list
 from .outcome import Recognition
 
+_USELESS_RMSE = 0.97  # of the standard deviation, which is the RMSE of always naming the mean
+
 
 def log_recognition(run: Recognition) -> None:
-    scoring, progress = run.scoring, run.progress
+    scoring = run.scoring
+    progress = run.progress
     if scoring is None:
         progress.warn(tr("There are too few known features to measure the accuracy."))
     elif run.classes is None:
         message = tr("RMSE on {count} held-out features: {rmse}. Their standard deviation: {sd}.")
         spread = float(scoring.known.std())
-        count, rmse = len(scoring.known), number(scoring.rmse)
+        count = len(scoring.known)
+        rmse = number(scoring.rmse)
         progress.info(message.format(count=count, rmse=rmse, sd=number(spread)))
-        if scoring.rmse > 0.97 * spread:
+        if scoring.rmse > _USELESS_RMSE * spread:
             progress.warn(tr("The predictions are no better than the mean. Try other fields."))
     else:
         message = tr("Accuracy on {count} held-out features: {accuracy}.")
@@ -28,7 +32,8 @@ def log_recognition(run: Recognition) -> None:
                 "The accuracy, {accuracy}, is not clearly better than always naming the commonest "
                 "class, {commonest}. Try other fields, or more known features."
             )
-            accuracy, commonest = percent(scoring.accuracy), percent(scoring.commonest)
+            accuracy = percent(scoring.accuracy)
+            commonest = percent(scoring.commonest)
             progress.warn(message.format(accuracy=accuracy, commonest=commonest))
     if run.classes is not None:
         _log_classes(run, run.classes.texts)
@@ -51,7 +56,9 @@ def _log_classes(run: Recognition, texts: list[str]) -> None:
     if run.scoring is None:
         return
     known = run.scoring.known
-    missed = np.setdiff1d(known[sizes[known] > 1], known[known == run.scoring.predicted])
+    checkable = known[sizes[known] > 1]
+    recognised = known[known == run.scoring.predicted]
+    missed = np.setdiff1d(checkable, recognised)
     if len(missed):
         message = tr("No held-out feature of these classes was recognised: {classes}.")
         run.progress.warn(message.format(classes=quoted_list([texts[label] for label in missed])))

@@ -25,6 +25,7 @@ from ..wording import digits_for, number
 
 Learnt = TypeVar("Learnt")
 
+# For predicted numbers, from low to high.
 _RAMP = ("#f3e55b", "#9bd15a", "#3fb17c", "#238a8d", "#33618d", "#45327d")
 
 
@@ -69,7 +70,8 @@ class Recognition:
 def number_legend(field: str, numbers: Array) -> Legend:
     """Ranges that hold about equally many features."""
     breaks = np.unique(np.quantile(numbers, np.linspace(0, 1, len(_RAMP) + 1))).tolist()
-    breaks = breaks if len(breaks) > 1 else breaks * 2
+    if len(breaks) == 1:  # all the numbers are equal, and a range needs two ends
+        breaks.append(breaks[0])
     digits = digits_for(max(-breaks[0], breaks[-1]), float(np.diff(breaks).min()))
     texts = [number(edge, digits) for edge in breaks]
     labels = [f"{low} – {high}" for low, high in pairwise(texts)]

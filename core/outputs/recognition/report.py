@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ...arraytypes import Ints
 from ...learning.recogniser import FOLDS, Scoring
 from ...spec.recognition import target_field
 from ...text import tr
@@ -30,7 +31,8 @@ from ..report.sections import crosstab, log_section, settings_section, warning_b
 from ..wording import NOTHING, number, percent, shorten
 from .outcome import Recognition
 
-_MOST_DOTS = 1000
+_MOST_DOTS = 1000  # in the chart of known against predicted numbers
+_MOST_IN_KEY = 40  # classes listed under the map
 
 
 RuleSection = Callable[[Recognition], Html]  # shows what a method has learnt
@@ -56,7 +58,8 @@ def recognition_report(run: Recognition, rule_section: RuleSection | None) -> st
 
 
 def _headline(run: Recognition) -> Html:
-    scoring, pairs = run.scoring, []
+    scoring = run.scoring
+    pairs = []
     if scoring is not None and run.classes is not None:
         pairs.append((percent(scoring.accuracy), tr("accuracy on held-out features")))
         pairs.append((percent(scoring.commonest), tr("by always naming the commonest class")))
@@ -69,10 +72,11 @@ def _headline(run: Recognition) -> Html:
 
 
 def _map(run: Recognition) -> Html:
-    legend, labels = run.legend, run.answers.predicted
+    legend = run.legend
+    labels = run.answers.predicted
     if legend.breaks is not None:
         labels = np.searchsorted(legend.breaks[1:-1], labels)
-    entries = list(zip(legend.colours, legend.labels, strict=True))[:40]
+    entries = list(zip(legend.colours, legend.labels, strict=True))[:_MOST_IN_KEY]
     key = [join(swatch(colour, shorten(label, 40)), " \u2003") for colour, label in entries]
     drawn = class_map(run.dataset, run.rows, labels, legend.colours)
     return join(drawn, paragraph(*key)) if drawn else drawn
@@ -105,20 +109,25 @@ def _accuracy(run: Recognition, scoring: Scoring) -> Html:
 
 
 def _class_table(run: Recognition, scoring: Scoring, names: list[str]) -> Html:
-    right = scoring.known[scoring.known == scoring.predicted]
-    tallied = (run.targets, run.answers.predicted, scoring.known, scoring.predicted, right)
-    counts = np.array([np.bincount(labels, minlength=len(names)) for labels in tallied]).T.tolist()
-    lines = [
-        [
-            swatch(colour, shorten(name, 40)),
-            bar(hits / held, percent(hits / held)) if held else NOTHING,
-            percent(hits / given) if given else NOTHING,
-            *map(number, (known, held, predicted)),
-        ]
-        for colour, name, (known, predicted, held, given, hits) in zip(
-            run.legend.colours, names, counts, strict=True
-        )
-    ]
+    def by_class(labels: Ints) -> list[int]:
+        return [int(size) for size in np.bincount(labels, minlength=len(names))]
+
+    known = by_class(run.targets)
+    predicted = by_class(run.answers.predicted)
+    held_out = by_class(scoring.known)
+    named = by_class(scoring.predicted)  # among the held-out features
+    right = by_class(scoring.known[scoring.known == scoring.predicted])
+    lines = []
+    for label, name in enumerate(names):
+        recall = precision = NOTHING
+        if held_out[label] > 0:
+            share = right[label] / held_out[label]
+            recall = bar(share, percent(share))
+        if named[label] > 0:
+            precision = percent(right[label] / named[label])
+        counts = map(number, (known[label], held_out[label], predicted[label]))
+        key = swatch(run.legend.colours[label], shorten(name, 40))
+        lines.append([key, recall, precision, *counts])
     header = [tr("Class"), tr("Recall"), tr("Precision"), tr("Known"), tr("Held out")]
     return table([*header, tr("Predicted in the input")], lines, "ll")
 
@@ -127,7 +136,8 @@ def _scatter(scoring: Scoring) -> Html:
     step = 1 + (len(scoring.known) - 1) // _MOST_DOTS
 
     def draw(sheet: Any) -> None:
-        axes, ends = sheet.add_subplot(), (scoring.known.min(), scoring.known.max())
+        axes = sheet.add_subplot()
+        ends = (scoring.known.min(), scoring.known.max())
         axes.plot(ends, ends, color=SOFT, lw=0.8)
         axes.plot(scoring.known[::step], scoring.predicted[::step], ".", color=ACCENT, alpha=0.5)
         axes.set(xlabel=tr("Known"), ylabel=tr("Predicted"))

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import asdict
-from typing import Any
 
 import numpy as np
 
+from ...arraytypes import Floats
 from ...learning.examples import DecisionRule
 from ...learning.recogniser import Recogniser
 from ...progress import Progress
@@ -21,7 +21,8 @@ RuleReader = Callable[[Section, int, int], DecisionRule]
 
 
 def recognition_model(run: Recognition) -> str:
-    classes, legend = None, run.legend
+    legend = run.legend
+    classes = None
     if run.classes is not None:
         classes = SavedClasses(run.classes.levels, legend.labels, legend.colours)
     section = {"kind": "recogniser", "method": run.tool.id, **asdict(run.recogniser)}
@@ -49,7 +50,8 @@ def load_recogniser(section: Section, model: Model, read_rule: RuleReader) -> Ru
     return assign
 
 
-def read_points(section: Section, key: str, axes: int) -> Any:
+def read_points(section: Section, key: str, axes: int) -> Floats:
+    """One or more points, whose squared distances do not overflow."""
     points = section.floats(key, (None, axes))
-    section.require(key, len(points) and np.abs(points).max() < 1e150)
+    section.require(key, len(points) > 0 and np.abs(points).max() < 1e150)
     return points

@@ -1,0 +1,106 @@
+"""Chooses a property and its bound by information gain, less a price for its complexity.
+
+Gains and prices are in nats, summed over the rows. Cut k lies between the sorted values k and k+1.
+The constants were set by trial; `benchmarks/bench_recognition.py` shows what a change does.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+import scipy
+
+from ...arraytypes import Bools, Floats, Ints
+from .properties import Property, apart
+from .shapes import balls, refined, weighted_sums
+
+_PRICE_OF_A_NUMBER = 0.4  # times log(rows), for each number fitted; BIC would charge 0.5
+_OUTER_PART = 6  # a cut "through the middle" leaves at least a sixth of the rows on either side
+_LEAST_IMPROVEMENT = 1e-6  # in gain; less is rounding
+_DECIMALS = 7  # to which gains are compared, so that their last bits decide nothing
+
+
+@dataclass(frozen=True)
+class _Cuts:
+    """Every cut of some measures. Each array has a line for each measure."""
+
+    ordered: Floats  # its values, rising
+    gains: Floats  # -inf where no bound can stand
+    own_below: Ints
+
+
+def best_property(
+    points: Floats, own: Bools, kinds: list[str], price_share: float
+) -> tuple[Property, float] | None:
+    """The property that best keeps the rows `own` and sheds the others.
+
+    It comes with its worth: the information that it gives about the class, less `price_share`
+    times the price of choosing its axes and numbers. If none is worth its price, a cut through
+    the middle may still open the way, as on a chessboard, where no single cut tells anything.
+    """
+    size, width = points.shape
+    thresholds = width if "threshold" in kinds else 0  # these come first, one for each axis
+    shaped = []
+    if "linear" in kinds:
+        shaped += weighted_sums(points, own, singles=thresholds == 0)
+    if "ball" in kinds:
+        shaped += balls(points, own)
+    if thresholds == 0 and not shaped:
+        return None
+    measures = np.vstack([points.T[:thresholds], *(test.measure(points) for test in shaped)])
+    cuts = _cuts(measures, own)
+    numbers = np.array([1] * thresholds + [test.free_numbers for test in shaped])
+    prices = price_share * (1 + math.log(width) + _PRICE_OF_A_NUMBER * math.log(size) * numbers)
+
+    worths = cuts.gains.max(axis=1) - prices
+    any_pays = worths.max() > 0
+    if not any_pays:
+        outer = size // _OUTER_PART
+        cuts.gains[:, :outer] = -np.inf
+        cuts.gains[:, size - 1 - outer :] = -np.inf
+        worths = cuts.gains.max(axis=1) - prices
+    best = int(worths.round(_DECIMALS).argmax())
+    if np.isinf(worths[best]):
+        return None
+
+    if best < thresholds:
+        test = Property(np.array([best]), np.ones(1), centre=None)
+    else:
+        test = shaped[best - thresholds]
+    bounded, gain = _at_best_cut(test, cuts, best, own)
+    rival = refined(test, points, own) if any_pays and best >= thresholds else None
+    if rival is not None:
+        rival_cuts = _cuts(rival.measure(points)[None], own)
+        if rival_cuts.gains.max() > cuts.gains[best].max() + _LEAST_IMPROVEMENT:
+            bounded, gain = _at_best_cut(rival, rival_cuts, 0, own)
+    return bounded, float(gain - prices[best])
+
+
+def _at_best_cut(test: Property, cuts: _Cuts, line: int, own: Bools) -> tuple[Property, float]:
+    """The property with its bound, facing the side that is richer in own rows, and its gain."""
+    cut = int(cuts.gains[line].round(_DECIMALS).argmax())
+    bound = float(cuts.ordered[line, cut] + cuts.ordered[line, cut + 1]) / 2
+    # The share of own rows below the cut against their share of all, in whole numbers.
+    poorer_below = int(cuts.own_below[line, cut]) * len(own) < int(own.sum()) * (cut + 1)
+    return replace(test, bound=bound, above=poorer_below), float(cuts.gains[line, cut])
+
+
+def _cuts(measures: Floats, own: Bools) -> _Cuts:
+    """Sorts each line of `measures` in place, and gives the information gain of each cut."""
+    size = len(own)
+    own_count = np.count_nonzero(own)
+    order = np.argsort(measures, axis=1)  # ties in any order: no bound falls between them
+    measures.sort(axis=1)
+    below = np.arange(1, size)
+    own_below = np.cumsum(own[order], axis=1)[:, :-1]
+    # The gain is Σ n log n over the four cells of the table of side by class, less the same over
+    # its margins, plus that of its total.
+    n_log_n = scipy.special.xlogy(np.arange(size + 1), np.arange(size + 1))
+    uncut = n_log_n[own_count] + n_log_n[size - own_count] - n_log_n[size]
+    gains = n_log_n[own_below] + n_log_n[below - own_below] + n_log_n[own_count - own_below]
+    gains += n_log_n[(size - own_count - below) + own_below]
+    gains -= n_log_n[below] + n_log_n[size - below] + uncut
+    gains[~apart(measures)] = -np.inf
+    return _Cuts(measures, gains, own_below)
