@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist, pdist
 from thresholds_cases import SHAPES, sample
 
 from geotaxonomy import core
+from geotaxonomy.core.effort import Effort
 from geotaxonomy.core.errors import TaxonomyError
 from geotaxonomy.core.geo.ellipsoid import WGS84, Ellipsoid
 from geotaxonomy.core.methods.twothreshold.two_threshold import two_threshold
@@ -100,7 +101,15 @@ def test_two_threshold_on_the_globe_equals_the_plain_loop(fields):
     random, globe = np.random.default_rng(1), Ellipsoid(*WGS84)
     places = globe.points(random.uniform((-180, -90), (180, 90), (1200, 2)))
     space = Space.of(np.hstack((places, random.normal(0, 4e5, (1200, fields)))), surface=globe)
-    found = two_threshold(space, 3, 2e6, 1.8e6, 1, 0, Progress())
+    found = two_threshold(
+        space,
+        starts=3,
+        join=2e6,
+        merge=1.8e6,
+        effort=Effort(restarts=1),
+        seed=0,
+        progress=Progress(),
+    )
     order = np.random.default_rng(0).permutation(1200)
     assert same_partition(found.labels, plain_two_threshold(space, order, 3, 2e6, 1.8e6)[0])
     assert found.centres == pytest.approx(space.centres(found.labels, found.count))

@@ -11,18 +11,20 @@ import numpy as np
 
 from ...arraytypes import Floats, Ints
 from ...errors import TaxonomyError
+from ...pointers import chain_ends
 from ...progress import Progress
 from ...search.earlier import nearest_earlier
 from ...space.partition import Partition
 from ...space.space import Space
 from ...text import tr
 
-MOST_FOR_HAMMING = 100_000
+MOST_FOR_HAMMING = 100_000  # objects; no tree serves that distance, so every pair is measured
 _MOST_CHOSEN = 30  # classes, when the tool chooses the threshold
+_MARGIN = 1e-8  # of a gap: how far above it a threshold is set
 
 
 def nearest_neighbour(
-    space: Space, threshold: float | None, limit: int | None, seed: int, progress: Progress
+    space: Space, *, threshold: float | None, limit: int | None, seed: int, progress: Progress
 ) -> Partition:
     """At most `limit` classes. With neither a threshold nor a limit, the data's own threshold."""
     if space.matrix is None and not space.has_means and len(space) > MOST_FOR_HAMMING:
@@ -33,15 +35,17 @@ def nearest_neighbour(
         raise TaxonomyError(message.format(most=MOST_FOR_HAMMING, count=len(space)))
     order = np.random.default_rng(seed).permutation(len(space))
     nearest, gaps = nearest_earlier(space, order, progress.part(0, 0.95))
-    falling = np.sort(gaps)[::-1]
+    # Each gap that reaches the threshold starts a class. The first object's gap is infinite.
+    longest_first = np.sort(gaps)[::-1]
     if threshold is None and limit is None:
-        threshold = _threshold_for(falling, _clearest_count(falling))
+        threshold = _threshold_for(longest_first, _clearest_count(longest_first))
         message = tr("No distance was given, so the tool chose {distance:.10g}.")
         progress.info(message.format(distance=float(space.outward(threshold))))
     elif limit is not None and np.count_nonzero(gaps >= (threshold or 0)) > limit:
-        asked, threshold = threshold, _threshold_for(falling, limit)
+        # It is a warning only if it overrules a distance that the user gave.
+        note = progress.info if threshold is None else progress.warn
+        threshold = _threshold_for(longest_first, limit)
         message = tr("The distance was raised to {distance:.10g}, for at most {limit} classes.")
-        note = progress.info if asked is None else progress.warn
         note(message.format(distance=float(space.outward(threshold)), limit=limit))
     labels = np.empty(len(space), dtype=np.int64)
     labels[order] = _classes(nearest, gaps, threshold or 0)
@@ -50,25 +54,27 @@ def nearest_neighbour(
 
 def _classes(nearest: Ints, gaps: Floats, threshold: float) -> Ints:
     starts = gaps >= threshold
-    founders = np.where(starts, np.arange(len(gaps)), nearest)
-    while not starts[founders].all():
-        founders = founders[founders]
-    return np.asarray((np.cumsum(starts) - 1)[founders])
+    first_members = chain_ends(np.where(starts, np.arange(len(gaps)), nearest))
+    class_numbers = np.cumsum(starts) - 1
+    return np.asarray(class_numbers[first_members])
 
 
-def _threshold_for(falling: Floats, count: int) -> float:
+def _threshold_for(longest_first: Floats, count: int) -> float:
     """Just above the longest gap that must be bridged to leave no more than `count` classes.
 
     The margin keeps gaps together that differ by rounding alone, as on a regular grid, and lets
     the figure in the log, which is rounded, give the same classes again.
     """
-    if count >= len(falling):
+    if count >= len(longest_first):
         return 0.0
-    return max(float(falling[count]) * (1 + 1e-8), float(np.finfo(float).tiny))
+    return max(float(longest_first[count]) * (1 + _MARGIN), float(np.finfo(float).tiny))
 
 
-def _clearest_count(falling: Floats) -> int:
+def _clearest_count(longest_first: Floats) -> int:
     """The number of classes that lasts over the widest range of thresholds, as a ratio."""
-    gaps = falling[1 : min(_MOST_CHOSEN, len(falling) // 2) + 1]
+    gaps = longest_first[1 : min(_MOST_CHOSEN, len(longest_first) // 2) + 1]
     gaps = gaps[gaps > 0]
-    return 1 if len(gaps) < 2 else int((gaps[:-1] / gaps[1:]).round(6).argmax()) + 2
+    if len(gaps) < 2:
+        return 1
+    ratios = (gaps[:-1] / gaps[1:]).round(6)  # so that rounding does not settle a tie
+    return int(ratios.argmax()) + 2  # a threshold between the first two gaps gives two classes

@@ -12,12 +12,17 @@ import math
 import numpy as np
 
 from ...arraytypes import Floats, Ints
+from ...blocks import blocks
+from ...effort import Budget, Effort
+from ...pointers import chain_ends
 from ...progress import Progress
 from ...space.partition import Partition
+from ...space.scatter import squared_errors
 from ...space.space import Space, squared_lengths
 from ...text import tr
 from .moving_centres import (
-    Centre,
+    MOST_GRID_AXES,
+    MovingCentre,
     Point,
     absorber_in,
     as_points,
@@ -26,35 +31,54 @@ from .moving_centres import (
     index_for,
 )
 
+# These were set by trial, and `make bench` guards the speed that they give.
+_BUDGET: Budget = {0: 15_000}  # the same for any layer, so that only small ones get restarts
+_TICKS_PER_PASS = 750
+_TICKS_PER_COORDINATE = 0.5
 _LEASH = 0.2  # of the joining distance: how far a centre may stray from where it was filed
+_BLOCK_FOR_GRID = 4096  # objects between two reports of progress
+_BLOCK_FOR_LIST = 256  # the same with many axes, where each object takes longer
+
+_SAME_ERROR = 1e-9  # a pass that gains a smaller share differs by rounding alone
+_NEVER_JOIN = -1.0  # a joining distance that no centre is within
 
 
 def two_threshold(
     space: Space,
+    *,
     starts: int,
     join: float | None,
     merge: float | None,
-    restarts: int | None,
+    effort: Effort,
     seed: int,
     progress: Progress,
-    share: float = 1.0,
 ) -> Partition:
-    """The run with the least sum of squares. Distances that are None follow from the data."""
+    """The pass with the least sum of squares. Distances that are None follow from the data.
+
+    The first `starts` objects each start a class, however near they are to a centre.
+    """
     if len(space) == 1:
         return Partition(np.zeros(1, dtype=np.int64), space.points, 0.0)
     if join is None:
         join = max(_spread(space), 2 * (merge or 0))
         message = tr("No joining distance was given, so the tool chose {distance:.10g}.")
         progress.info(message.format(distance=float(space.outward(join))))
-    merge = join / 2 if merge is None else merge
-    restarts = restarts or max(int(share * 30_000 / (space.points.size + 1500)), 1)
-    rng, best = np.random.default_rng(seed), None
-    for restart in range(restarts):
+    if merge is None:
+        merge = join / 2
+    pass_ticks = _TICKS_PER_PASS + _TICKS_PER_COORDINATE * space.points.size
+    passes = effort.runs(_BUDGET, len(space), pass_ticks)
+    rng = np.random.default_rng(seed)
+    least_error = math.inf
+    for number in range(passes):
         order = rng.permutation(len(space))
-        run = _Pass(space, join, merge).run(order, starts, progress.step(restart, restarts))
-        if best is None or (run.criterion or 0) < (best.criterion or 0) * (1 - 1e-9):
-            best = run
-    return best or run
+        labels, centres = _Pass(space, join, merge).run(
+            order, starts, progress.step(number, passes)
+        )
+        error = float(squared_errors(space, labels, centres).sum())
+        if number == 0 or error < least_error * (1 - _SAME_ERROR):
+            best = Partition(labels, centres, error)
+            least_error = error
+    return best
 
 
 def _spread(space: Space) -> float:
@@ -71,36 +95,46 @@ class _Pass:
     """
 
     def __init__(self, space: Space, join: float, merge: float) -> None:
-        self.space, self.join, self.merge = space, join, merge
+        self.space = space
+        self.join = join
+        self.merge = merge
         self.leash = _LEASH * join
+        # The index must show the centres that a point could join, and those that a centre could
+        # soon merge with, even if they have strayed from where they were filed.
         rounding = 1e-12 * (join + float(np.abs(space.points).max()))
         reach = max(join, merge + self.leash) + self.leash + rounding
         self.index = index_for(space.points, reach)
-        self.distance, self.absorb = distance_in(space), absorber_in(space)
-        self.centres: list[Centre] = []
-        self.heirs: list[int] = []  # the class that each has merged into, or itself
+        self.distance = distance_in(space)
+        self.absorb = absorber_in(space)
+        self.centres: list[MovingCentre] = []
+        self.merged_into: list[int] = []  # for each class, another's number or its own
 
-    def run(self, order: Ints, starts: int, progress: Progress) -> Partition:
-        space, numbers = self.space, []
-        block = 4096 if space.points.shape[1] <= 3 else 256
-        edges = sorted({*range(0, len(order), block), min(starts, len(order))})
-        for start, objects in zip(edges, np.split(order, edges[1:]), strict=True):
-            progress(start / len(order))
-            points, weights = space.points.take(objects, axis=0), space.weights[objects]
-            numbers += self._take(points, weights, self.join if start >= starts else -1.0)
-        heirs = np.array(self.heirs)
-        while (heirs[heirs] != heirs).any():
-            heirs = heirs[heirs]
-        living, classes = np.unique(heirs, return_inverse=True)
+    def run(self, order: Ints, starts: int, progress: Progress) -> tuple[Ints, Floats]:
+        """The labels and the centres."""
+        space = self.space
+        length = _BLOCK_FOR_GRID if space.points.shape[1] <= MOST_GRID_AXES else _BLOCK_FOR_LIST
+        numbers = self._classify(order[:starts], _NEVER_JOIN, length, progress.part(0, 0))
+        numbers += self._classify(order[starts:], self.join, length, progress)
+        survivors, classes = np.unique(chain_ends(np.array(self.merged_into)), return_inverse=True)
         labels = np.empty(len(order), dtype=np.int64)
         labels[order] = classes[numbers]
-        centres = np.array([coordinates(self.centres[number].at) for number in living.tolist()])
-        error = (squared_lengths(space.points - centres.take(labels, axis=0)) * space.weights).sum()
-        return Partition(labels, centres, float(error))
+        centres = [coordinates(self.centres[number].at) for number in survivors.tolist()]
+        return labels, np.array(centres)
+
+    def _classify(self, objects: Ints, join: float, length: int, progress: Progress) -> list[int]:
+        numbers = []
+        for block in blocks(len(objects), length, progress):
+            points = self.space.points.take(objects[block], axis=0)
+            numbers += self._take(points, self.space.weights[objects[block]], join)
+        return numbers
 
     def _take(self, points: Floats, weights: Floats, join: float) -> list[int]:
         """The class that each point joins or starts."""
-        dist, absorb, flat, numbers = self.distance, self.absorb, points.shape[1] == 2, []
+        # This loop is most of the time, and local names are quicker than attributes.
+        distance = self.distance
+        absorb = self.absorb
+        in_plane = points.shape[1] == 2
+        numbers = []
         for point, total, weight, near in zip(
             as_points(points),
             as_points(points * weights[:, None]),
@@ -108,50 +142,73 @@ class _Pass:
             self.index.near_each(points),
             strict=True,
         ):
-            nearest, least = None, join
+            nearest = None
+            least_gap = join
             for centre in near:
-                gap = abs(point - centre.at) if flat else dist(point, centre.at)  # spares a call
-                if gap <= least and (gap < least or not nearest or centre.number < nearest.number):
-                    nearest, least = centre, gap
+                # In the plane, abs spares a call.
+                gap = abs(point - centre.at) if in_plane else distance(point, centre.at)
+                if gap > least_gap:
+                    continue
+                # Of centres that are equally near, the oldest wins.
+                if nearest is None or gap < least_gap or centre.number < nearest.number:
+                    nearest = centre
+                    least_gap = gap
             if nearest is None:
                 nearest = self._start(point, total, weight)
             else:
                 absorb(nearest, total, weight)
-                if dist(nearest.at, nearest.anchor) >= nearest.room:
+                if distance(nearest.at, nearest.anchor) >= nearest.room:
                     self._review(nearest)
             numbers.append(nearest.number)
         return numbers
 
-    def _start(self, point: Point, total: Point, weight: float) -> Centre:
-        centre = Centre(len(self.centres), point, total, weight)
+    def _start(self, point: Point, total: Point, weight: float) -> MovingCentre:
+        centre = MovingCentre(len(self.centres), point, total, weight)
         self.centres.append(centre)
-        self.heirs.append(centre.number)
+        self.merged_into.append(centre.number)
         self.index.file(centre)
         self._review(centre)
         return centre
 
-    def _review(self, centre: Centre) -> None:
+    def _review(self, centre: MovingCentre) -> None:
         """Merges the centre while another is too near, and gives it new room."""
-        dist, merge, leash = self.distance, self.merge, self.leash
-        while True:
-            close = [
-                (gap, other.number, other)
-                for other in self.index.near(centre.at)
-                if (gap := dist(centre.at, other.at)) < merge + 3 * leash and other is not centre
-            ]
-            if not close or (nearest := min(close))[0] >= merge:
+        neighbours = self._neighbours(centre)
+        while neighbours:
+            gap, _, nearest = min(neighbours)
+            if gap >= self.merge:
                 break
-            centre, younger = sorted((centre, nearest[2]), key=lambda either: either.number)
-            self.absorb(centre, younger.total, younger.weight)
-            self.index.remove(younger)
-            self.heirs[younger.number] = centre.number
-        room = leash - dist(centre.at, centre.filed_at)
-        if room < leash / 3:
+            centre = self._merged(centre, nearest)
+            neighbours = self._neighbours(centre)
+
+        room = self.leash - self.distance(centre.at, centre.filed_at)
+        if room < self.leash / 3:  # with so little, it would soon be reviewed again
             self.index.file(centre)
-            room = leash
-        for gap, _, other in close:
-            half = (gap - merge) * 0.499  # a little less, for rounding
+            room = self.leash
+        # Two neighbours each get half of the way that is left until they would merge.
+        for gap, _, other in neighbours:
+            half = (gap - self.merge) * 0.499  # a little less, for rounding
             room = min(room, half)
-            other.room = min(other.room - dist(other.at, other.anchor), half)
+            other.room = min(other.room - self.distance(other.at, other.anchor), half)
             other.anchor = other.at
-        centre.anchor, centre.room = centre.at, room
+        centre.anchor = centre.at
+        centre.room = room
+
+    def _neighbours(self, centre: MovingCentre) -> list[tuple[float, int, MovingCentre]]:
+        """The centres that could come too near it, each after its gap and number, to sort by."""
+        distance = self.distance
+        # This centre may move by one leash, and another from one end of its own to the other.
+        limit = self.merge + 3 * self.leash
+        neighbours = []
+        for other in self.index.near(centre.at):
+            gap = distance(centre.at, other.at)
+            if gap < limit and other is not centre:
+                neighbours.append((gap, other.number, other))
+        return neighbours
+
+    def _merged(self, one: MovingCentre, other: MovingCentre) -> MovingCentre:
+        """The older of the two, which absorbs the younger."""
+        older, younger = sorted((one, other), key=lambda centre: centre.number)
+        self.absorb(older, younger.total, younger.weight)
+        self.index.remove(younger)
+        self.merged_into[younger.number] = older.number
+        return older

@@ -14,10 +14,9 @@ def _cluster(task: Task[None]) -> Partition:
         starts=task.values["START_CLUSTERS"],
         join=task.values["JOIN_DISTANCE"],
         merge=task.values["MERGE_DISTANCE"],
-        restarts=task.effort.restarts,
+        effort=task.effort,
         seed=task.values["SEED"],
         progress=task.progress,
-        share=task.effort.share,
     )
 
 
