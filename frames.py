@@ -52,7 +52,7 @@ _NULLABLE = {"integer": "Int64", "boolean": "boolean"}
 
 
 class Results(SimpleNamespace):
-    """A run's outputs and figures under their names in lower case, and its `log`.
+    """A run's outputs and results under their names in lower case, and its `log`.
 
     An output that was not asked for is None.
     """
@@ -85,7 +85,8 @@ def _output_keyword(output: Output) -> Keyword:
 
 
 def _run(tool: Tool, keywords: dict[str, Any]) -> Results:
-    wanted = {o.name: asked for o in tool.outputs if (asked := _asked(o, keywords))}
+    asked = {output.name: _asked(output, keywords) for output in tool.outputs}
+    wanted = {name: how for name, how in asked.items() if how}
     values = checked(tool, {p.name: _value(p, keywords[p.name.lower()]) for p in tool.parameters})
     source: _FrameSource = values["INPUT"]
     progress = Progress()
@@ -146,7 +147,8 @@ class _FrameSource:
         if not isinstance(frame, pd.DataFrame):
             given = type(frame).__name__
             raise TypeError(f"{name} must be a GeoDataFrame or a DataFrame, not {given}")
-        self.name, self.frame = name, frame
+        self.name = name
+        self.frame = frame
         active = getattr(frame, "geometry", None)
         self.shapes = active if isinstance(active, geopandas.GeoSeries) else None
         self._fields = [
@@ -200,7 +202,8 @@ class _FrameSource:
 
 class _FrameCrs:
     def __init__(self, crs: pyproj.CRS) -> None:
-        self._crs, self.wkt = crs, crs.to_wkt()
+        self._crs = crs
+        self.wkt = crs.to_wkt()
         self.metres_per_unit = (
             None if crs.is_geographic else crs.axis_info[0].unit_conversion_factor
         )

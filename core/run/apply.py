@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..arraytypes import Ints
+from ..arraytypes import Array, Ints
 from ..errors import TaxonomyError
 from ..names import free_names
 from ..outputs.model.envelope import Assignment, Model, Rule, read_model
@@ -41,7 +41,8 @@ def apply_model(
     grouping = {"GROUP_FIELD": model.group_field}
     prepared = prepare(source, grouping, progress.part(0.1, 0.4), like=embedding, for_maps=False)
     log_units(embedding, progress)
-    dataset, rows = prepared.dataset, prepared.rows
+    dataset = prepared.dataset
+    rows = prepared.rows
     size = dataset.table.size
     with np.errstate(over="ignore", invalid="ignore"):
         space = prepared.space
@@ -56,20 +57,23 @@ def apply_model(
         message = tr("{count} features are unlike anything the model has seen; see UNUSUAL.")
         progress.warn(message.format(count=np.count_nonzero(unusual)))
     name = free_names([values["FIELD_NAME"] or model.field], source.field_names)[0]
-    classes = model.classes
-    if classes is None:
-        predicted = Column.of(
-            "real" if found.predicted.dtype.kind == "f" else "integer", found.predicted
-        )
-        legend = number_legend(name, found.predicted) if len(at) else None
-    else:
-        predicted = classes.values.take(found.predicted)
-        legend = Legend(name, classes.values.tolist(), classes.labels, classes.colours)
+    predicted, legend = _predicted_field(model, name, found.predicted)
     columns = [column.spread(rows[at], size) for column in (predicted, *found.columns.values())]
     columns.append(Column.of("boolean", unusual).spread(rows, size))
     added = dict(zip(free_names([name, *found.columns, "UNUSUAL"]), columns, strict=True))
     results = {"CLASS_FIELD": name, "UNCLASSIFIED": size - len(at)}
     return Result(added, {}, results, legend, dataset.table.record)
+
+
+def _predicted_field(model: Model, name: str, predicted: Array) -> tuple[Column, Legend | None]:
+    classes = model.classes
+    if classes is not None:
+        legend = Legend(name, classes.values.tolist(), classes.labels, classes.colours)
+        return classes.values.take(predicted), legend
+    column = Column.of("real" if predicted.dtype.kind == "f" else "integer", predicted)
+    if len(predicted) == 0:
+        return column, None
+    return column, number_legend(name, predicted)
 
 
 def load_model(
@@ -90,6 +94,7 @@ def load_model(
             section.text("kind", [method.rule.kind])
             rules.append(method.rule.load(section, model))
         elif isinstance(method, Learner):
+            # A model without classes predicts a number, which not every method can.
             section.require("method", model.classes or method.predicts_number)
             rules.append(load_recogniser(section, model, method.read_rule))
         else:
@@ -102,7 +107,8 @@ def _rule_of_rows(model: Model, dataset: Dataset, rows: Ints, progress: Progress
     if dataset.groups is None:
         return np.zeros(len(rows), dtype=np.int64)
     known = {group: at for at, group in enumerate(model.groups)}
-    codes, texts = dataset.groups.codes[rows], dataset.groups.texts_like(model.groups)
+    codes = dataset.groups.codes[rows]
+    texts = dataset.groups.texts_like(model.groups)
     rule_of: Ints = np.array([known.get(text, -1) for text in texts])[codes]
     unseen = codes[rule_of < 0]
     if len(unseen):
@@ -118,8 +124,12 @@ def _assign(
     rules: list[Rule], rule_of: Ints, space: Space, progress: Progress
 ) -> tuple[Ints, Assignment]:
     """The objects that have a rule, and their rules' answers."""
-    positions, answers, done = [], [], 0
-    for rule, at in zip(rules, members(rule_of + 1, len(rules) + 1)[1:], strict=True):
+    # The objects with no rule, -1, become the first group, which is dropped.
+    objects_by_rule = members(rule_of + 1, len(rules) + 1)[1:]
+    positions = []
+    answers = []
+    done = 0
+    for rule, at in zip(rules, objects_by_rule, strict=True):
         if len(at):
             stage = progress.part(done / len(space), (done + len(at)) / len(space))
             answers.append(rule(space if len(at) == len(space) else space.take(at), stage))

@@ -20,6 +20,10 @@ from ..table import Result, Table
 from ..text import tr
 from .prepare import prepare
 
+# A field with more classes than both of these may be an id or a measurement.
+_PLAUSIBLE_CLASSES = 10
+_PLAUSIBLE_CLASSES_PER_ROW = 0.5
+
 
 def evaluate_layer(
     tool: Tool, values: Values, wanted: Collection[str], progress: Progress
@@ -47,7 +51,7 @@ def evaluate_layer(
     if count == 1:
         message = tr("Every feature has the same value in “{field}”, so there is only one class.")
         progress.warn(message.format(field=field))
-    elif count > max(len(labels) / 2, 10):
+    elif count > max(_PLAUSIBLE_CLASSES, _PLAUSIBLE_CLASSES_PER_ROW * len(labels)):
         message = tr("“{field}” has {count} different values. Is it really a class field?")
         progress.warn(message.format(field=field, count=count))
     outcome = summarise(
@@ -74,10 +78,10 @@ def evaluate_layer(
         "NUM_CLUSTERS": outcome.count,
         "UNCLASSIFIED": prepared.unclassified,
         "EXPLAINED": outcome.explained,
-        "SILHOUETTE": quality.silhouette and quality.silhouette.mean,
+        "SILHOUETTE": None if quality.silhouette is None else quality.silhouette.mean,
         "PSEUDO_F": quality.pseudo_f,
-        "WILKS_LAMBDA": quality.wilks and quality.wilks.value,
-        "ADJUSTED_RAND": agreement and agreement.adjusted_rand,
+        "WILKS_LAMBDA": None if quality.wilks is None else quality.wilks.value,
+        "ADJUSTED_RAND": None if agreement is None else agreement.adjusted_rand,
     }
     return Result({}, outputs, results, outcome.legend)
 
@@ -93,13 +97,15 @@ def _agreement(outcome: Outcome, field: str) -> Agreement:
         outcome.progress.warn(message.format(count=int((~known).sum()), field=field))
     weights = outcome.dataset.weights
     weights = None if weights is None else weights[outcome.rows[known]]
-    classes, references = outcome.labels[known], keys.codes[known]
+    classes = outcome.labels[known]
+    references = keys.codes[known]
     index = adjusted_rand(classes, references, weights)
     return Agreement(classes, references, weights, keys.texts, index)
 
 
 def _log(outcome: Outcome, quality: Quality, agreement: Agreement | None) -> None:
-    info, widths = outcome.progress.info, quality.silhouette
+    info = outcome.progress.info
+    widths = quality.silhouette
     message = tr("{count} classes explain {share} of the variance.")
     info(message.format(count=outcome.count, share=percent(outcome.explained)))
     if widths is not None:

@@ -81,7 +81,8 @@ def prepare(
 
     `more_fields` are read as they are. With `needs_location`, a row needs a location even when
     only fields are compared. With `for_maps`, locations are read in any case, if there are any.
-    `choose_rows` takes the place of the usual choice of the usable rows.
+    `choose_rows` takes the place of the usual choice of the usable rows. With `like`, the
+    embedding says what is read and needed, and of these only `for_maps` applies.
     """
     reading = progress.part(0, _READING)
     if like is not None:

@@ -34,7 +34,7 @@ _ROWS_PREDICTED_PER_ROW_LEARNT = 20  # in the same time, roughly; it only paces 
 def recognise_layer(
     tool: Tool, method: Learner, values: Values, wanted: Collection[str], progress: Progress
 ) -> Result:
-    values = _settled(values, progress)
+    values = _completed_values(values, progress)
     numeric = method.wants_number(values)
     known, prepared = _prepare(values, numeric, wanted, progress.part(0, _READ))
     embedding = known.scaling
@@ -51,8 +51,7 @@ def recognise_layer(
         whole=numeric and known.dataset.table.columns[target_field(values)].kind == "integer",
         scale=scaled_by,
     )
-    learning = _ROWS_PREDICTED_PER_ROW_LEARNT * len(known.rows)
-    learnt = _READ + 0.75 * max(0.2, learning / (learning + len(prepared.rows)))
+    learnt = _done_once_learnt(len(known.rows), len(prepared.rows))
     recogniser, scoring, learnt_from = learn(
         method.trainer(values),
         method.most_rows,
@@ -86,17 +85,23 @@ def recognise_layer(
     return _result(run, method, prepared, wanted)
 
 
+def _done_once_learnt(known: int, to_predict: int) -> float:
+    """Where the progress bar stands after learning. Either stage gets a visible part of it."""
+    learning = _ROWS_PREDICTED_PER_ROW_LEARNT * known
+    return _READ + 0.75 * max(0.2, learning / (learning + to_predict))
+
+
 def _prepare(
     values: Values, numeric: bool, wanted: Collection[str], progress: Progress
 ) -> tuple[Prepared, Prepared]:
     """The features to learn from, and those to predict, on the scaling of the first."""
-    apart = values["TRAINING"] is not None
+    has_training_layer = values["TRAINING"] is not None
     known = prepare(
-        values["TRAINING"] if apart else values["INPUT"],
-        {**values, "ID_FIELD": None} if apart else values,
-        progress.part(0, 0.3 if apart else 1),
+        values["TRAINING"] if has_training_layer else values["INPUT"],
+        {**values, "ID_FIELD": None} if has_training_layer else values,
+        progress.part(0, 0.3 if has_training_layer else 1),
         more_fields=[target_field(values)],
-        for_maps=not apart,
+        for_maps=not has_training_layer,
         choose_rows=lambda dataset: known_rows(dataset, values, numeric, progress),
     )
     embedding = known.scaling
@@ -104,7 +109,7 @@ def _prepare(
         raise TaxonomyError(
             tr("The known features do not differ in any field to compare. Choose other fields.")
         )
-    if apart:
+    if has_training_layer:
         for_maps = "CENTROIDS" in wanted or "REPORT" in wanted
         rest = progress.part(0.3, 1)
         return known, prepare(values["INPUT"], values, rest, like=embedding, for_maps=for_maps)
@@ -138,19 +143,21 @@ def _result(
     )
 
 
-def _settled(values: Values, progress: Progress) -> Values:
+def _completed_values(values: Values, progress: Progress) -> Values:
     """The values without the target among the fields, and with those that a tool does not offer."""
     settled = {"METRIC": "euclidean", "FIELD_WEIGHTS": {}, **values}
     target = target_field(values)
 
-    def other(name: str) -> bool:
+    def is_not_target(name: str) -> bool:
         return name.strip().casefold() != target.strip().casefold()
 
-    if all(map(other, [*values["FIELDS"], *values["CATEGORY_FIELDS"]])):
+    if all(map(is_not_target, [*values["FIELDS"], *values["CATEGORY_FIELDS"]])):
         return settled
     for role in ("FIELDS", "CATEGORY_FIELDS"):
-        settled[role] = list(filter(other, values[role]))
-    settled["FIELD_WEIGHTS"] = {n: w for n, w in settled["FIELD_WEIGHTS"].items() if other(n)}
+        settled[role] = list(filter(is_not_target, values[role]))
+    settled["FIELD_WEIGHTS"] = {
+        n: w for n, w in settled["FIELD_WEIGHTS"].items() if is_not_target(n)
+    }
     if not settled["FIELDS"] and not settled["CATEGORY_FIELDS"]:
         message = tr("“{field}” cannot be predicted from itself. Choose other fields to compare.")
         raise TaxonomyError(message.format(field=target))

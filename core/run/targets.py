@@ -56,12 +56,19 @@ def _numbers(dataset: Dataset, name: str) -> Floats:
 
 
 def _without_faults(given: Bools, faults: dict[str, Bools], progress: Progress) -> Ints:
-    causes = [cause for cause, faulty in faults.items() if (faulty & given).any()]
-    usable = given & ~np.any([np.zeros_like(given), *faults.values()], axis=0)
+    usable = given.copy()
+    causes = []
+    for cause, faulty in faults.items():
+        if (faulty & given).any():
+            causes.append(cause)
+            usable &= ~faulty
     if causes:
         message = tr("{count} of the {known} known features cannot be learnt from: {causes}.")
-        count, known = np.count_nonzero(given & ~usable), np.count_nonzero(given)
-        message = message.format(count=count, known=known, causes="; ".join(causes))
+        message = message.format(
+            count=np.count_nonzero(given & ~usable),
+            known=np.count_nonzero(given),
+            causes="; ".join(causes),
+        )
         if not usable.any():
             raise TaxonomyError(f"{message} {tr('Fill the gaps, or compare other fields.')}")
         progress.warn(message)

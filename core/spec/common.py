@@ -257,10 +257,14 @@ def clustering_tool(
     check: Callable[[Values], None] | None = None,
 ) -> Tool:
     """A tool with the method's own parameters and outputs, and all the common ones."""
+    if CLUSTERS in parameters and MAX_CLUSTERS not in parameters:
+        parameters = (*parameters, MAX_CLUSTERS)  # CLUSTERS=0 chooses a count up to this
     if any(parameter.kind == "distance" and not parameter.advanced for parameter in parameters):
         label = tr("Number of classes, if no distance is given (0: choose for me)")
         parameters = tuple(replace(p, label=label) if p is CLUSTERS else p for p in parameters)
-    results = (NUM_CLUSTERS, CLASS_FIELD, UNCLASSIFIED, EXPLAINED)
+    results = [NUM_CLUSTERS, CLASS_FIELD, UNCLASSIFIED, EXPLAINED]
+    if criterion is not None:
+        results.append(ScalarResult("CRITERION", "number", criterion))
     return Tool(
         id=id,
         name=name,
@@ -278,9 +282,7 @@ def clustering_tool(
             FIELD_NAME,
         ),
         outputs=(OUTPUT, CENTROIDS, *outputs, OUTLINES, REPORT, MODEL),
-        results=(*results, ScalarResult("CRITERION", "number", criterion))
-        if criterion
-        else results,
+        results=tuple(results),
         method=method,
         check=check,
         example=example,

@@ -1,4 +1,4 @@
-"""What the four recognition tools share."""
+"""What the recognition tools share."""
 
 from __future__ import annotations
 

@@ -64,7 +64,8 @@ def _spell_fields_alike(tool: Tool, values: dict[str, Any]) -> None:
         return spellings.setdefault((layer, field), name)
 
     for parameter in tool.parameters:
-        layer, value = parameter.parent, values.get(parameter.name)
+        layer = parameter.parent
+        value = values.get(parameter.name)
         if values.get(layer) is None:
             continue
         if parameter.kind == "field" and value is not None:

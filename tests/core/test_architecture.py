@@ -15,6 +15,7 @@ from checkout import ROOT
 
 from geotaxonomy import core, frames
 from geotaxonomy.core.methods import all_tools
+from geotaxonomy.core.spec.common import CLUSTERS, clustering_tool
 from geotaxonomy.core.spec.tool import Parameter
 
 CORE = ROOT / "core"
@@ -148,3 +149,15 @@ def test_help_explains_every_keyword_of_frames(id):
     assert pickle.loads(pickle.dumps(function)) is function
     lines = {line.strip() for line in pydoc.plain(pydoc.render_doc(function)).splitlines()}
     assert {parameter.name.lower() for parameter in all_tools()[id].parameters} <= lines
+
+
+def test_every_folder_with_a_spec_is_a_tool_of_that_name():
+    folders = {spec.parent.name for spec in ROOT.glob("core/methods/*/spec.py")}
+    assert set(all_tools()) == folders, "a method needs an __init__.py, and its folder's name as id"
+
+
+def test_a_tool_that_can_choose_its_class_count_has_a_limit_for_it():
+    tool = clustering_tool(
+        id="new", name="New", help="", tags=(), method=object, example="", parameters=(CLUSTERS,)
+    )
+    assert "MAX_CLUSTERS" in tool.defaults()
