@@ -32,6 +32,7 @@ FID, WKB = "\1fid", "\1wkb"  # the names of these columns in a batch; no field h
 _FORMATS = ("GPKG", "ESRI Shapefile", "FlatGeobuf")
 _TYPES = (ogr.OFTInteger, ogr.OFTInteger64, ogr.OFTReal, ogr.OFTString, ogr.OFTDate)
 _SUBTYPES = (ogr.OFSTNone, ogr.OFSTBoolean, ogr.OFSTInt16, ogr.OFSTFloat32)
+_POINT = np.dtype([("little_endian", "u1"), ("type", "<u4"), ("x", "<f8"), ("y", "<f8")])  # WKB
 # Before this, a date-time loses its time zone in a batch.
 _DATETIMES_AS_TEXT = int(gdal.VersionInfo()) >= 3_11_00_00
 
@@ -121,14 +122,19 @@ class PlainFile:
             raise NotPlain
         unwanted = [name for name in stored if name not in fields]
         layer.SetIgnoredFields(unwanted if geometry else [*unwanted, "OGR_GEOMETRY"])
-        options = ["GEOMETRY_ENCODING=WKB", *["DATETIME_AS_STRING=YES"] * _DATETIMES_AS_TEXT]
-        total, done = layer.GetFeatureCount(), 0
+        options = ["GEOMETRY_ENCODING=WKB"]
+        if _DATETIMES_AS_TEXT:
+            options.append("DATETIME_AS_STRING=YES")
+        names = [FID, *(name for name in stored if name in fields)]
+        if geometry:
+            names.append(WKB)
+        total = layer.GetFeatureCount()
+        done = 0
         try:
             with layer.GetArrowStreamAsPyArrow(options) as stream:
                 for batch in stream:
                     progress(done / max(total, 1))
                     arrays = batch.flatten()  # the id, the fields in order, the geometry
-                    names = [FID, *(name for name in stored if name in fields), *[WKB] * geometry]
                     batch.validate(full=True)  # QGIS mends bytes that are not UTF-8
                     found = dict(zip(names, arrays, strict=True))
                     yield found | ({key: found[FID]} if key in fields else {})
@@ -204,11 +210,13 @@ def _unaligned(data: Array, dtype: str) -> Array:
 
 
 def _coordinates(array: Any) -> Floats:
-    if (wkb_types(array) % 1000 != 1).any():
-        raise NotPlain
     data, starts = _wkb_buffer(array)
-    numbers = _unaligned(data, "<f8")
-    found = np.column_stack((numbers[starts + 5], numbers[starts + 13]))
+    found = _packed_points(data, starts)
+    if found is None:
+        if (wkb_types(array) % 1000 != 1).any():
+            raise NotPlain
+        numbers = _unaligned(data, "<f8")
+        found = np.column_stack((numbers[starts + 5], numbers[starts + 13]))
     if np.isinf(found).any():  # an invalid geometry, which is for the user's policy to judge
         raise NotPlain
     if array.null_count == 0:
@@ -216,6 +224,18 @@ def _coordinates(array: Any) -> Floats:
     xy = np.full((len(array), 2), np.nan)
     xy[array.is_valid().to_numpy(zero_copy_only=False)] = found
     return xy
+
+
+def _packed_points(data: Array, starts: Ints) -> Floats | None:
+    """The usual case, read without an index: plain 2-D points, one after another."""
+    if len(starts) == 0 or (np.diff(starts) != _POINT.itemsize).any():
+        return None
+    if len(data) - starts[-1] < _POINT.itemsize:
+        return None
+    points = np.frombuffer(data, _POINT, len(starts), int(starts[0]))
+    if (points["little_endian"] != 1).any() or (points["type"] != ogr.wkbPoint).any():
+        return None
+    return np.column_stack((points["x"], points["y"]))
 
 
 def _require_valid(shapes: Array, absent: int, progress: Progress) -> None:

@@ -42,9 +42,11 @@ def index_holds(nodes: Sequence[tuple[int, bytes]], ids: Ints, bounds: Floats) -
 
 def _cells(nodes: list[bytes]) -> tuple[Ints, Floats, Ints]:
     """The ids in these nodes, their boxes as four rows, and where each node's cells start."""
-    counts = np.array([int.from_bytes(node[2:4], "big") for node in nodes], dtype=np.int64)
-    ends = (4 + _CELL.itemsize * counts).tolist()
-    cells = np.frombuffer(b"".join(n[4:end] for n, end in zip(nodes, ends, strict=True)), _CELL)
+    pages = np.frombuffer(b"".join(nodes), np.uint8).reshape(len(nodes), -1)  # of one size
+    counts = pages[:, 2:4].copy().view(">u2")[:, 0].astype(np.int64)
+    room = (pages.shape[1] - 4) // _CELL.itemsize * _CELL.itemsize
+    slots = pages[:, 4 : 4 + room].view(f"V{_CELL.itemsize}")  # picked faster than records
+    cells = slots[np.arange(slots.shape[1]) < counts[:, None]].view(_CELL)
     boxes = np.array([cells["box"][:, side] for side in (0, 2, 1, 3)], dtype=np.float32)
     return cells["id"].astype(np.int64), boxes, np.cumsum(counts) - counts
 
