@@ -1,7 +1,8 @@
-"""Opens GDAL datasets so that failures raise RuntimeError and the file is always closed."""
+"""GDAL's datasets: their names, and opening them so that failures raise and files are closed."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +11,13 @@ from typing import Any, Literal
 from osgeo import gdal, ogr
 
 POSTGRES_PREFIXES = ("pg:", "postgresql://")  # how GDAL's names for PostgreSQL start
+OTHER_SERVER_PREFIXES = ("mysql:", "mssql:", "odbc:", "oci:", "hana:")
+
+
+def file_behind(name: str) -> str:
+    """A name without GDAL's marks for archives: /vsizip/{a.zip}/b.shp gives a.zip/b.shp."""
+    match = re.fullmatch(r"(?:/?/vsi(?:zip|gzip|tar|7z|rar)/\{?)+(.*)", name)
+    return match[1].replace("}", "") if match else name
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
-from qgis.core import QgsProcessingAlgorithm, QgsProcessingContext
+from qgis.core import Qgis, QgsProcessingAlgorithm, QgsProcessingContext
 
 from ..core.names import free_names
 from ..core.progress import Progress
@@ -50,7 +50,10 @@ def prepare_job(
     values = checked(tool, given)
     inputs = [file for v in values.values() if isinstance(v, LayerSource) for file in v.files]
     inputs += [Origin(str(values[p.name])) for p in tool.parameters if p.kind == "file"]
-    return Job(values, resolve_destinations(algorithm, tool, parameters, context, inputs), inputs)
+    destinations = resolve_destinations(algorithm, tool, parameters, context, inputs)
+    if "OUTPUT" in destinations and values["INPUT"].wkb_type == Qgis.WkbType.Unknown:
+        destinations["OUTPUT"] = destinations["OUTPUT"].for_mixed_geometry(context)
+    return Job(values, destinations, inputs)
 
 
 def run_job(
@@ -62,8 +65,8 @@ def run_job(
 ) -> tuple[dict[str, Any], Styles]:
     values, destinations = job.values, job.destinations
     source: LayerSource = values["INPUT"]
-    if "OUTPUT" in destinations and destinations["OUTPUT"].is_geopackage:
-        values["INPUT"] = source.in_key_order()
+    if "OUTPUT" in destinations:
+        values["INPUT"] = source.for_writing(in_key_order=destinations["OUTPUT"].is_geopackage)
     if values.get("FIELD_NAME") and "OUTPUT" in destinations:
         # Settled before the run, so that every output calls the class field the same.
         limit = destinations["OUTPUT"].name_limit

@@ -11,6 +11,7 @@ from typing import Any
 from osgeo import gdal
 from qgis.core import (
     QgsDataSourceUri,
+    QgsExpression,
     QgsProject,
     QgsProviderRegistry,
     QgsVectorLayer,
@@ -18,7 +19,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QUrl
 
-from ..datasets import POSTGRES_PREFIXES
+from ..datasets import OTHER_SERVER_PREFIXES, POSTGRES_PREFIXES, file_behind
 from ..parameters import is_unset
 
 
@@ -27,14 +28,17 @@ class Origin:
     location: str  # a path, or the address of a table on a server
     table: str | None = None  # with neither a table nor a query, the whole file
     query: str = ""  # SQL that may read from other tables
-    server: str | None = None  # the provider's name, if it is no file
+    server: str | None = None  # the provider's name, if it is no file; "ogr" for GDAL's own
 
 
-def origins(layer: QgsVectorLayer | None, project: QgsProject | None) -> list[Origin]:
-    """Those of the layer itself, of its joins, and of what a virtual layer is made from."""
+def origins(layer: QgsVectorLayer, project: QgsProject | None, expression: str) -> list[Origin]:
+    """Those of the layer, and of all that its joins, virtual fields and query draw on.
+
+    `expression` is a filter that the run sets on the layer.
+    """
     found: list[Origin] = []
     seen = set()  # joins may go in a circle
-    waiting = [layer]
+    waiting = [layer, *_layers_named_in(expression)]
     while waiting:
         layer = waiting.pop()
         if not isinstance(layer, QgsVectorLayer) or layer.id() in seen:
@@ -42,6 +46,8 @@ def origins(layer: QgsVectorLayer | None, project: QgsProject | None) -> list[Or
         seen.add(layer.id())
         found += _of_address(layer.providerType(), layer.source(), waiting)
         waiting += [join.joinLayer() for join in layer.vectorJoins()]
+        for index in layer.attributeList():
+            waiting += _layers_named_in(layer.expressionField(index))
         if layer.providerType() == "virtual":
             # The provider looks for the layers that a query names in the open project.
             for owner in filter(None, (project, QgsProject.instance())):
@@ -58,6 +64,17 @@ def default_table(parts: dict[str, Any]) -> str | None:
     """The table meant by a decoded address that names none."""
     number = 0 if is_unset(parts.get("layerId")) else int(parts["layerId"])
     return dict(enumerate(table_names(parts["path"]))).get(number)
+
+
+def _layers_named_in(expression: str) -> list[Any]:
+    """As in get_feature('towns', ...). Such functions look in the open project."""
+    if "(" not in expression:
+        return []
+    return [
+        layer
+        for layer in QgsProject.instance().mapLayers().values()
+        if any(QgsExpression.quotedString(key) in expression for key in (layer.id(), layer.name()))
+    ]
 
 
 def _of_address(provider: str, address: str, layers: list[Any]) -> list[Origin]:
@@ -82,9 +99,10 @@ def _of_address(provider: str, address: str, layers: list[Any]) -> list[Origin]:
         return [Origin(address, uri.table(), uri.sql(), provider)] if uri.table() else []
     table = parts.get("layerName")
     is_database = re.search(r"(?i)^pg:|^postgresql:|\.(gpkg|sqlite|db)$", parts["path"])
-    if table is None and is_database:
+    name = parts.get("vsiPrefix", "") + parts["path"]
+    if table is None and is_database and name == parts["path"]:
         table = default_table(parts)
-    return _of_gdal(parts["path"], table, _if_query(str(parts.get("subset", ""))), set())
+    return _of_gdal(name, table, _if_query(str(parts.get("subset", ""))), set())
 
 
 def _if_query(sql: str) -> str:
@@ -95,11 +113,13 @@ def _if_query(sql: str) -> str:
 def _of_gdal(name: str, table: str | None, query: str, seen: set[Path]) -> list[Origin]:
     if name.lower().startswith(POSTGRES_PREFIXES):
         return [Origin(name, table, query, "postgres")]
+    if name.lower().startswith(OTHER_SERVER_PREFIXES):
+        return [Origin(name, table, query, "ogr")]
     if name.lstrip().startswith("<OGRVRTDataSource"):
         return _of_vrt(name, Path(), seen)
     if match := re.fullmatch(r"(?i)GPKG:(.+\.gpkg):(.+)", name):
         name, table = match.groups()
-    path = Path(re.sub(r"^[A-Za-z]{3,}:", "", name))  # a driver's name, as in CSV:towns.txt
+    path = Path(file_behind(_without_driver(name)))
     found = [Origin(str(path), table, query)]
     if path.suffix.lower() == ".dbf":
         found.append(Origin(str(path.with_suffix(".shp"))))
@@ -112,13 +132,17 @@ def _of_gdal(name: str, table: str | None, query: str, seen: set[Path]) -> list[
     return found
 
 
+def _without_driver(name: str) -> str:
+    return re.sub(r"^[A-Za-z]{3,}:", "", name)  # as in CSV:towns.txt
+
+
 def _of_vrt(xml: str, folder: Path, seen: set[Path]) -> list[Origin]:
     found = []
     for layer in _elements(gdal.ParseXMLString(xml), "ogrvrtlayer"):
         for source in _elements(layer, "srcdatasource"):
             name = _text(source, "srcdatasource")
             if _text(source, "relativetovrt").lower() not in ("", "0", "no", "false", "off"):
-                name = str(folder / re.sub(r"^[A-Za-z]{3,}:", "", name))
+                name = str(folder / _without_driver(name))
             query = _text(layer, "srcsql")
             table = None if query else _text(layer, "srclayer") or _text(layer, "name")
             found += _of_gdal(name, table, query, seen)

@@ -29,6 +29,7 @@ from ..parameters import is_unset
 from ..values import column_from_qgis, shapes_from_qgis
 from .bulk import NotPlain, plain_file
 from .crs import describe_crs
+from .keeping import Keeper, may_fit
 from .origins import origins
 from .rows import Rows, joined
 from .snapshot import Snapshot
@@ -76,28 +77,37 @@ class LayerSource:
         self.name: str = layer.name()
         self.fields = layer.fields()
         self.field_names: list[str] = self.fields.names()
-        self.wkb_type = layer.wkbType()
+        self.snapshot = Snapshot(layer, definition)
+        self.wkb_type = self.snapshot.wkb_type
         self.geometry = _GEOMETRY_KINDS.get(QgsWkbTypes.geometryType(self.wkb_type))
         self.single_points = QgsWkbTypes.flatType(self.wkb_type) == Qgis.WkbType.Point
         self.qgis_crs = layer.crs()
         self.crs = describe_crs(self.qgis_crs, context.transformContext())
-        self.files = origins(layer, context.project())
+        self.files = origins(layer, context.project(), self.snapshot.filter)
         self.edited = layer.isModified()
         self.fid_field = next((name for name in self.field_names if name.lower() == "fid"), None)
-        self.snapshot = Snapshot(layer, definition)
+        # QGIS fills a join's cache without a word of any failure, so we read those layers too.
+        self._cached_joins = [
+            Snapshot(join.joinLayer(), None)
+            for join in layer.vectorJoins()
+            if join.isUsingMemoryCache() and join.joinLayer() and join.joinLayer().isValid()
+        ]
         self._policy = _geometry_policy(definition, context)
         self.plain = plain_file(layer, definition, self._policy != _Policy.NoCheck)
         self._key_field: str | None = None
+        self._will_be_written = False
         self._text_files = TextFiles(layer)
 
-    def in_key_order(self) -> LayerSource:
-        """The same layer with its rows in the order that a GeoPackage will keep them in.
+    def for_writing(self, in_key_order: bool) -> LayerSource:
+        """The same layer, for a run that will write its features again.
 
-        That is by `fid`, if its values can be the key. Row numbers must match the output.
+        A GeoPackage keeps its rows by `fid`, if those values can be its key. Row numbers must
+        match the output, so `in_key_order` reads them in that order.
         """
-        ordered = copy(self)
-        ordered._key_field = self.fid_field
-        return ordered
+        source = copy(self)
+        source._will_be_written = True
+        source._key_field = self.fid_field if in_key_order else None
+        return source
 
     def read(self, fields: Sequence[str], shapes: bool, progress: Progress) -> Table:
         key = self._key_field
@@ -138,23 +148,31 @@ class LayerSource:
         if self.plain is not None:
             with suppress(NotPlain):
                 return self.plain.read(fields, self.single_points if shapes else None, progress)
-        request = QgsFeatureRequest().setSubsetOfAttributes(
-            [self.field_names.index(name) for name in fields]
-        )
-        if not shapes:
-            request.setFlags(request.flags() | Qgis.FeatureRequestFlag.NoGeometry)
+        for join in self._cached_joins:
+            join.require_readable(progress.part(0, 0))
+        keep = self._will_be_written and may_fit(self.snapshot.expected, len(self.field_names))
+        keeper = Keeper(keep)
+        request = QgsFeatureRequest() if keep else self._request(fields, shapes)
         parts = [self.rows_of([], fields, shapes)]
         skipped: list[int] = []
         for block in self.snapshot.blocks(request, progress):
             usable = self._valid(block, skipped) if shapes else block
             parts.append(self.rows_of(usable, fields, shapes))
+            keeper.add(usable)
         if skipped:
             message = tr(
                 "{count} features of “{layer}” have an invalid geometry and were skipped, such as "
                 "the one with the feature id {id}."
             )
             progress.warn(message.format(count=len(skipped), layer=self.name, id=skipped[0]))
-        return replace(joined(parts), skipped=frozenset(skipped))
+        return replace(joined(parts), skipped=frozenset(skipped), features=keeper.features)
+
+    def _request(self, fields: Sequence[str], shapes: bool) -> QgsFeatureRequest:
+        indices = [self.field_names.index(name) for name in fields]
+        request = QgsFeatureRequest().setSubsetOfAttributes(indices)
+        if not shapes:
+            request.setFlags(request.flags() | Qgis.FeatureRequestFlag.NoGeometry)
+        return request
 
     def _valid(self, features: list[QgsFeature], skipped: list[int]) -> list[QgsFeature]:
         """Applies Processing's policy, and adds to `skipped` the ids that it leaves out."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import shapely
+from qgis.core import QgsFeature
 
 from ...core.arraytypes import Array, Bools, Ints
 from ...core.table import Column
@@ -24,6 +25,7 @@ class Rows:
     shapes: Array | None  # as in a Table
     skipped: frozenset[int] = frozenset()  # ids with an invalid geometry
     key_order: Ints | None = None  # the Table's rows, if its `fid` is to be a GeoPackage's key
+    features: list[QgsFeature] | None = None  # whole, if they were kept for writing
 
     def __len__(self) -> int:
         return len(self.ids)

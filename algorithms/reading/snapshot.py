@@ -16,6 +16,7 @@ from qgis.core import (
     QgsVectorLayer,
     QgsVectorLayerFeatureSource,
     QgsVectorLayerSelectedFeatureSource,
+    QgsWkbTypes,
 )
 
 from ...core.progress import Progress
@@ -37,7 +38,7 @@ class Snapshot:
         self, layer: QgsVectorLayer, definition: QgsProcessingFeatureSourceDefinition | None
     ) -> None:
         self._name = layer.name()
-        self._filter = "" if definition is None else definition.filterExpression
+        self.filter = "" if definition is None else definition.filterExpression
         self._limit = -1 if definition is None else definition.featureLimit
         selected = definition is not None and definition.selectedFeaturesOnly
         self._source: Any
@@ -45,19 +46,21 @@ class Snapshot:
             self._source = QgsVectorLayerSelectedFeatureSource(layer)
         else:
             self._source = QgsVectorLayerFeatureSource(layer)
-        self._expected = layer.selectedFeatureCount() if selected else layer.featureCount()
+        self.expected = layer.selectedFeatureCount() if selected else layer.featureCount()
         self._is_text = layer.storageType() in _TEXT_FORMATS
         self._file = None
         if layer.providerType() == "ogr":
             parts = QgsProviderRegistry.instance().decodeUri("ogr", layer.source())
-            self._file = Path(parts["path"])
+            self._file = None if parts.get("vsiPrefix") else Path(parts["path"])
+        self.wkb_type = layer.wkbType()
         self._held: list[QgsFeature] | None = None
         if layer.providerType() == "virtual":
             # Its query runs on the project's layers themselves, so it is run now, and only once.
             blocks = self.blocks(QgsFeatureRequest(), Progress())
             self._held = [feature for block in blocks for feature in block]
             self._source = None
-            if not (selected or self._filter or self._limit >= 0 or layer.isModified()):
+            self.wkb_type = _true_type(self._held, self.wkb_type)
+            if not (selected or self.filter or self._limit >= 0 or layer.isModified()):
                 self._require_whole_query(layer, len(self._held))
 
     def blocks(self, request: QgsFeatureRequest, progress: Progress) -> Iterator[list[QgsFeature]]:
@@ -68,8 +71,8 @@ class Snapshot:
                 yield list(map(QgsFeature, self._held[start : start + BATCH]))
             return
         request = QgsFeatureRequest(request).setLimit(self._limit)
-        if self._filter:
-            request.setFilterExpression(self._filter)
+        if self.filter:
+            request.setFilterExpression(self.filter)
         with listening() as at_opening:
             iterator = self._source.getFeatures(request)
         done = 0
@@ -83,7 +86,7 @@ class Snapshot:
                 if len(block) < BATCH:
                     return
                 done += BATCH
-                progress(done / max(self._expected, done))
+                progress(done / max(self.expected, done))
         finally:
             iterator.close()
 
@@ -97,6 +100,13 @@ class Snapshot:
     def require_whole_file(self) -> None:
         if self._file is not None:
             require_whole_file(self._name, self._file)
+
+    def require_readable(self, progress: Progress) -> None:
+        """Reads all the attributes, only to raise if that fails."""
+        self.require_whole_file()
+        request = QgsFeatureRequest().setFlags(Qgis.FeatureRequestFlag.NoGeometry)
+        for _ in self.blocks(request, progress):
+            pass
 
     def _next_block(self, iterator: QgsFeatureIterator) -> list[QgsFeature]:
         block: list[QgsFeature] = []
@@ -114,6 +124,19 @@ class Snapshot:
 
     def _require_whole_query(self, layer: QgsVectorLayer, count: int) -> None:
         """A virtual layer's query fails in silence. Its count is exact, but may be out of date."""
-        if count != self._expected and count != layer.clone().featureCount():
+        if count != self.expected and count != layer.clone().featureCount():
             reason = tr("its query fails after {count} features, or gives another number each time")
             raise read_failure(self._name, reason.format(count=count))
+
+
+def _true_type(features: list[QgsFeature], declared: Qgis.WkbType) -> Qgis.WkbType:
+    """A virtual layer takes its geometry type from its first row, or has none to give."""
+    types = {feature.geometry().wkbType() for feature in features if feature.hasGeometry()}
+    if len(set(map(QgsWkbTypes.geometryType, types))) > 1:
+        return Qgis.WkbType.Unknown
+    if len(types) > 1:  # as when a dissolve gives some polygons and some multipolygons
+        multi_types = set(map(QgsWkbTypes.multiType, types))
+        return multi_types.pop() if len(multi_types) == 1 else Qgis.WkbType.Unknown
+    if types:
+        return types.pop()
+    return Qgis.WkbType.NoGeometry if declared == Qgis.WkbType.Unknown else declared

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,6 @@ from qgis.core import (
     QgsProcessingOutputLayerDefinition,
     QgsProcessingUtils,
     QgsProperty,
-    QgsProviderRegistry,
     QgsVectorFileWriter,
 )
 
@@ -66,6 +65,8 @@ class Destination:
     @property
     def place(self) -> object:
         """For messages. An address may hold a password."""
+        if self.provider == "ogr":
+            return self.address
         return self.path or self.server_table or self.output.label
 
     @property
@@ -77,6 +78,13 @@ class Destination:
     def definition(self) -> QgsProcessingOutputLayerDefinition:
         is_one = isinstance(self.given, QgsProcessingOutputLayerDefinition)
         return self.given if is_one else QgsProcessingOutputLayerDefinition()
+
+    def for_mixed_geometry(self, context: QgsProcessingContext) -> Destination:
+        """A temporary GeoPackage in place of a memory layer, which holds only one kind of shape."""
+        if self.path is not None or self.provider is not None:
+            return self
+        path = Path(QgsProcessingUtils.generateTempFilename(f"{self.output.name}.gpkg", context))
+        return replace(self, path=path, table=path.stem, staged=True)
 
     def load_on_completion(self, context: QgsProcessingContext, uri: str) -> None:
         """Does for a staged layer what Processing does for the sinks that it opens itself."""
@@ -124,8 +132,9 @@ def _layer_destination(output: Output, given: Any, text: str) -> Destination:
     if text == QgsProcessing.TEMPORARY_OUTPUT or text.startswith("memory:"):
         return Destination(output, given)
     if text.startswith("/vsi"):  # GDAL's archives and cloud stores, which have no renaming
-        parts = QgsProviderRegistry.instance().decodeUri("ogr", text)
-        return Destination(output, given, provider="ogr", address=parts["path"])
+        folder, _, name = text.partition("|")[0].rpartition("/")
+        address = f"{folder}/{_as_the_driver_names(Path(name))}" if name else text
+        return Destination(output, given, provider="ogr", address=address)
     provider, address = "ogr", text
     if match := re.fullmatch(r"(?s)(\w{2,}):(?://(?=\w+=))?(.*)", text):
         provider, address = match[1].lower(), match[2]
@@ -156,13 +165,18 @@ def _by_gdal_name(output: Output, given: Any, name: str, table: str | None) -> D
     path = Path(name).absolute()
     if table is not None and (path.suffix.lower() in MANY_TABLES or is_sqlite(path)):
         return Destination(output, given, path, table, staged=True)
-    if path.suffix.lower() in _SHAPEFILE:
-        path = path.with_suffix(".shp")  # as the driver will name it
-    if not QgsVectorFileWriter.driverForExtension(path.suffix):
-        path = path.with_name(path.name + ".gpkg")
+    path = _as_the_driver_names(path)
     if path.suffix.lower() == ".gpkg":
         return Destination(output, given, path, table or path.stem, staged=True)
     return Destination(output, given, path, staged=True)
+
+
+def _as_the_driver_names(path: Path) -> Path:
+    if path.suffix.lower() in _SHAPEFILE:
+        return path.with_suffix(".shp")
+    if not QgsVectorFileWriter.driverForExtension(path.suffix):
+        return path.with_name(path.name + ".gpkg")
+    return path
 
 
 def _in_postgres(output: Output, given: Any, address: str) -> Destination:

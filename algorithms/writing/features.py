@@ -24,7 +24,11 @@ def extended_features(
 ) -> Iterator[QgsFeature]:
     """The features of `rows` with the `added` columns, or an error if they are no longer those."""
     fields = source.fields.toList()
-    for features, positions in _read_again(source, rows, progress):
+    if rows.features is None:
+        blocks = _read_again(source, rows, progress)
+    else:
+        blocks = _as_kept(rows.features, progress)
+    for features, positions in blocks:
         cells = [cells_for_qgis(column.take(positions)) for column in added]
         columns = list(enumerate(cells, start=len(fields)))
         for row, feature in enumerate(features):
@@ -34,6 +38,19 @@ def extended_features(
             for index, column in columns:
                 feature.setAttribute(index, column[row])
             yield feature
+
+
+def _as_kept(
+    features: list[QgsFeature], progress: Progress
+) -> Iterator[tuple[list[QgsFeature], Ints]]:
+    """Blocks with their positions. The list is emptied, so that the output can have its memory."""
+    size = len(features)
+    features.reverse()
+    for start in range(0, size, BATCH):
+        progress(start / size)
+        block = features[: -BATCH - 1 : -1]
+        del features[-BATCH:]
+        yield block, np.arange(start, start + len(block))
 
 
 def _read_again(

@@ -16,8 +16,10 @@ from typing import Any
 from qgis.core import QgsDataSourceUri, QgsProviderConnectionException, QgsProviderRegistry
 
 from ...core.errors import TaxonomyError
+from ...core.files.sql_names import names_in, names_reached
 from ...core.text import tr
 from ..datasets import POSTGRES_PREFIXES, dataset_at
+from ..reading.origins import Origin
 
 _PATIENCE = "SET LOCAL lock_timeout = '10s'"  # an open edit session would block for ever
 _NAME_BYTES = 63  # the server cuts longer names
@@ -31,6 +33,16 @@ WHERE class.relkind IN ('v', 'm', 'f', 'p')
    OR class.oid IN (SELECT confrelid FROM pg_constraint WHERE confrelid <> conrelid)
    OR class.oid IN (SELECT refobjid FROM pg_depend WHERE classid = 'pg_rewrite'::regclass)
    OR class.oid IN (SELECT objid FROM pg_depend WHERE deptype = 'e')
+"""
+# The users' own functions and views, as one JSON list of [is a function, name, SQL].
+_DEFINITIONS = """
+SELECT coalesce(json_agg(json_build_array(is_function, name, body)), '[]')::text FROM (
+    SELECT true, proname, prosrc, pronamespace, oid FROM pg_proc
+    UNION ALL
+    SELECT false, relname, pg_get_viewdef(oid), relnamespace, oid FROM pg_class WHERE relkind = 'v'
+) AS definition (is_function, name, body, namespace, id)
+WHERE namespace NOT IN ('pg_catalog'::regnamespace, 'information_schema'::regnamespace)
+  AND id NOT IN (SELECT objid FROM pg_depend WHERE deptype = 'e')
 """
 
 
@@ -52,18 +64,38 @@ def table_at(address: str) -> ServerTable:
     return ServerTable(_database(address), schema, name)
 
 
-def tables_read(address: str, table: str | None, query: str) -> set[ServerTable]:
-    """The tables in the server's own plan for a layer: through views, queries and partitions.
+def reads(origin: Origin, table: ServerTable) -> bool:
+    """Whether a layer reads `table`, by the server's own plan, which sees through views."""
+    address = origin.location
+    plan = _plan(origin)
+    steps = list(_steps(plan))
+    if any(names_in(step.get("Remote SQL", "").replace('"', ""), [str(table)]) for step in steps):
+        return True  # through a foreign table, whose server may well be this table's
+    if _database(address) != table.database:
+        return False
+    scanned = [(step.get("Schema"), step.get("Relation Name")) for step in steps]
+    return (table.schema, table.name) in scanned or _is_read_in_function(address, plan, table)
 
-    `query` is the layer's filter, or all of its SQL.
-    """
+
+def _plan(origin: Origin) -> Any:
+    query = origin.query  # the layer's filter, or all of its SQL
     if not query.lstrip().lower().startswith(("select", "with")):
-        words = ["SELECT * FROM", _relation(address, table or "")]
+        words = ["SELECT * FROM", _relation(origin.location, origin.table or "")]
         query = " ".join([*words, "WHERE", query] if query else words)
-    plan = _ask(address, f"EXPLAIN (VERBOSE, FORMAT JSON) {query}")[0][0]
-    database = _database(address)
-    scans = _scans(json.loads(plan) if isinstance(plan, str) else plan)
-    return {ServerTable(database, scan["Schema"], scan["Relation Name"]) for scan in scans}
+    plan = _ask(origin.location, f"EXPLAIN (VERBOSE, FORMAT JSON) {query}")[0][0]
+    return json.loads(plan) if isinstance(plan, str) else plan
+
+
+def _is_read_in_function(address: str, plan: Any, table: ServerTable) -> bool:
+    """A plan names the functions that it calls, but only their source tells what they read."""
+    definitions = {table.name: ""}
+    functions = set()
+    for is_function, name, body in json.loads(_ask(address, _DEFINITIONS)[0][0]):
+        definitions[name] = f"{definitions.get(name, '')} {body}"  # one name may have several
+        if is_function:
+            functions.add(name)
+    called = names_in(json.dumps(plan, ensure_ascii=False), functions)
+    return table.name in names_reached([definitions[name] for name in called], definitions)
 
 
 def is_bound(address: str, table: ServerTable) -> bool:
@@ -142,14 +174,13 @@ def _quoted(*names: str) -> str:
     return ".".join('"' + name.replace('"', '""') + '"' for name in names if name)
 
 
-def _scans(plan: Any) -> Iterator[dict[str, Any]]:
+def _steps(plan: Any) -> Iterator[dict[str, Any]]:
     if isinstance(plan, dict):
-        if "Relation Name" in plan:
-            yield plan
+        yield plan
         plan = list(plan.values())
     if isinstance(plan, list):
-        for step in plan:
-            yield from _scans(step)
+        for part in plan:
+            yield from _steps(part)
 
 
 def _ask(address: str, sql: str) -> list[list[Any]]:

@@ -17,11 +17,13 @@ from qgis.core import QgsDataSourceUri, QgsProcessingAlgorithm, QgsProcessingCon
 
 from ...core.errors import TaxonomyError
 from ...core.files import sqlite
-from ...core.files.paths import is_within, parts_of, same_data_set, same_file
+from ...core.files.paths import is_within, parts_of, same_data_set
 from ...core.files.publication import is_read_only, write_failure
+from ...core.files.sql_names import names_in
 from ...core.names import free_names
 from ...core.spec.tool import Tool
 from ...core.text import tr
+from ..datasets import file_behind
 from ..reading.origins import Origin, table_names
 from . import postgis
 from .destinations import MANY_TABLES, Destination, destination_of
@@ -62,21 +64,21 @@ def require_replaceable(destination: Destination, inputs: Sequence[Origin] = ())
         )
     elif destination.path is not None:
         problem = _file_problem(destination.path, destination.table)
+    elif destination.provider == "ogr" and _holds_other_tables(destination.address):
+        problem = _other_tables_problem()
     if problem is not None:
         raise TaxonomyError(problem.format(output=destination.output.label, path=destination.place))
 
 
 def _replaces(destination: Destination, origin: Origin) -> bool:
     if destination.server_table is not None:
-        return origin.server == "postgres" and destination.server_table in postgis.tables_read(
-            origin.location, origin.table, origin.query
-        )
+        return origin.server == "postgres" and postgis.reads(origin, destination.server_table)
     if origin.server is not None:
-        same_kind = origin.server == destination.provider
-        return same_kind and _may_be_one_table(destination.address, origin.location)
-    theirs, ours = Path(origin.location), destination.path
+        return _may_replace_on_server(destination, origin)
+    theirs = Path(origin.location)
+    ours = destination.path
     if ours is None:
-        return destination.provider == "ogr" and same_file(Path(destination.address), theirs)
+        return destination.provider == "ogr" and _replaces_through_gdal(destination, theirs)
     if is_within(theirs, ours) or (theirs.suffix.lower() == ".gdb" and is_within(ours, theirs)):
         return True
     if not same_data_set(ours, theirs):
@@ -87,6 +89,31 @@ def _replaces(destination: Destination, origin: Origin) -> bool:
         read = sqlite.tables_read(ours, origin.table, origin.query)
         return destination.table.casefold() in read
     return bool(origin.query) or destination.table.casefold() == str(origin.table).casefold()
+
+
+def _replaces_through_gdal(destination: Destination, theirs: Path) -> bool:
+    """For a /vsi path, which is written whole, and may lie in an archive that is an input."""
+    ours = _file_of(destination)
+    return same_data_set(ours, theirs) or (is_within(ours, theirs) and not theirs.is_dir())
+
+
+def _file_of(destination: Destination) -> Path:
+    return Path(file_behind(destination.address))
+
+
+def _may_replace_on_server(destination: Destination, origin: Origin) -> bool:
+    """On servers that we cannot ask, a query or GDAL's address reads any table that it names."""
+    if destination.provider is None or destination.path or origin.server == "postgres":
+        return False
+    table = QgsDataSourceUri(destination.address).table()
+    if origin.server == "ogr":
+        return bool(table and names_in(f"{origin.location} {origin.table} {origin.query}", [table]))
+    if origin.server != destination.provider:
+        return False
+    is_query = str(origin.table).startswith("(")
+    if table and names_in(f"{origin.table} {origin.query}" if is_query else origin.query, [table]):
+        return True
+    return _may_be_one_table(destination.address, origin.location)
 
 
 def _may_be_one_table(first: str, second: str) -> bool:
@@ -120,7 +147,7 @@ def _clash(first: Destination, second: Destination) -> bool:
     if first.server_table is not None:
         return first.server_table == second.server_table
     if first.provider == "ogr":
-        return bool(first.given == second.given)
+        return same_data_set(_file_of(first), _file_of(second))
     return _may_be_one_table(first.address, second.address)
 
 
@@ -133,19 +160,24 @@ def _file_problem(path: Path, table: str | None) -> str | None:
         return tr("“{output}” would replace a raster in {path}. Choose another file or table.")
     if table is not None and sqlite.is_housekeeping(path, table):
         return tr("“{output}” would replace a system table of {path}. Choose another table.")
-    if table is None and _holds_other_tables(path):
-        return tr("“{output}” would replace {path}, which has other tables. Choose another file.")
+    if table is None and path.exists() and _holds_other_tables(str(path)):
+        return _other_tables_problem()
     if not os.access(path.parent, os.W_OK) or any(map(is_read_only, parts_of(path))):
         return tr("{path} is read-only. Choose another place for “{output}”.")
     return None
 
 
-def _holds_other_tables(path: Path) -> bool:
+def _other_tables_problem() -> str:
+    return tr("“{output}” would replace {path}, which has other tables. Choose another file.")
+
+
+def _holds_other_tables(name: str) -> bool:
     """For the formats with many tables that are written whole."""
+    path = Path(name)
     suffix = path.suffix.lower()
-    if suffix not in MANY_TABLES or not path.exists():
+    if suffix not in MANY_TABLES:
         return False
-    names = [name.casefold() for name in table_names(path)]
+    tables = [table.casefold() for table in table_names(name)]
     if suffix in (".xlsx", ".ods"):
-        return len(names) > 1
-    return names not in ([], [path.stem.casefold()])
+        return len(tables) > 1
+    return tables not in ([], [path.stem.casefold()])

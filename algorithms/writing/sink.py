@@ -20,6 +20,7 @@ from qgis.core import (
     QgsProcessingContext,
     QgsVectorFileWriter,
     QgsVectorLayer,
+    QgsWkbTypes,
 )
 
 from ...core.errors import TaxonomyError
@@ -72,6 +73,7 @@ class Sink:
                 if not (sink.addFeature if single else sink.addFeatures)(feature, fast):
                     if single:
                         require_fit(feature, layout.fields, self.destination)
+                        self._require_kind(feature, layout)
                     raise write_failure(self.place, sink.lastError())
                 count += 1
                 if mend and not feature.hasGeometry():
@@ -112,6 +114,17 @@ class Sink:
                 "address has no duplicate key values, and see the PostGIS tab of the message log."
             )
             raise TaxonomyError(message.format(place=self.place))
+
+    def _require_kind(self, refused: QgsFeature, layout: Layout) -> None:
+        """QGIS gives a file of mixed shapes the geometry type of its first."""
+        kind = QgsWkbTypes.geometryType(layout.wkb_type)
+        holds_any = kind == Qgis.GeometryType.Unknown and not self.destination.is_shapefile
+        if not holds_any and refused.hasGeometry() and refused.geometry().type() != kind:
+            message = tr(
+                "The input mixes points, lines or polygons, which “{output}” cannot hold together. "
+                "Write it to a GeoPackage, or use “Filter by geometry type” first."
+            )
+            raise TaxonomyError(message.format(output=self.destination.output.label))
 
     def _open(self, layout: Layout) -> Any:
         name = self.destination.output.name

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 import sqlite3
 from collections.abc import Collection
 from contextlib import closing
 from pathlib import Path
 
 from .paths import sqlite_uri
+from .sql_names import names_reached
 
 # The tables that GDAL makes in any GeoPackage. Others may start with "gpkg_" or "rtree_" too.
 _GEOPACKAGE_TABLES = {
@@ -69,16 +69,8 @@ def tables_read(path: Path, table: str | None, query: str) -> set[str]:
     definitions = {
         name.casefold(): sql if kind == "view" else "" for name, kind, sql in _rows(path, listing)
     }
-    found = {table.casefold()} if table else set()
-    texts = [query, *(definitions.get(name, "") for name in found)]
-    while texts:
-        text = texts.pop().casefold()
-        for name in definitions.keys() - found:
-            spellings = "|".join(map(re.escape, {name, name.replace('"', '""')}))
-            if re.search(rf"(?<!\w)({spellings})(?!\w)", text):
-                found.add(name)
-                texts.append(definitions[name])
-    return found
+    own = {table.casefold()} if table else set()
+    return own | names_reached([query, *(definitions.get(name, "") for name in own)], definitions)
 
 
 def _housekeeping(path: Path) -> set[str]:

@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 from locks import held_open, snapshot
 from osgeo import gdal, ogr
+from postgis_server import USER
 from qgis.core import (
     QgsProcessingException,
     QgsProcessingOutputLayerDefinition,
@@ -26,11 +27,7 @@ EARLIER = "CREATE TABLE classes AS SELECT 'earlier' AS note;"
 NINE_CLASSES = [1, 1, 1, 2, 2, 1, 1, 1, 2]
 
 
-@pytest.fixture(autouse=True)
-def _close_layers():
-    """QGIS keeps a failed run's traceback for good, and a layer in it crashes the exit."""
-    yield
-    QgsProject.instance().clear()
+pytestmark = pytest.mark.usefixtures("_empty_project")
 
 
 @pytest.fixture
@@ -97,8 +94,38 @@ def vrt(db):
     return QgsVectorLayer(xml, "", "ogr")
 
 
+def nested_view(db):
+    db.sql("CREATE VIEW inner_view AS TABLE towns; CREATE VIEW outer_view AS TABLE inner_view")
+    return db.uri("outer_view")
+
+
+def nested_function(db):
+    db.sql(
+        """CREATE FUNCTION inner_rows() RETURNS SETOF copied LANGUAGE plpgsql
+            AS 'BEGIN RETURN QUERY TABLE towns; END';
+        CREATE FUNCTION outer_rows() RETURNS SETOF copied LANGUAGE plpgsql
+            AS 'BEGIN RETURN QUERY SELECT * FROM inner_rows(); END';
+        CREATE VIEW computed AS SELECT * FROM outer_rows()"""
+    )
+    return db.uri("computed")
+
+
+def foreign_table(db):
+    db.sql(
+        f"""CREATE EXTENSION postgres_fdw;
+        CREATE SERVER here FOREIGN DATA WRAPPER postgres_fdw
+            OPTIONS (host '{db.host}', dbname '{db.name}');
+        CREATE USER MAPPING FOR CURRENT_USER SERVER here OPTIONS (user '{USER}');
+        CREATE FOREIGN TABLE far (id int, geom geometry(Point, 3857))
+            SERVER here OPTIONS (table_name 'towns')"""
+    )
+    return db.uri("far")
+
+
 READERS = {
-    "nested view": lambda db: db.uri("outer_view"),
+    "nested view": nested_view,
+    "function": nested_function,
+    "foreign table": foreign_table,
     "query": lambda db: QgsVectorLayer(query(db), "", "postgres"),
     "filter": filtered,
     "gdal": lambda db: QgsVectorLayer(f"PG:{db.connection}|layername=towns", "", "ogr"),
@@ -110,18 +137,15 @@ READERS = {
 
 @pytest.mark.parametrize("reader", READERS.values(), ids=READERS)
 def test_a_postgis_table_that_the_input_reads_from_is_refused(postgis, reader):
-    postgis.sql(
-        TOWNS
-        + """CREATE TABLE copied AS TABLE towns; CREATE SCHEMA results;
-        CREATE VIEW inner_view AS TABLE towns; CREATE VIEW outer_view AS TABLE inner_view"""
-    )
+    postgis.sql(TOWNS + "CREATE TABLE copied AS TABLE towns; CREATE SCHEMA results")
     source = reader(postgis)
     if isinstance(source, QgsVectorLayer):
         QgsProject.instance().addMapLayer(source)
     with pytest.raises(QgsProcessingException, match="would replace an input"):
         run("kmeans", source, OUTPUT=postgis.uri("towns"))
-    run("kmeans", source, CENTROIDS=postgis.uri("towns", schema="results"))
-    assert postgis.sql("SELECT count(*) FROM results.towns") == [["5"]]
+    name = "centres" if reader is nested_function else "towns"  # its source names no schema
+    run("kmeans", source, CENTROIDS=postgis.uri(name, schema="results"))
+    assert postgis.sql(f"SELECT count(*) FROM results.{name}") == [["5"]]
 
 
 @pytest.mark.parametrize("table", ["towns", "shown", "spatial_ref_sys"])
@@ -155,7 +179,7 @@ def test_rows_that_the_server_refuses_leave_the_earlier_table(postgis):
 def test_a_locked_file_leaves_the_earlier_postgis_table(postgis, nine, tmp_path):
     postgis.sql(EARLIER)
     save(nine, tmp_path / "a.shp")
-    with held_open(tmp_path / "a.dbf"), pytest.raises(QgsProcessingException, match=r"a\.dbf"):
+    with held_open(tmp_path / "a.dbf"), pytest.raises(QgsProcessingException, match="another"):
         run("kmeans", nine, OUTPUT=postgis.uri("classes"), CENTROIDS=tmp_path / "a.shp")
     assert postgis.sql("TABLE classes") == [["earlier"]]
 

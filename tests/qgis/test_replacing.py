@@ -8,12 +8,14 @@ from contextlib import closing
 import pytest
 from locks import held_open, snapshot
 from qgis.core import (
+    QgsField,
     QgsProcessingException,
     QgsProject,
     QgsVectorLayer,
     QgsVectorLayerJoinInfo,
     QgsVirtualLayerDefinition,
 )
+from qgis.PyQt.QtCore import QMetaType
 from samples import NINE_POINTS, ROOT
 from support import column, layer, opened, run, save
 
@@ -88,13 +90,20 @@ def long_chain_of_joins(path):
     return last
 
 
-@pytest.mark.parametrize(
-    "reader",
-    [view, query, filtered, nested_virtual, virtual_by_name, nested_vrt, long_chain_of_joins],
-)
+def virtual_field(path):
+    QgsProject.instance().addMapLayer(view(path)).setName("shown")
+    source = layer(NINE_POINTS)
+    source.addExpressionField("aggregate('shown', 'count', 1)", QgsField("n", QMetaType.Type.Int))
+    return source
+
+
+READERS = [view, query, filtered, nested_virtual, virtual_by_name, nested_vrt]
+
+
+@pytest.mark.parametrize("reader", [*READERS, long_chain_of_joins, virtual_field])
 def test_a_table_that_the_input_reads_from_is_refused_and_another_is_not(package, reader):
     source = reader(package)
-    QgsProject.instance().addMapLayer(source)  # one left in a traceback crashes the exit
+    QgsProject.instance().addMapLayer(source)
     with pytest.raises(QgsProcessingException, match="would replace an input"):
         run("kmeans", source, CENTROIDS=f"{package}|layername=towns")
     for _ in range(2):
@@ -142,9 +151,10 @@ def test_a_locked_dbf_leaves_every_output_as_it_was(package, nine, tmp_path, fir
     for name in ("a.shp", "alone.gpkg"):
         save(nine, tmp_path / name)
     before = snapshot(tmp_path)
-    with held_open(tmp_path / "a.dbf"), pytest.raises(QgsProcessingException, match=r"a\.dbf"):
+    with held_open(tmp_path / "a.dbf"), pytest.raises(QgsProcessingException) as failure:
         run("kmeans", nine, OUTPUT=tmp_path / first, CENTROIDS=tmp_path / "a.shp")
     assert snapshot(tmp_path) == before
+    failure.match(r"a\.dbf")
 
 
 def test_a_geopackage_that_is_being_read_leaves_another_as_it_was(package, nine, tmp_path):
@@ -163,6 +173,15 @@ def test_a_loaded_geopackage_that_cannot_be_moved_is_written_into(nine, tmp_path
     with held_open(path):
         result = run("kmeans", nine, CLUSTERS=2, OUTPUT=path)
     assert result.classes == [1, 1, 1, 2, 2, 1, 1, 1, 2]
+
+
+@pytest.mark.parametrize("suffix", ["gpkg", "shp", "csv"])
+def test_a_loaded_output_is_written_again_and_can_then_be_an_input(nine, tmp_path, suffix):
+    path = tmp_path / f"out.{suffix}"
+    for clusters in (2, 3):
+        result = run("kmeans", nine, CLUSTERS=clusters, OUTPUT=path)
+        loaded = QgsProject.instance().addMapLayer(opened(result["OUTPUT"]))
+        assert run("kmeans", loaded, FIELDS="CLASS_ID")["NUM_CLUSTERS"] == clusters
 
 
 WRITER = """

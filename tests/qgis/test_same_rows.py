@@ -8,21 +8,30 @@ import pytest
 from qgis.core import (
     Qgis,
     QgsApplication,
+    QgsField,
     QgsProcessingException,
+    QgsProcessingFeatureSourceDefinition,
     QgsProject,
     QgsRectangle,
     QgsVectorLayer,
 )
 from qgis.PyQt import sip
+from qgis.PyQt.QtCore import QMetaType
 from support import Log, column, desktop_context, layer, opened, run, save
 
-from geotaxonomy.algorithms.reading import bulk, reader
+from geotaxonomy.algorithms.reading import bulk, keeping, reader
 
 SIZE = 300
 OUTPUTS = ["out.gpkg", "out.shp", None]
 BOW_TIE = "Polygon((0 0, 1 1, 1 0, 0 1, 0 0))"
 
 pytestmark = pytest.mark.usefixtures("_empty_project")
+
+
+@pytest.fixture
+def _too_large_to_keep(monkeypatch):
+    """The layer is read a second time to be written, as a very large one is."""
+    monkeypatch.setattr(keeping, "MOST_BYTES", 0)
 
 
 class Meanwhile(Log):
@@ -62,7 +71,7 @@ def to(folder, output):
     return {"OUTPUT": folder / output} if output else {}
 
 
-@pytest.mark.usefixtures("_each_path")
+@pytest.mark.usefixtures("_each_path", "_too_large_to_keep")
 @pytest.mark.parametrize("output", OUTPUTS)
 @pytest.mark.parametrize(
     "edit",
@@ -83,7 +92,39 @@ def test_a_table_that_is_edited_during_the_run(tmp_path, edit, output):
     assert not list(tmp_path.glob("out.*"))
 
 
-@pytest.mark.usefixtures("_each_path")
+@pytest.mark.parametrize("output", OUTPUTS)
+def test_features_that_were_kept_are_written_as_they_were_read(tmp_path, output):
+    made = sites(3000)
+    source = save(made, tmp_path / "t.gpkg")
+    log = Meanwhile(lambda: change(source, "UPDATE t SET v = n; DELETE FROM t WHERE n % 2"))
+    result = run("kmeans", source, FIELDS=["v"], CLUSTERS=3, log=log, **to(tmp_path, output))
+    assert column(result["OUTPUT"], "v") == column(made, "v")
+    assert is_right(result["OUTPUT"])
+
+
+def test_features_that_outgrow_the_memory_for_them_are_read_again(tmp_path, monkeypatch):
+    monkeypatch.setattr(keeping, "MOST_BYTES", 3_000_000)
+    source = save(sites(3000, note=["x" * 1000] * 3000), tmp_path / "t.gpkg")
+    assert is_right(run("kmeans", source, CLUSTERS=3)["OUTPUT"])
+    log = Meanwhile(lambda: change(source, "DELETE FROM t WHERE n = 5"))
+    with pytest.raises(QgsProcessingException, match="changed while"):
+        run("kmeans", source, log=log)
+
+
+@pytest.mark.parametrize("expression", ["rand(0, 2) * 10", "(epoch(now()) + n) % 3 * 10"])
+def test_a_virtual_field_that_differs_on_each_read(expression):
+    source = layer(n=range(SIZE))
+    source.addExpressionField(expression, QgsField("v", QMetaType.Type.Double))
+    assert is_right(run("kmeans", source, FIELDS=["v"], CLUSTERS=3)["OUTPUT"])
+
+
+def test_a_filter_that_draws_a_sample():
+    source = QgsProject.instance().addMapLayer(sites())
+    some = QgsProcessingFeatureSourceDefinition(source.id(), filterExpression="rand(0, 1) = 1")
+    assert is_right(run("kmeans", some, FIELDS=["v"], CLUSTERS=3)["OUTPUT"])
+
+
+@pytest.mark.usefixtures("_each_path", "_too_large_to_keep")
 @pytest.mark.parametrize("output", OUTPUTS)
 def test_an_edit_to_a_field_that_is_only_carried_does_no_harm(tmp_path, output):
     source = save(sites(), tmp_path / "t.gpkg")
@@ -99,18 +140,21 @@ def test_a_shapefile_that_is_rewritten_during_the_run(tmp_path, monkeypatch):
         run("kmeans", source, FIELDS=["v"], log=log, OUTPUT=tmp_path / "out.gpkg")
 
 
-def test_a_postgis_view_keyed_by_row_number(postgis):
+def test_a_postgis_view_keyed_by_row_number(postgis, monkeypatch):
     postgis.sql(
         """CREATE TABLE t AS SELECT n, (n % 3 * 10)::float8 AS v FROM generate_series(1, 90) AS n;
         CREATE VIEW numbered AS SELECT row_number() OVER () AS id, v FROM t"""
     )
     source = postgis.uri("numbered", geometry=None)
-    assert is_right(run("kmeans", source, FIELDS=["v"], CLUSTERS=3)["OUTPUT"])
-    log = Meanwhile(lambda: postgis.sql("UPDATE t SET n = n WHERE n = 1"))  # moves the row last
+    log = Meanwhile(lambda: postgis.sql("UPDATE t SET n = n WHERE n = 1"))  # moves them last
+    assert is_right(run("kmeans", source, FIELDS=["v"], CLUSTERS=3, log=log)["OUTPUT"])
+    monkeypatch.setattr(keeping, "MOST_BYTES", 0)
+    log = Meanwhile(lambda: postgis.sql("UPDATE t SET n = n WHERE n = 3"))
     with pytest.raises(QgsProcessingException, match="changed while"):
         run("kmeans", source, FIELDS=["v"], CLUSTERS=3, log=log)
 
 
+@pytest.mark.usefixtures("_too_large_to_keep")
 def test_rows_that_only_change_their_order_keep_their_classes(postgis):
     postgis.sql(
         """CREATE TABLE t (id int PRIMARY KEY, v float8);
@@ -128,6 +172,34 @@ def test_a_virtual_layer_that_draws_a_sample():
     result = run("kmeans", QgsVectorLayer(query, "sample", "virtual"), FIELDS=["v"], CLUSTERS=3)
     assert len(result.classes) == 100
     assert is_right(result["OUTPUT"])
+
+
+@pytest.mark.parametrize("output", [None, "out.gpkg"])
+@pytest.mark.parametrize(
+    ("shape", "kinds"),
+    [
+        ("", set()),
+        (", CASE WHEN n < 9 THEN geometry ELSE ST_Buffer(geometry, 1) END g", {"Point", "Polygon"}),
+        (", CASE WHEN n < 9 THEN geometry ELSE ST_Multi(geometry) END g", {"Point"}),
+    ],
+    ids=["none", "mixed", "single and multi"],
+)
+def test_a_virtual_layer_without_one_geometry_type(tmp_path, shape, kinds, output):
+    QgsProject.instance().addMapLayer(sites())
+    source = QgsVectorLayer(f"?query=SELECT v{shape} FROM input", "query", "virtual")
+    written = run("kmeans", source, FIELDS=["v"], CLUSTERS=3, **to(tmp_path, output))["OUTPUT"]
+    assert len(column(written, "v")) == SIZE
+    assert is_right(written)
+    shapes = [feature.geometry() for feature in opened(written).getFeatures()]
+    assert {shape.type().name for shape in shapes if not shape.isNull()} == kinds
+
+
+def test_mixed_shapes_that_the_output_cannot_hold_are_refused_with_a_remedy(tmp_path):
+    path = tmp_path / "mixed.csv"
+    path.write_text('WKT,v\n"POINT(0 0)",1\n"LINESTRING(5 0, 5 1)",2\n"POINT(9 9)",3\n')
+    with pytest.raises(QgsProcessingException, match="Write it to a GeoPackage"):
+        run("kmeans", path, OUTPUT=tmp_path / "out.shp")
+    assert column(run("kmeans", path, OUTPUT=tmp_path / "out.gpkg")["OUTPUT"], "v") == list("123")
 
 
 @pytest.mark.parametrize("output", ["out.gpkg", None])

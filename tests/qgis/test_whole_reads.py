@@ -14,6 +14,7 @@ from qgis.core import (
     QgsProcessingFeatureSourceDefinition,
     QgsProject,
     QgsVectorLayer,
+    QgsVectorLayerJoinInfo,
 )
 from support import column, layer, opened, run, save
 
@@ -148,6 +149,21 @@ def test_every_input_layer_must_be_whole(tmp_path, name):
         "DISTANCES": ("mst", pairs),
     }[name]
     refused(sites(), tool, **parameters, **{name: damaged})
+
+
+@pytest.mark.parametrize("cached", [True, False])
+def test_a_joined_layer_must_be_whole(tmp_path, cached):
+    path = save(sites(), tmp_path / "joined.shp")
+    cut(tmp_path / "joined.dbf")
+    join = QgsVectorLayerJoinInfo()
+    join.setJoinLayer(QgsProject.instance().addMapLayer(opened(path)))
+    join.setJoinFieldName("n")
+    join.setTargetFieldName("n")
+    join.setPrefix("joined_")
+    join.setUsingMemoryCache(cached)
+    source = QgsProject.instance().addMapLayer(sites())
+    source.addJoin(join)
+    refused(source, FIELDS=["joined_v"])
 
 
 SITES = """
