@@ -47,7 +47,7 @@ class Cells:
 
     def _shadows(self, progress: Progress) -> Floats:
         """How far each cell's points reach from its centre towards each other centre."""
-        shadows = np.empty_like(self._apart)
+        shadows: Floats = np.empty_like(self._apart)
         for cell, rows in enumerate(self.members):
             progress(0)
             centre = self._centres[cell]

@@ -165,7 +165,7 @@ class _TreeSearch:
 
     def _needed_reach(self, rival: float, at: Ints) -> Floats:
         """The r² beyond which a class whose 1/w is `rival` costs more than the best so far."""
-        return self._best.cost[at] * (self._own[at] + rival)
+        return np.asarray(self._best.cost[at] * (self._own[at] + rival))
 
     def _unsure(self, rival: float, at: Ints) -> Ints:
         return at.compress(self._reach[at] * SAFE_BOUND <= self._needed_reach(rival, at))
