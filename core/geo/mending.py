@@ -2,6 +2,7 @@
 
 A shape is *torn* when it lies across the map's cut without being split there, so that an edge
 from 179° to -179° is drawn right across the map. Reprojecting a layer does that to shapes.
+On an interrupted map, a shape is torn in the same way by each inner cut that it crosses.
 """
 
 from __future__ import annotations
