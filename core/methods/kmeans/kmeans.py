@@ -21,7 +21,7 @@ from ...space.space import Space
 from ...text import tr
 from .moves import relocate, transfer
 
-# The budget and the tuning below were set by trial. tests/qgis/test_kmeans.py guards the quality
+# The budget and the tuning below were set by trial. tests/core/test_kmeans.py guards the quality
 # that they give, and `make bench` the speed.
 _BUDGET: Budget = {0: 7500, 4000: 37_860, 1_000_000: 127_500}
 _TICKS_PER_RUN = 120
