@@ -110,7 +110,11 @@ def _write(
                 sink.check_server(table.size)
             results[name] = sink.layer_id
             if result.legend is not None and result.legend.field in names:
-                legends[name] = replace(result.legend, field=names[result.legend.field])
+                legends[name] = replace(
+                    result.legend,
+                    field=names[result.legend.field],
+                    classless_field=names.get(result.legend.classless_field or ""),
+                )
         progress(0.95)  # the last moment to cancel
         results |= staging.commit(while_waiting=lambda: progress(0.95))
     for name, destination in destinations.items():

@@ -152,6 +152,8 @@ class Legend:
     labels: list[str]
     colours: list[str]
     breaks: list[float] | None = None
+    classless: str | None = None  # the label of features that were left out on purpose, as noise is
+    classless_field: str | None = None  # true for those, where others have no class either
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from typing import Any
 from qgis.core import (
     Qgis,
     QgsCategorizedSymbolRenderer,
+    QgsExpression,
     QgsFillSymbol,
     QgsGraduatedSymbolRenderer,
     QgsLineSymbol,
@@ -34,6 +35,8 @@ from ...core.text import tr
 _waiting: list[_Styler] = []
 
 _NO_CLASS = ""  # "all other values" to QGIS; a category of NULL matches nothing
+_CLASSLESS = -1  # stands for the class of a feature that was left out on purpose
+_CLASSLESS_SIZE = 0.6  # of a class's marker or line
 _CROWD = 30  # classes; with more, large centroid markers would hide the map
 _ON_TOP = {"CENTROIDS": 3, "TREE": 2, "OUTPUT": 1}  # outlines go underneath
 
@@ -69,6 +72,8 @@ def style_layer(layer: QgsVectorLayer, legend: Legend, output: str) -> None:
 
 def _by_class(legend: Legend, base: QgsSymbol, output: str) -> QgsCategorizedSymbolRenderer:
     entries = list(zip(map(_for_qt, legend.values), legend.colours, legend.labels, strict=True))
+    if output == "OUTPUT" and legend.classless is not None:
+        return _above_classless(legend, legend.classless, entries, base)
     if output == "OUTPUT":
         entries.append((_NO_CLASS, UNCLASSIFIED_COLOUR, tr("Unclassified")))
     categories = [QgsRendererCategory(v, _coloured(base, c), label) for v, c, label in entries]
@@ -76,6 +81,32 @@ def _by_class(legend: Legend, base: QgsSymbol, output: str) -> QgsCategorizedSym
         cut = QgsLineSymbol.createSimple({"line_color": "#1a1a1a", "line_style": "dash"})
         categories.append(QgsRendererCategory(_NO_CLASS, cut, tr("Cut")))
     return QgsCategorizedSymbolRenderer(legend.field, categories)
+
+
+def _above_classless(
+    legend: Legend, label: str, entries: list[tuple[Any, str, str]], base: QgsSymbol
+) -> QgsCategorizedSymbolRenderer:
+    """The classes on top, and the features that were left out small and grey beneath them."""
+    top = base.clone()
+    top.symbolLayer(0).setRenderingPass(1)
+    categories = [QgsRendererCategory(v, _coloured(top, c), text) for v, c, text in entries]
+    grey = _coloured(base, UNCLASSIFIED_COLOUR)
+    small = grey.clone()
+    if isinstance(small, QgsMarkerSymbol):
+        small.setSize(small.size() * _CLASSLESS_SIZE)
+    elif isinstance(small, QgsLineSymbol):
+        small.setWidth(small.width() * _CLASSLESS_SIZE)
+    attribute = legend.field
+    if legend.classless_field is None:
+        categories.append(QgsRendererCategory(_NO_CLASS, small, label))
+    else:
+        field, flag = map(QgsExpression.quotedColumnRef, (legend.field, legend.classless_field))
+        attribute = f"if({flag} = true, {_CLASSLESS}, {field})"
+        categories.append(QgsRendererCategory(_CLASSLESS, small, label))
+        categories.append(QgsRendererCategory(_NO_CLASS, grey, tr("Unclassified")))
+    renderer = QgsCategorizedSymbolRenderer(attribute, categories)
+    renderer.setUsingSymbolLevels(True)
+    return renderer
 
 
 def _by_range(legend: Legend, base: QgsSymbol) -> QgsGraduatedSymbolRenderer:

@@ -48,7 +48,10 @@ def describe_classes(outcome: Outcome) -> list[str]:
     groups = np.zeros(outcome.count, dtype=np.int64)
     if keys is not None:
         groups[outcome.labels] = keys.codes[outcome.rows]
-    words = [tr("all features")] if outcome.count == 1 else _describe(outcome, groups)
+    if outcome.count > 1:
+        words = _describe(outcome, groups)
+    else:
+        words = [tr("the only class") if len(outcome.classless_rows) else tr("all features")]
     if keys is None:
         return words
     alone = (np.bincount(groups) == 1).tolist()

@@ -14,7 +14,7 @@ from ..progress import Progress
 from ..reading.fields import Variable, read_keys
 from ..space.dataset import Dataset
 from ..space.embedding import Embedding, Readings
-from ..space.partition import Partition
+from ..space.partition import NO_CLASS, Classless, Partition, relabelled
 from ..space.scatter import sums_of_squares
 from ..space.space import Space, class_argmin, class_means
 from ..spec.tool import Tool, Values
@@ -31,12 +31,29 @@ _SETTLING_ERROR = 1e-14  # of the Earth's radius: putting a lone member on the s
 
 @dataclass(frozen=True)
 class Part:
-    """One group's partition. Without a group field there is just one."""
+    """One group's partition. Without a group field there is just one.
+
+    `partition`, `rows` and `space` cover all the group's usable rows, with a class or without.
+    `positions` and `labels` cover those with a class.
+    """
 
     group: int  # a level of `dataset.groups`
     positions: Ints  # of its rows among the classified rows
     partition: Partition
     classes: Ints  # the layer's class for each of the partition's own
+    rows: Ints  # of the layer
+    space: Space
+
+    @property
+    def labels(self) -> Ints:
+        """The partition's own class for each of `positions`."""
+        labels = self.partition.labels
+        return labels[labels != NO_CLASS]
+
+    @property
+    def row_classes(self) -> Ints:
+        """The layer's class for each of `rows`, or `NO_CLASS`."""
+        return relabelled(self.partition.labels, self.classes)
 
     def found_as(self, kind: type[Found]) -> Found:
         """The partition, for the method that made it and so knows its subclass."""
@@ -47,7 +64,10 @@ class Part:
 
 @dataclass(frozen=True)
 class Outcome:
-    """Arrays over rows cover the classified `rows` only. Classes count from 0."""
+    """Arrays over rows cover the classified `rows` only. Classes count from 0.
+
+    A method that leaves rows out may leave no rows and no classes at all.
+    """
 
     tool: Tool
     values: Values
@@ -63,6 +83,8 @@ class Outcome:
     parts: Sequence[Part]
     centres: Floats
     gaps: Floats  # from each row to its centre, in the space's own measure
+    classless: Classless | None  # what the usable rows without a class are, if there may be any
+    classless_rows: Ints
 
     @cached_property
     def readings(self) -> Readings:
@@ -121,7 +143,7 @@ class Outcome:
     def explained(self) -> float | None:
         """The between-class share of the total sum of squares."""
         points = self.euclidean_points
-        if points is None:
+        if points is None or self.count == 0:
             return None
         between, within = sums_of_squares(points, self.labels, self.space.weights)
         return float(between / (between + within)) if self.count > 1 and between > 0 else 0.0
@@ -139,7 +161,7 @@ class Outcome:
     @cached_property
     def descriptions(self) -> list[str]:
         """A few words on what sets each class apart."""
-        return describe_classes(self)
+        return describe_classes(self) if self.count else []
 
     @cached_property
     def class_names(self) -> list[str]:
@@ -153,7 +175,8 @@ class Outcome:
         ids = self.class_ids
         colours = class_colours(self.count)
         if (
-            ids.kind == "integer"
+            self.count
+            and ids.kind == "integer"
             and 1 <= ids.values.min() <= ids.values.max() <= _LARGEST_COLOURED_ID
         ):
             # Class 7 keeps its colour when a selection leaves out class 6.
@@ -161,7 +184,15 @@ class Outcome:
             colours = [palette[id - 1] for id in ids.values.tolist()]
         pairs = zip(self.class_names, self.descriptions, strict=True)
         labels = [f"{name}: {text}" for name, text in pairs]
-        return Legend(self.class_field, ids.tolist(), labels, colours)
+        legend = Legend(self.class_field, ids.tolist(), labels, colours)
+        if self.classless is None or len(self.classless_rows) == 0:
+            return legend
+        return with_classless(legend, self.classless, self.unusable > 0)
+
+    @property
+    def unusable(self) -> int:
+        """How many rows were set aside before any class was made."""
+        return self.dataset.table.size - len(self.rows) - len(self.classless_rows)
 
     def means_of(self, points: Floats) -> Floats:
         """Weighted class means of an array over the rows, leaving out rows with NaN."""
@@ -186,6 +217,15 @@ class Outcome:
         return np.where(votes.any(axis=1), votes.argmax(axis=1), np.nan)
 
 
+def with_classless(legend: Legend, classless: Classless, beside_unusable: bool) -> Legend:
+    """The legend of a layer in which some rows were left without a class on purpose."""
+    if not beside_unusable:
+        return replace(legend, classless=classless.label)
+    if classless.field is None:  # nothing in the layer tells the two kinds apart
+        return legend
+    return replace(legend, classless=classless.label, classless_field=classless.field)
+
+
 def summarise(
     tool: Tool,
     values: Values,
@@ -198,11 +238,20 @@ def summarise(
     progress: Progress,
     parts: Sequence[Part] = (),
     class_ids: Column | None = None,
+    classless: Classless | None = None,
 ) -> Outcome:
-    """The outcome for `labels`, in which no class may be empty."""
+    """The outcome for `labels`, in which no class may be empty. `rows` may have `NO_CLASS`."""
     count = int(labels.max()) + 1
-    if space.matrix is not None:
-        centres: Floats = np.empty((count, 0))
+    classless_rows = rows[labels == NO_CLASS]
+    if len(classless_rows):
+        classified = np.flatnonzero(labels != NO_CLASS)
+        rows = rows[classified]
+        labels = labels[classified]
+        space = space.take(classified)
+    centres: Floats = np.empty((count, space.points.shape[1]))
+    if count == 0:
+        gaps: Floats = np.empty(0)
+    elif space.matrix is not None:
         gaps = space.paired(np.arange(len(space)), space.medoids(labels, count)[labels])
     else:
         centres = space.centres(labels, count)
@@ -228,4 +277,6 @@ def summarise(
         parts,
         centres,
         gaps,
+        classless,
+        classless_rows,
     )

@@ -67,7 +67,7 @@ def _silhouette_within_groups(outcome: Outcome, progress: Progress) -> Silhouett
         rows = int(EXACT_ROWS * math.sqrt(len(space) / len(outcome.space)))
         found = silhouette(
             space,
-            part.partition.labels,
+            part.labels,
             progress.step(index, len(parts)),
             exact_rows=max(rows, _FEWEST_EXACT_ROWS),
         )

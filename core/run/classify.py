@@ -13,7 +13,7 @@ from ..count.family import Family
 from ..count.no_groups import warn_if_no_groups
 from ..progress import Progress
 from ..space.distinct import Objects, distinct
-from ..space.partition import Partition
+from ..space.partition import NO_CLASS, Partition
 from ..spec.tool import Tool
 from ..text import tr
 from .clusterer import Clusterer, Task
@@ -90,7 +90,8 @@ def _check_for_groups(task: Task[Any], progress: Progress) -> None:
 def _by_falling_size(partition: Partition, objects: Objects) -> Ints:
     """The classes by their number of rows, and those of equal size by their first object."""
     labels = partition.labels
-    sizes = np.bincount(labels[objects.of_row], minlength=partition.count)
+    sizes = partition.sizes(np.bincount(objects.of_row))
+    classified = np.flatnonzero(labels != NO_CLASS)
     first = np.full(partition.count, len(labels), dtype=np.int64)
-    np.minimum.at(first, labels, np.arange(len(labels), dtype=np.int64))
+    np.minimum.at(first, labels[classified], classified)
     return np.lexsort((first, -sizes))

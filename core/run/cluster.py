@@ -16,11 +16,11 @@ from ..outputs.model.class_rules import class_model
 from ..outputs.outcome import Outcome, Part, summarise
 from ..outputs.outlines import outline_table
 from ..outputs.quality import assess
-from ..outputs.report.classes import class_page
+from ..outputs.report.classes import class_page, classless_page
 from ..outputs.report.method_sections import MethodSection
 from ..progress import Progress
-from ..space.partition import Partition
-from ..space.space import members
+from ..space.partition import NO_CLASS, Partition, relabelled
+from ..space.space import Space, members
 from ..spec.tool import Tool, Values
 from ..table import Column, Result, Table
 from ..text import tr
@@ -38,7 +38,7 @@ def cluster_layer(
     partitions = _classify_groups(
         tool, method, values, prepared, "REPORT" in wanted, progress.part(0.3, 0.85)
     )
-    parts, labels = _numbered_across_groups(partitions, len(prepared.rows))
+    parts, labels = _numbered_across_groups(partitions, prepared)
     outcome = summarise(
         tool,
         values,
@@ -50,18 +50,26 @@ def cluster_layer(
         free_names([values["FIELD_NAME"]], source.field_names)[0],
         progress.part(0.85, 1),
         parts,
+        classless=next(filter(None, (part.partition.classless for part in parts)), None),
     )
     progress.info(tr("{count} classes.").format(count=outcome.count))
     if not outcome.weights.all():
         message = tr("Some classes hold only features of weight 0. Filter those out to avoid that.")
         progress.warn(message)
     criteria = [part.partition.criterion for part in parts if part.partition.criterion is not None]
-    results = {
+    results: dict[str, Any] = {
         "NUM_CLUSTERS": outcome.count,
         "UNCLASSIFIED": prepared.unclassified,
+        "NUM_NOISE": 0,
         "EXPLAINED": outcome.explained,
         "CRITERION": float(sum(criteria)) if criteria else None,
     }
+    if outcome.classless is not None:
+        left_out = len(outcome.classless_rows)
+        message = tr("{label}: {count} features.")
+        progress.info(message.format(label=outcome.classless.label, count=left_out))
+        counted_by = outcome.classless.result
+        results[counted_by] = (results.get(counted_by) or 0) + left_out
     return Result(
         _added_columns(method, outcome),
         _outputs(tool, method, wanted, outcome),
@@ -85,8 +93,8 @@ def _classify_groups(
     prepared: Prepared,
     reported: bool,
     progress: Progress,
-) -> dict[int, tuple[Ints, Partition]]:
-    """By group: the positions of its rows among the usable ones, and their partition."""
+) -> dict[int, tuple[Ints, Space, Partition]]:
+    """By group: the positions of its rows among the usable ones, their space and partition."""
     dataset = prepared.dataset
     size = len(prepared.rows)
     extra = None
@@ -122,7 +130,7 @@ def _classify_groups(
                 raise
             where = tr("In group “{group}”:").format(group=task.group)
             raise TaxonomyError(f"{where} {error}") from None
-        found[group] = (rows, partition)
+        found[group] = (rows, task.space, partition)
         done += len(rows)
     return dict(sorted(found.items()))
 
@@ -137,17 +145,21 @@ def _groups(prepared: Prepared) -> dict[int, Ints]:
 
 
 def _numbered_across_groups(
-    partitions: dict[int, tuple[Ints, Partition]], size: int
+    partitions: dict[int, tuple[Ints, Space, Partition]], prepared: Prepared
 ) -> tuple[list[Part], Ints]:
     """The groups' parts, and a class for each usable row, by falling size over all groups."""
-    sizes = np.concatenate([np.bincount(found.labels) for _, found in partitions.values()])
+    sizes = np.concatenate([found.sizes() for _, _, found in partitions.values()])
     numbers = np.argsort(np.argsort(-sizes, kind="stable"), kind="stable")
-    labels = np.empty(size, dtype=np.int64)
+    labels = np.empty(len(prepared.rows), dtype=np.int64)
+    classes = {}
+    for group, (rows, _, partition) in partitions.items():
+        classes[group], numbers = np.split(numbers, [partition.count])
+        labels[rows] = relabelled(partition.labels, classes[group])
+    among_classified = np.cumsum(labels != NO_CLASS, dtype=np.int64) - 1
     parts = []
-    for group, (rows, partition) in partitions.items():
-        classes, numbers = np.split(numbers, [partition.count])
-        labels[rows] = classes[partition.labels]
-        parts.append(Part(group, rows, partition, classes))
+    for group, (rows, space, partition) in partitions.items():
+        positions = among_classified[rows[partition.labels != NO_CLASS]]
+        parts.append(Part(group, positions, partition, classes[group], prepared.rows[rows], space))
     return parts, labels
 
 
@@ -157,15 +169,18 @@ def _added_columns(method: Clusterer[Any], outcome: Outcome) -> dict[str, Column
         for name, values in part.partition.columns.items():
             if name not in reals:
                 reals[name] = np.zeros(len(outcome.rows))
-            reals[name][part.positions] = values
+            reals[name][part.positions] = values[part.partition.labels != NO_CLASS]
     beside = {name: Column.of("real", values) for name, values in reals.items()}
     beside |= method.more_columns(outcome)
+    size = outcome.dataset.table.size
+    beside = {name: column.spread(outcome.rows, size) for name, column in beside.items()}
+    if outcome.classless is not None and outcome.classless.field is not None:
+        usable = np.append(outcome.rows, outcome.classless_rows)
+        left_out = np.arange(len(usable)) >= len(outcome.rows)
+        beside[outcome.classless.field] = Column.of("boolean", left_out).spread(usable, size)
     names = [outcome.class_field, *free_names(beside, [outcome.class_field])]
-    columns = [Column.of("integer", outcome.labels + 1), *beside.values()]
-    return {
-        name: column.spread(outcome.rows, outcome.dataset.table.size)
-        for name, column in zip(names, columns, strict=True)
-    }
+    classes = Column.of("integer", outcome.labels + 1).spread(outcome.rows, size)
+    return dict(zip(names, [classes, *beside.values()], strict=True))
 
 
 def _outputs(
@@ -182,5 +197,7 @@ def _outputs(
 
 
 def class_report(outcome: Outcome, method_section: MethodSection | None = None) -> str:
+    if outcome.count == 0:
+        return classless_page(outcome)
     quality = assess(outcome, outcome.progress.part(0.3, 0.5))
     return class_page(outcome, quality, method_section=method_section)

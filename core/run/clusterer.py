@@ -68,4 +68,5 @@ class Clusterer(Generic[Extra]):
     needs_location: bool = False  # even when only fields are compared
     report: MethodSection | None = None
     outputs: Mapping[str, Callable[[Outcome], Table | str]] = field(default_factory=dict)
-    more_columns: Callable[[Outcome], dict[str, Column]] = lambda outcome: {}  # for OUTPUT
+    # For OUTPUT, over the rows that have a class.
+    more_columns: Callable[[Outcome], dict[str, Column]] = lambda outcome: {}

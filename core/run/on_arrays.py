@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from ..arraytypes import Array
+from ..arraytypes import Array, Floats
 from ..errors import TaxonomyError
 from ..learning.recogniser import Recogniser, TrainingSet, learn
 from ..progress import Note, Progress
 from ..space.metrics import power_of
-from ..space.partition import Partition
+from ..space.partition import NO_CLASS, Partition
 from ..space.principal_axes import mapped, unwhitened, whitening
 from ..space.space import Space
 from ..spec import common
@@ -115,10 +115,17 @@ def _cluster(tool: Tool, method: Clusterer[Any], arguments: dict[str, Any]) -> P
     partition = classify(tool, method, task, list(space.points.T))
     centres = partition.centres
     if centres is None:
-        centres = space.centres(partition.labels, partition.count)
+        centres = _centres(space, partition)
     if matrix is not None:
         centres = unwhitened(centres, points, matrix)
     return replace(partition, centres=centres)
+
+
+def _centres(space: Space, partition: Partition) -> Floats:
+    if partition.count == 0:
+        return space.points[:0]
+    classified = np.flatnonzero(partition.labels != NO_CLASS)
+    return space.take(classified).centres(partition.labels[classified], partition.count)
 
 
 def _fit(tool: Tool, method: Learner, arguments: dict[str, Any]) -> Fitted:

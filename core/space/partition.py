@@ -8,10 +8,25 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from ..arraytypes import Floats, Ints
+from ..text import tr
 from .distinct import Objects
 
 if TYPE_CHECKING:
     from typing import Self
+
+NO_CLASS = -1  # the label of an object that a method leaves out
+
+
+@dataclass(frozen=True)
+class Classless:
+    """What the objects are that a method leaves without a class."""
+
+    label: str  # in the legend, the log and the report
+    field: str | None = None  # a field of OUTPUT that is true for them
+    result: str = "UNCLASSIFIED"  # the result that counts them
+
+
+NOISE = Classless(tr("Noise"), field="NOISE", result="NUM_NOISE")
 
 
 @dataclass(frozen=True)
@@ -28,6 +43,9 @@ class Candidates:
 class Partition:
     """A class for each object, from 0, with no class empty.
 
+    A method that may leave objects out labels them `NO_CLASS`, and says in `classless` what they
+    are, even in a run that has none. It may leave out all.
+
     A method that finds more, such as a tree, gives a subclass. That extends `renumbered` if what
     it adds goes by class, and `over_rows` if it goes by object.
     """
@@ -41,17 +59,22 @@ class Partition:
     columns: dict[str, Floats] = field(default_factory=dict)  # more fields for OUTPUT
     candidates: Candidates | None = None
     found_order: Ints | None = None  # once renumbered: the classes as the method ordered them
+    classless: Classless | None = field(default=None, kw_only=True)
 
     @property
     def count(self) -> int:
         return int(np.max(self.labels)) + 1
+
+    def sizes(self, amounts: Floats | Ints | None = None) -> Floats:
+        """Each class's number of objects, or its sum of `amounts`."""
+        return np.bincount(self.labels + 1, amounts, self.count + 1)[1:].astype(float)
 
     def renumbered(self, order: Ints) -> Self:
         """The same classes, with class `order[n]` as the new class n."""
         new_number = np.argsort(order, kind="stable")
         return replace(
             self,
-            labels=new_number[self.labels],
+            labels=relabelled(self.labels, new_number),
             centres=None if self.centres is None else self.centres[order],
             found_order=new_number,
         )
@@ -60,3 +83,8 @@ class Partition:
         """The partition of the rows for which the `objects` stand."""
         columns = {name: column[objects.of_row] for name, column in self.columns.items()}
         return replace(self, labels=self.labels[objects.of_row], columns=columns)
+
+
+def relabelled(labels: Ints, new_labels: Ints) -> Ints:
+    """`new_labels[labels]`, in which an object without a class still has none."""
+    return np.append(new_labels, NO_CLASS)[labels]

@@ -226,6 +226,7 @@ MODEL = Output(
 NUM_CLUSTERS = ScalarResult("NUM_CLUSTERS", "number", tr("Number of classes"))
 CLASS_FIELD = ScalarResult("CLASS_FIELD", "text", tr("Name of the class field"))
 UNCLASSIFIED = ScalarResult("UNCLASSIFIED", "number", tr("Features left unclassified"))
+NUM_NOISE = ScalarResult("NUM_NOISE", "number", tr("Features that are noise"))
 EXPLAINED = ScalarResult("EXPLAINED", "number", tr("Share of variance between classes"))
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ...arraytypes import Bools, Floats, Ints
+from ...errors import TaxonomyError
 from ...progress import Progress
 from ...search.centres import nearest_centres
 from ...search.point_index import nearest_saved
@@ -16,6 +17,7 @@ from ...search.queries import query_blocks
 from ...space.distinct import distinct
 from ...space.space import LARGEST_VALUE, Space
 from ...table import Column
+from ...text import tr
 from ..outcome import Outcome, Part
 from .envelope import Assignment, Model, Rule, SavedClasses, model_text
 from .reach import centre_reach, member_reach
@@ -35,10 +37,15 @@ def class_model(outcome: Outcome, rule: SavedRule) -> str:
     """The MODEL output of a clustering tool, with one rule for each group."""
     if outcome.embedding is None:
         raise TypeError("only a clustering of points has a model")
+    if outcome.count == 0:
+        raise TaxonomyError(
+            tr("No class was found, so there is no model to save. Skip that output.")
+        )
     groups = outcome.dataset.groups
+    parts = [part for part in outcome.parts if len(part.classes)]
     sections = []
-    for number, part in enumerate(outcome.parts):
-        progress = outcome.progress.step(number, len(outcome.parts))
+    for number, part in enumerate(parts):
+        progress = outcome.progress.step(number, len(parts))
         progress(0)
         sections.append({"kind": rule.kind, **rule.save(outcome, part, progress)})
     return model_text(
@@ -47,7 +54,7 @@ def class_model(outcome: Outcome, rule: SavedRule) -> str:
         outcome.embedding,
         SavedClasses(outcome.class_ids, outcome.legend.labels, outcome.legend.colours),
         sections,
-        [] if groups is None else [groups.texts[part.group] for part in outcome.parts],
+        [] if groups is None else [groups.texts[part.group] for part in parts],
     )
 
 
@@ -66,7 +73,7 @@ def save_centre_rule(outcome: Outcome, part: Part, progress: Progress) -> dict[s
     classes = part.classes[order]
     centres = outcome.centres[classes]
     # The partition's labels, as positions in that order.
-    labels = np.argsort(order, kind="stable")[part.partition.labels]
+    labels = np.argsort(order, kind="stable")[part.labels]
     reach = centre_reach(_space_of(outcome, part), labels, outcome.gaps[part.positions], centres)
     return {"classes": classes, "centres": centres, "reach": reach}
 
@@ -76,7 +83,7 @@ def save_member_rule(outcome: Outcome, part: Part, progress: Progress) -> dict[s
     # parted identical rows, the largest of their classes stands for them.
     space = _space_of(outcome, part)
     objects = distinct(list(space.points.T))
-    labels = part.partition.labels[objects.order]
+    labels = part.labels[objects.order]
     labels = np.minimum.reduceat(labels, np.flatnonzero(objects.first))
     space = space.take(objects.rows)
     return {

@@ -59,7 +59,7 @@ def class_page(
     dataset = outcome.dataset
     progress = outcome.progress
     title = tr("{layer}: {count} classes") if outcome.count > 1 else tr("{layer}: one class")
-    map_ = class_map(dataset, outcome.rows, outcome.labels, key.colours, key.names)
+    map_ = _map(outcome, key)
     progress(0.6)
     return page(
         title.format(layer=shorten(dataset.source.name), count=number(outcome.count)),
@@ -76,6 +76,31 @@ def class_page(
         separation_section(outcome, key, progress.part(0.85, 1)),
         settings_section(outcome.tool, outcome.values),
         log_section(progress.notes),
+    )
+
+
+def classless_page(outcome: Outcome) -> str:
+    """The page of a run that left every feature without a class."""
+    notes = outcome.progress.notes
+    return page(
+        tr("{layer}: no classes").format(layer=shorten(outcome.dataset.source.name)),
+        _subtitle(outcome),
+        tiles(_feature_counts(outcome)),
+        warning_boxes(notes),
+        _map(outcome, ClassKey.of(outcome)),
+        settings_section(outcome.tool, outcome.values),
+        log_section(notes),
+    )
+
+
+def _map(outcome: Outcome, key: ClassKey) -> Html:
+    return class_map(
+        outcome.dataset,
+        outcome.rows,
+        outcome.labels,
+        key.colours,
+        key.names,
+        classless=outcome.legend.classless,
     )
 
 
@@ -101,11 +126,17 @@ def _subtitle(outcome: Outcome) -> str:
     return text.format(tool=outcome.tool.name, field=outcome.class_field, fields=fields)
 
 
-def _headlines(outcome: Outcome, quality: Quality) -> list[tuple[str, str]]:
+def _feature_counts(outcome: Outcome) -> list[tuple[str, str]]:
     pairs = [(number(len(outcome.rows)), tr("features classified"))]
-    left_out = outcome.dataset.table.size - len(outcome.rows)
-    if left_out:
-        pairs.append((number(left_out), tr("left out")))
+    if outcome.classless is not None:
+        pairs.append((number(len(outcome.classless_rows)), outcome.classless.label.lower()))
+    if outcome.unusable:
+        pairs.append((number(outcome.unusable), tr("left out")))
+    return pairs
+
+
+def _headlines(outcome: Outcome, quality: Quality) -> list[tuple[str, str]]:
+    pairs = _feature_counts(outcome)
     pairs.append((number(outcome.count), tr("classes") if outcome.count > 1 else tr("class")))
     if len(outcome.parts) > 1:
         pairs.append((number(len(outcome.parts)), tr("groups")))
@@ -152,9 +183,10 @@ def _typical_column(outcome: Outcome, shown: Ints) -> _TableColumn:
 
 def _size_columns(outcome: Outcome, shown: Ints) -> list[_TableColumn]:
     counts = outcome.sizes[shown].tolist()
+    usable = len(outcome.rows) + len(outcome.classless_rows)
     columns: list[_TableColumn] = [
         (tr("Size"), [number(count) for count in counts]),
-        (tr("Share"), [percent(count / len(outcome.rows)) for count in counts]),
+        (tr("Share"), [percent(count / usable) for count in counts]),
     ]
     # By field, so that one that is both the weight and the size gets one column.
     sums: dict[str, Array] = {}

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import shapely
 
-from ...arraytypes import Array, Floats, Ints
+from ...arraytypes import Array, Bools, Floats, Ints
 from ...geo.ellipsoid import UNIT_SPHERE
 from ...geo.mending import mended
 from ...geo.sheet import lonlat_of
@@ -28,6 +28,7 @@ _MOST_SHAPES = 150_000  # more lines or polygons are drawn as points
 _MOST_VERTICES = 3_000_000  # likewise, once simplified
 _SIMPLIFY_FROM = 300_000  # vertices
 _MOST_BORDERED = 3000  # polygons; borders would drown smaller ones
+_BENEATH_AREA = 0.4  # of a dot, for one that has no class
 _MOST_NAMES = 60  # classes that are named on the map
 _MIXED_SHARE = 0.45  # of the scatter, within classes; with more, they stand in no one place
 _WORLDWIDE_COSINE = -0.1  # a feature further from the middle, about 96°, needs a map of the world
@@ -48,10 +49,12 @@ def class_map(
     colours: Sequence[str],
     names: Sequence[str] | None = None,
     caption: str | None = None,
+    classless: str | None = None,
 ) -> Html:
     """The layer with `rows` coloured by `labels` and the others grey; nothing without geometry.
 
-    `names` are written on classes that stand in one place.
+    `names` are written on classes that stand in one place. `classless` says what the others are,
+    if they were left out on purpose; they are then drawn small, beneath the classes.
     """
     if dataset.xy is None or dataset.readings.places is None:
         return Html()
@@ -62,7 +65,9 @@ def class_map(
     classes[rows] = labels + 1
     palette = [UNCLASSIFIED_COLOUR, *colours]
     sentences = [caption or tr("The colours are those of the output layers.")]
-    if (classes[located] == 0).any():
+    if classless is not None:
+        sentences.append(tr("Grey: {label}.").format(label=classless.lower()))
+    elif (classes[located] == 0).any():
         sentences.append(tr("Unclassified features are grey."))
     shapes = _drawable_shapes(dataset, located)
     if shapes is None and len(located) > _MOST_POINTS:
@@ -79,7 +84,7 @@ def class_map(
     def draw(sheet: Any) -> None:
         axes = map_axes(sheet, extent)
         if paths is None:
-            draw_points(axes, xy, classes, palette)
+            draw_points(axes, xy, classes, palette, None if classless is None else classes == 0)
         else:
             _draw_paths(axes, paths, palette, dataset.table.geometry == "polygon", len(xy))
         if dataset.ground is not None:
@@ -144,7 +149,9 @@ def map_axes(sheet: Any, extent: Floats) -> Any:
     return axes
 
 
-def draw_points(axes: Any, xy: Floats, classes: Ints, palette: Sequence[str]) -> None:
+def draw_points(
+    axes: Any, xy: Floats, classes: Ints, palette: Sequence[str], beneath: Bools | None = None
+) -> None:
     from matplotlib.colors import to_rgba_array
 
     # Scrambled by position, so that no class covers another and row order changes nothing.
@@ -152,7 +159,12 @@ def draw_points(axes: Any, xy: Floats, classes: Ints, palette: Sequence[str]) ->
     scrambled = np.sin(1e4 * xy @ (1, 0.618) / extent)
     order = np.lexsort((classes, scrambled))
     area = float(np.clip(40_000 / len(xy), 2.5, 42))  # of a dot, in square points
-    axes.scatter(*xy[order].T, area, to_rgba_array(palette)[classes[order]], lw=0, zorder=2)
+    colours = to_rgba_array(palette)[classes]
+    if beneath is not None:
+        small = order[beneath[order]]
+        axes.scatter(*xy[small].T, area * _BENEATH_AREA, colours[small], lw=0, zorder=1.5)
+        order = order[~beneath[order]]
+    axes.scatter(*xy[order].T, area, colours[order], lw=0, zorder=2)
 
 
 def sample_rows(xy: Floats, rows: Ints, classes: Ints) -> Ints:
