@@ -23,7 +23,7 @@ def centroid_table(outcome: Outcome) -> Table:
 
 
 def class_columns(outcome: Outcome) -> dict[str, Column]:
-    """The class field, the summary fields, and the class means of the layer's own fields."""
+    """The class field, the summary fields, the loads, and the means of the layer's own fields."""
     dataset = outcome.dataset
     spreads = (outcome.weights, outcome.radii, outcome.mean_distances, outcome.variances)
     summary = [
@@ -31,6 +31,7 @@ def class_columns(outcome: Outcome) -> dict[str, Column]:
         Column.of("integer", outcome.sizes),
         *(Column.of("real", values) for values in spreads),
         dataset.ids.take(outcome.typical_rows),
+        *(Column.of("real", load) for load in outcome.loads.values()),
     ]
     own_fields = {
         name: mean_column(outcome.readings.variables[name], means)
@@ -41,7 +42,7 @@ def class_columns(outcome: Outcome) -> dict[str, Column]:
         name = outcome.values["GROUP_FIELD"]
         own_fields.pop(name, None)  # the group comes first, and as itself rather than as a mean
         own_fields = {name: groups, **own_fields}
-    names = free_names([outcome.class_field, *SUMMARY_FIELDS, *own_fields])
+    names = free_names([outcome.class_field, *SUMMARY_FIELDS, *outcome.loads, *own_fields])
     return dict(zip(names, [outcome.class_ids, *summary, *own_fields.values()], strict=True))
 
 

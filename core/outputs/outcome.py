@@ -108,6 +108,16 @@ class Outcome:
         return np.asarray(np.bincount(self.labels, given[self.rows], self.count), dtype=float)
 
     @cached_property
+    def loads(self) -> dict[str, Floats]:
+        """Each class's sum of the size field and of the second one, under their outputs' names."""
+        given = {"LOAD": self.dataset.sizes, "LOAD_2": self.dataset.second_sizes}
+        return {
+            name: np.asarray(np.bincount(self.labels, sizes[self.rows], self.count), dtype=float)
+            for name, sizes in given.items()
+            if sizes is not None
+        }
+
+    @cached_property
     def radii(self) -> Floats:
         radii = np.zeros(self.count)
         np.maximum.at(radii, self.labels, self.distances)

@@ -38,6 +38,7 @@ class Dataset:
     ground: Ground | None
     weights: Floats | None
     sizes: Floats | None
+    second_sizes: Floats | None
     groups: Keys | None
     feature_names: FeatureNames
     fields: FieldReader  # for the raw columns of `table`
@@ -64,6 +65,8 @@ class Dataset:
             found[tr("no weight")] = np.isnan(self.weights)
         if self.sizes is not None:
             found[tr("no size")] = np.isnan(self.sizes)
+        if self.second_sizes is not None:
+            found[tr("no second size")] = np.isnan(self.second_sizes)
         if self.groups is not None:
             found[tr("no group")] = self.groups.codes < 0
         return found
@@ -79,10 +82,11 @@ class _Roles:
     group: str | None = None
     weight: str | None = None
     size: str | None = None
+    second_size: str | None = None
 
     @property
     def amounts(self) -> list[str]:
-        return [name for name in (self.weight, self.size) if name]
+        return [name for name in (self.weight, self.size, self.second_size) if name]
 
     @property
     def names(self) -> list[str]:
@@ -109,6 +113,7 @@ def read_dataset(
         group=values.get("GROUP_FIELD"),
         weight=values.get("WEIGHT_FIELD"),
         size=values.get("SIZE_FIELD"),
+        second_size=values.get("SECOND_SIZE_FIELD"),
     )
     shapes = shapes and source.geometry is not None
     table = read_fields(source, [*roles.names, *more_fields], shapes, progress.part(0, 0.8))
@@ -183,6 +188,7 @@ def _from_fields(
         ground=None,
         weights=amounts[roles.weight].values if roles.weight else None,
         sizes=amounts[roles.size].values if roles.size else None,
+        second_sizes=amounts[roles.second_size].values if roles.second_size else None,
         groups=read_keys(table.columns[roles.group]) if roles.group else None,
         feature_names=feature_names,
         fields=fields,

@@ -1,7 +1,8 @@
 """The parameters of the tools that limit the size of a class."""
 
+from ..errors import TaxonomyError
 from ..text import tr
-from .tool import Parameter
+from .tool import Parameter, Values
 
 MIN_SIZE = Parameter(
     "MIN_SIZE",
@@ -21,3 +22,29 @@ SIZE_FIELD = Parameter(
     ),
     optional=True,
 )
+MAX_SIZE = Parameter(
+    "MAX_SIZE",
+    "number",
+    tr("Largest class size"),
+    tr("No class has more features than this, or a larger sum of the size field."),
+    optional=True,
+    above=0,
+)
+SECOND_SIZE_FIELD = Parameter(
+    "SECOND_SIZE_FIELD",
+    "field",
+    tr("Second size field"),
+    tr("Such as sales beside visits. Its sums are made equal too, within the tolerance."),
+    optional=True,
+)
+
+
+def check_size_order(values: Values) -> None:
+    least = values["MIN_SIZE"]
+    most = values["MAX_SIZE"]
+    if least is not None and most is not None and least > most:
+        message = tr(
+            "The smallest size (MIN_SIZE, {least:.15g}) is above the largest (MAX_SIZE, "
+            "{most:.15g}). Swap them."
+        )
+        raise TaxonomyError(message.format(least=least, most=most))

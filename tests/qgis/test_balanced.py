@@ -36,6 +36,7 @@ def test_equal_sums_keep_the_tolerance(hundred):
     result = run("balanced", hundred, SIZE_FIELD="people", CLUSTERS=4, TOLERANCE=1)
     totals = np.bincount(result.classes, column(hundred, "people"))[1:]
     assert np.abs(totals / totals.mean() - 1).max() <= 0.01
+    assert column(result["CENTROIDS"], "LOAD") == pytest.approx(totals)
 
 
 @pytest.mark.parametrize(

@@ -6,21 +6,14 @@ from dataclasses import replace
 
 from ...errors import TaxonomyError
 from ...spec.common import CLUSTERS, SEED, clustering_tool
-from ...spec.sizes import MIN_SIZE, SIZE_FIELD
+from ...spec.sizes import MAX_SIZE, MIN_SIZE, SIZE_FIELD, check_size_order
 from ...spec.tool import Parameter, Values
 from ...text import tr
 
 
 def _check(values: Values) -> None:
-    least = values["MIN_SIZE"]
-    most = values["MAX_SIZE"]
-    if least is not None and most is not None and least > most:
-        message = tr(
-            "The smallest size (MIN_SIZE, {least:.15g}) is above the largest (MAX_SIZE, "
-            "{most:.15g}). Swap them."
-        )
-        raise TaxonomyError(message.format(least=least, most=most))
-    if values["CLUSTERS"] == 0 and not least and most is None:
+    check_size_order(values)
+    if values["CLUSTERS"] == 0 and not values["MIN_SIZE"] and values["MAX_SIZE"] is None:
         raise TaxonomyError(
             tr(
                 "With 0 classes the number follows from the size limits, but there are none. "
@@ -68,14 +61,7 @@ TOOL = clustering_tool(
             optional=True,
         ),
         MIN_SIZE,
-        Parameter(
-            "MAX_SIZE",
-            "number",
-            tr("Largest class size"),
-            tr("No class has more features than this, or a larger sum of the size field."),
-            optional=True,
-            above=0,
-        ),
+        MAX_SIZE,
         SIZE_FIELD,
         Parameter(
             "TOLERANCE",

@@ -192,9 +192,9 @@ def _size_columns(outcome: Outcome, shown: Ints) -> list[_TableColumn]:
     sums: dict[str, Array] = {}
     if outcome.values.get("WEIGHT_FIELD"):
         sums[outcome.values["WEIGHT_FIELD"]] = outcome.weights
-    if outcome.dataset.sizes is not None:
-        sizes = outcome.dataset.sizes[outcome.rows]
-        sums[outcome.values["SIZE_FIELD"]] = np.bincount(outcome.labels, sizes)
+    for load, parameter in (("LOAD", "SIZE_FIELD"), ("LOAD_2", "SECOND_SIZE_FIELD")):
+        if load in outcome.loads:
+            sums[outcome.values[parameter]] = outcome.loads[load]
     for name, totals in sums.items():
         heading = tr("Total {field}").format(field=shorten(name, 40))
         columns.append((heading, [number(total) for total in totals[shown].tolist()]))
