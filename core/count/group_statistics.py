@@ -35,10 +35,10 @@ _FEWEST_ROWS_PER_CLASS = 4
 _LLOYD_STARTS = 2
 _LLOYD_TOLERANCE = 1e-3
 
-# A gap counts only if the part on each side has 4 points or more, and a 25th of them all.
-# Otherwise any stray point would make one.
+# A merge of single linkage counts as a gap only if both clusters that it joins have this many
+# points, and this share of them all. Otherwise any stray point would make one.
 _FEWEST_IN_PART = 4
-_MOST_PARTS = 25
+_LEAST_PART_SHARE = 0.04
 
 _ABOVE_ZERO = 1e-12  # keeps a logarithm finite
 
@@ -96,6 +96,6 @@ def _gap_and_crowding(points: Floats) -> tuple[float, float]:
 
     node_sizes = np.append(np.ones(len(points)), merges[:, 3])
     smaller_parts = node_sizes[merges[:, :2].astype(int)].min(axis=1)
-    sizeable = smaller_parts >= max(_FEWEST_IN_PART, len(points) / _MOST_PARTS)
+    sizeable = smaller_parts >= max(_FEWEST_IN_PART, len(points) * _LEAST_PART_SHARE)
     widest = log_lengths[sizeable].max(initial=long_edge)
     return float(widest - long_edge), float(-short_edge)

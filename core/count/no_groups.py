@@ -10,7 +10,7 @@ on the data itself, in the manner of the gap statistic (Tibshirani, Walther and 
 4. A statistic *beats* a shape if it exceeds the mean of those clouds by more than a margin.
 
 The data has groups if one and the same statistic beats every shape. Otherwise the user is warned.
-The check never changes a class.
+The check never changes a class. run/classify.py makes it only for a report or a chosen class count.
 
 The constants of these three files were set by trial, not derived, so the test has no stated
 significance level. tests/core/test_class_count.py guards them, and `benchmarks/bench_reuse.py

@@ -1,12 +1,12 @@
 """K-means within size limits, also called constrained or capacitated k-means.
 
 It seeks the classes with the least *error*, the weighted sum of squared distances to the centres,
-among those whose sizes all lie within the limits. A class's size is its count of objects
+among those whose sizes all lie within the limits. A class's size is its number of objects
 (`limits.counted`), or the sum of their sizes. The *breach* is how far sizes lie outside the limits.
 
-Counts that arithmetic allows can always be met. Sums are a bin-packing problem, so the search can
-fail. It then tries other class counts if it may, then gives up compactness, and last raises an
-error. It never returns classes that breach the limits.
+Limits on the number of objects can always be met, if arithmetic allows them. Limits on sums are a
+bin-packing problem, so the search can fail. It then tries other class counts if it may, or gives
+up compactness, and last raises an error. It never returns classes that breach the limits.
 
 The files, from the outside in:
 
@@ -79,7 +79,13 @@ def balanced(
 def _best_of_counts(
     problem: Problem, counts: list[int], effort: Effort, seed: int, progress: Progress
 ) -> Solution | None:
-    """The first count that fits, unless it is strained and a near one is far more compact."""
+    """Tries the class counts in turn, and stops at the first of these:
+
+    - compact classes that fit the limits without strain;
+    - after strained ones, a count that is too far from the first, or hardly more compact;
+    - with nothing found yet, scattered classes that fit. A small problem gives up compactness so
+      before it tries another count, and a large one only at the last count.
+    """
     best: Solution | None = None
     for count in counts:
         if best is not None and abs(count - counts[0]) > _COUNT_LEEWAY * counts[0]:

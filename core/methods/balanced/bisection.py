@@ -16,7 +16,7 @@ _NEIGHBOURHOOD_CUT = (0.35, 0.65)  # the range of the share of the classes on on
 
 
 def bisected(problem: Problem, count: int, rng: np.random.Generator, progress: Progress) -> Ints:
-    """Counts always end within the limits, and sums of sizes near them. No class is empty."""
+    """Meets limits on the number of objects, and comes near those on sums. No class is empty."""
     labels = np.empty(len(problem), dtype=np.int64)
     waiting = [(np.arange(len(labels)), count)]  # objects, and the classes to make of them
     done = 0

@@ -39,7 +39,7 @@ FINE = Precision(2e-5, calm_steps=3)
 _MOST_STEPS = 200
 _CLEARLY_NEARER = 0.7  # times the least breach so far: sums that are nearer have made progress
 _ROUNDING_STEPS = 8
-_WIDEST_MARGIN_STEP = 20  # a rounding step narrows the limits by at most one part in so many
+_STEPS_ACROSS_LIMITS = 20  # a rounding step narrows the limits by at most one such step
 _MENDING_STEPS = 20  # exchanges after the rounding
 _MENDING_STEPS_PER_CLASS = 2
 
@@ -127,7 +127,7 @@ class BoundedLloyd:
         limits = self.problem.limits
         mean = float(np.clip(sizes.sum() / self.count, limits.least, limits.most))
         half_an_object = float(np.median(sizes)) / 2
-        margin = steps * min(half_an_object, (limits.most - limits.least) / _WIDEST_MARGIN_STEP)
+        margin = steps * min(half_an_object, (limits.most - limits.least) / _STEPS_ACROSS_LIMITS)
         least = min(limits.least + margin, (limits.least + mean) / 2)
         most = max(limits.most - margin, (limits.most + mean) / 2)
         return Limits(least, most, counted=False)

@@ -143,8 +143,8 @@ def _counts_to_try(demand: Demand, sizes: Floats, limits: Limits, possible: rang
 
 def _packable_counts(sizes: Floats, limits: Limits, possible: range) -> range:
     """Without the counts that large objects rule out, unless that leaves none."""
-    # Two objects of over half the largest size cannot share a class, and one that is above the
-    # smallest size still fills only one.
+    # Two objects that are each over half of MAX_SIZE cannot share a class. And an object that is
+    # above MIN_SIZE still fills only one class.
     fewest = max(possible[0], int(np.count_nonzero(limits.most * (1 + ROUNDING) < 2 * sizes)))
     filling = math.fsum(np.minimum(sizes, limits.least))
     most = min(possible[-1], most_classes(filling, limits.least, len(sizes)))

@@ -43,7 +43,7 @@ _KMEANS_PASS = 1  # counted from 0: the one that tries k-means whatever the budg
 
 _SMALLEST_SAMPLE = 3000  # objects on which starts are compared
 _SAMPLE_PER_CLASS = 60
-_MOST_STARTS = 12  # and one more for so many objects:
+_BASE_START_CAP = 12  # the cap on starts rises by one for so many objects:
 _OBJECTS_PER_START = 8
 _AGREEING_STARTS = 4  # if the first so many end in the same classes, no more are tried
 _KMEANS_EFFORT = Effort(share=0.2)
@@ -52,7 +52,7 @@ _KMEANS_EFFORT = Effort(share=0.2)
 def compact_classes(
     problem: Problem, count: int, effort: Effort, rng: np.random.Generator, progress: Progress
 ) -> Solution:
-    """Counts always end within the limits. Sums of sizes may not."""
+    """Limits on the number of objects are always met. Limits on sums of sizes may not be."""
     labels = bisected(problem, count, rng, progress.part(0, 0.1))
     found = problem.solution(labels, count)
     if count in (1, len(problem)):
@@ -176,7 +176,7 @@ def _from_many_starts(lloyd: BoundedLloyd, starts: int, progress: Progress) -> l
     solution so far with one centre moved.
     """
     problem = lloyd.problem
-    starts = min(starts, _MOST_STARTS + len(problem) // _OBJECTS_PER_START)
+    starts = min(starts, _BASE_START_CAP + len(problem) // _OBJECTS_PER_START)
     bisections = 1 + starts // 4
     found: list[Solution] = []
     for number in range(starts):

@@ -1,9 +1,9 @@
 """Assigns objects to centres within size limits, as a cheapest flow between the classes.
 
 Each class has a price, and an object prefers the class with the least squared distance plus
-price. Every object offers one move, to the class it likes best after its own. A small linear
-programme takes the cheapest set of offers that keeps the limits, and its dual values are the
-next prices. When no offer gains at those prices, the assignment is the best there is.
+price. Every object offers one move, to the class it likes best among a random part of those near
+it. A small linear programme takes the cheapest set of offers that keeps the limits, and its dual
+values are the next prices. One round proves nothing: the caller repeats it until the gains stall.
 
 This is the transportation problem. What flows is size, so prices are error per unit of size, and
 so is an offer's *rate*: what the move adds to the error, over the object's size. A class that too
@@ -64,6 +64,7 @@ def reassign(
     # Sort the offers by their pair of classes, and within a pair by their rate.
     rates = costs[movers] / sizes[movers]
     # With at most 255 classes a pair fits in 16 bits, which numpy sorts by radix.
+    # 16 bits sort by radix. They hold every pair, as at most 255 classes come here together.
     pairs = (labels[movers] * count + targets[movers]).astype(np.uint16)
     order = np.argsort(rates, kind="stable")
     order = order[np.argsort(pairs[order], kind="stable")]

@@ -31,7 +31,7 @@ from .index import FreeObjects, Sphere, sphere_tree
 # The budget and the tuning below were set by trial. tests/qgis/test_forel.py guards the quality
 # that they give, and `make bench` the speed.
 BUDGET: Budget = {
-    1000: 70_000,  # small layers must answer at once
+    1000: 70_000,  # a step on purpose: layers up to this size must answer at once
     1001: 170_000,
     1500: 295_000,
     2000: 470_000,
@@ -145,7 +145,10 @@ def one_pass(
 
 
 def layer_size(space: Space, effort: Effort) -> float:
-    """The size at which to read `BUDGET`: a group takes its share of the whole layer's."""
+    """The size at which to read `BUDGET`: a group takes its share of the whole layer's.
+
+    A trial of a class count has a tenth of the effort, and so counts as a tenth of a larger layer.
+    """
     return len(space) / effort.share
 
 

@@ -108,7 +108,9 @@ class RadiusSearch:
             if best is not None and self._is_done(best, clusters, bracket.scattered_trials, ticks):
                 break
             bracket.advance(count, rng)
-        found = (best or latest).partition
+        if best is None:  # an abandoned pass has a last class that fits no sphere
+            best = one_pass(space, bracket.radius, starts, progress.part(1, 1), self._tree)
+        found = best.partition
         _log_radius(space, found, clusters, progress)
         return replace(found, radius_trials=_trial_table(space, trials))
 

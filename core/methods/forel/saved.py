@@ -88,7 +88,8 @@ def _first_of_nearest(
         workers=-1 if len(points) > _WORTH_THREADS else 1,
     )
     may_be_more = spheres[:, -1] != no_sphere
-    # On the very surface, only FOREL's own arithmetic gives FOREL's answer.
+    # The tree may round either way on the very surface, so measure those again. The saved radius
+    # already has the slack that keeps a member on the rim inside.
     row, column = np.nonzero((gaps > radius * (1 - _ROUNDING)) & (spheres != no_sphere))
     outside = squared_lengths(points[row] - centres[spheres[row, column]]) > radius**2
     spheres[row[outside], column[outside]] = no_sphere
