@@ -8,8 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arraytypes import Floats
+from ..reading.dates import DAY
 from ..reading.fields import Variable
 from ..table import Kind
+
+# Dates and times are held in milliseconds. Unscaled, they are compared in days and in hours.
+UNSCALED_UNITS: dict[Kind, int] = {"date": DAY, "datetime": DAY, "time": DAY // 24}
 
 
 @dataclass(frozen=True)
@@ -92,7 +96,7 @@ def _number_coding(variable: Variable, present: Floats, scaling: str, weight: fl
         scale = (upper - lower) or deviation  # a field that is mostly one value has no IQR
     elif scaling == "none":
         shift = 0.0
-        scale = 1 / unit
+        scale = UNSCALED_UNITS.get(variable.kind, 1) / unit
     else:
         shift = mean
         scale = deviation

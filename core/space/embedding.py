@@ -15,7 +15,7 @@ from ..progress import Progress
 from ..reading.fields import Variable
 from ..spec.tool import Values
 from ..text import tr
-from .coding import Coding, fit_coding, total_variance
+from .coding import UNSCALED_UNITS, Coding, fit_coding, total_variance
 from .metrics import power_of, stretch
 from .principal_axes import mapped, whitening
 from .space import HAMMING, Space
@@ -145,9 +145,20 @@ def _fit_codings(readings: Readings, values: Values, progress: Progress) -> list
             progress.warn(tr("Field “{field}” is constant and was left out.").format(field=name))
         elif weight > 0:
             codings.append(replace(coding, verbatim=name in values["CATEGORY_FIELDS"]))
+    if values["SCALING"] == "none" and values["METRIC"] not in ("hamming", "mahalanobis"):
+        _log_time_units(codings, progress)
     if values["SCALING"] == "zscore":
         return codings
     return _categories_scaled_like_numbers(codings, readings)
+
+
+def _log_time_units(codings: list[Coding], progress: Progress) -> None:
+    in_days = tr("Field “{field}” is not scaled, so its distances are in days.")
+    in_hours = tr("Field “{field}” is not scaled, so its distances are in hours.")
+    for coding in codings:
+        if coding.levels is None and coding.kind in UNSCALED_UNITS:
+            message = in_hours if coding.kind == "time" else in_days
+            progress.info(message.format(field=coding.name))
 
 
 def _categories_scaled_like_numbers(codings: list[Coding], readings: Readings) -> list[Coding]:

@@ -14,7 +14,7 @@ from ..reading.fields import Variable
 from ..reading.spelling import Spellings
 from ..table import Column, Source
 from ..text import tr
-from .coding import Coding
+from .coding import UNSCALED_UNITS, Coding
 
 _CLOCKS = {"date": "date", "datetime": "date", "time": "time"}  # other types are plain numbers
 _HIGH_SPREADS = 3  # above the mean, where a value is high but still ordinary
@@ -23,7 +23,7 @@ _SAME_PLANET = 0.01  # the share by which the radii of two ellipsoids of one pla
 
 def ordinary_values(coding: Coding) -> tuple[float, float]:
     """The mean that was learnt and a high value. A low one could be a negative that never was."""
-    unscaled = coding.shift == 0 and coding.scale == 1
+    unscaled = coding.shift == 0 and coding.scale in (1, UNSCALED_UNITS.get(coding.kind))
     spread = abs(coding.fill) if unscaled else coding.scale
     return coding.fill, coding.fill + _HIGH_SPREADS * spread
 
