@@ -11,12 +11,13 @@ import numpy as np
 
 from ..arraytypes import Array, Bools, Floats, Ints
 from ..progress import Progress
-from ..space.distinct import Objects, distinct
+from ..space.distinct import distinct
 from ..space.space import members
 
+FOLDS = 5
 TIE = 1e-9  # scores closer than this differ by rounding alone
 _KEPT_OF_A_CLASS = 10  # rows that a sample keeps of even the rarest class: two for each fold
-_FEWEST_TO_MERGE = 30  # distinct rows; with fewer, keeping copies together leaves folds too coarse
+_ROWS_WORTH_A_BLOCK = 3  # rows of one block are alike, so that more of them tell little more
 _LOSS_DECIMALS = 6  # so that the last bits of a matrix product choose no setting
 
 
@@ -38,7 +39,7 @@ class Examples:
     points: Floats
     targets: Array  # classes from 0, of which some may be absent; or numbers
     count: int  # of classes; 0 for numbers
-    fold_keys: Ints  # a row's fold is its key modulo the number of folds; copies share a key
+    fold_keys: Ints  # a row's fold is its key modulo the number of folds; a block shares a key
 
     def __len__(self) -> int:
         return len(self.targets)
@@ -47,6 +48,10 @@ class Examples:
     def numeric(self) -> bool:
         """Whether the targets are numbers rather than classes."""
         return self.count == 0
+
+    @property
+    def block_count(self) -> int:
+        return int(self.fold_keys.max()) + 1
 
     @property
     def perfect_scores(self) -> Floats:
@@ -74,8 +79,9 @@ class Examples:
         return self.take(kept)
 
     def folds(self, count: int, enough: float = math.inf) -> Iterator[Bools]:
-        """The rows to hold out, fold by fold, until `enough` rows have been held out."""
-        share_needed = min(enough / len(self), 1)
+        """The rows to hold out, fold by fold, until they are worth `enough` independent ones."""
+        worth = min(len(self), _ROWS_WORTH_A_BLOCK * self.block_count)
+        share_needed = min(enough / worth, 1)
         for fold in range(math.ceil(count * share_needed)):
             held = self.fold_keys % count == fold
             if held.any() and not held.all():
@@ -88,8 +94,8 @@ Trainer = Callable[[Examples, Progress], DecisionRule]
 def stratified_order(
     keys: Sequence[Array], targets: Array, count: int, seed: int
 ) -> tuple[Ints, Ints]:
-    """A random order of the rows that depends on their values alone, and the fold keys along it."""
-    objects = _copies_merged(keys, targets)
+    """A random order of the rows that depends on their values alone, and a fold key for each."""
+    objects = distinct([*keys, targets], merge=False)
     size = len(objects.rows)
     generator = np.random.default_rng(seed)
     classes = targets[objects.rows] if count > 0 else np.zeros(size, dtype=np.int64)
@@ -108,17 +114,24 @@ def stratified_order(
     return order, fold_keys[objects.of_row[order]]
 
 
-def _copies_merged(keys: Sequence[Array], targets: Array) -> Objects:
-    """The objects that go into a fold whole.
+def dealt(blocks: Ints, examples: Examples, seed: int) -> Ints:
+    """Fold keys that keep each block whole, and give the folds like classes and like sizes."""
+    sizes = np.bincount(blocks)
+    classes = np.zeros_like(sizes)
+    if not examples.numeric:
+        classes = commonest_classes(blocks, examples.targets)
+    luck = np.random.default_rng(seed).random(len(sizes))
+    keys = np.empty(len(sizes), dtype=np.int64)
+    keys[np.lexsort((luck, -sizes, classes))] = np.arange(len(sizes))
+    return keys[blocks]
 
-    Where something is measured finely, equal rows are copies of one feature, and a copy must not
-    vouch for its twin. Where only categories and counts are compared, they are equal by chance.
-    """
-    merged = distinct([*keys, targets])
-    size = len(merged.rows)
-    if size >= _FEWEST_TO_MERGE and any(len(np.unique(key)) >= size / 2 for key in keys):
-        return merged
-    return distinct([*keys, targets], merge=False)
+
+def commonest_classes(groups: Ints, targets: Ints) -> Ints:
+    """The commonest class of each group; of equally common ones, the first."""
+    pairs = distinct([groups, targets])
+    order = np.lexsort((-np.bincount(pairs.of_row), groups[pairs.rows]))
+    rows = pairs.rows[order]
+    return targets[rows[np.unique(groups[rows], return_index=True)[1]]]
 
 
 def winners(scores: Floats) -> Ints:

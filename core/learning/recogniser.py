@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import scipy
@@ -14,9 +13,18 @@ from ..blocks import blocks
 from ..errors import TaxonomyError
 from ..progress import Progress
 from ..text import tr
-from .examples import AnnotatingRule, DecisionRule, Examples, Trainer, stratified_order, winners
+from .examples import (
+    FOLDS,
+    AnnotatingRule,
+    DecisionRule,
+    Examples,
+    Trainer,
+    stratified_order,
+    winners,
+)
+from .folds import Layout, choose_blocks
+from .scoring import Fold, Scoring
 
-FOLDS = 5
 MOST_CLASSES = 1000
 # A target with more classes than both of these is an id or a measurement, chosen by mistake.
 _PLAUSIBLE_CLASSES = 50
@@ -25,7 +33,7 @@ _LARGEST_TARGET = 1e100  # its squares must not overflow
 _LARGEST_WHOLE = 9e18  # still fits a 64-bit integer
 _BLOCK_ROWS = 8192  # predicted at once
 _BLOCK_SCORES = 10**6  # rows times classes held at once
-_NORMAL_95 = 1.96  # standard deviations either side that hold 95% of a normal distribution
+_BLOCKS_CHOSEN = 0.05  # the share of the work that is done by then
 _MOST_SHARPNESS = 30  # a score of 1 against 0 is then as good as certain
 _ROUNDING = 1e-9  # relative error, by which a constant axis must not make its own value unusual
 _ENOUGH_SCORED = 2000  # held-out rows; they give the accuracy to within about 2 points
@@ -98,37 +106,6 @@ class Recogniser:
 
 
 @dataclass(frozen=True)
-class Scoring:
-    """The known and the predicted targets of held-out rows."""
-
-    known: Array
-    predicted: Array
-    folds: int
-
-    @property
-    def accuracy(self) -> float:
-        return float(np.mean(self.known == self.predicted))
-
-    @property
-    def interval(self) -> tuple[float, float]:
-        """Wilson's 95% interval for the accuracy."""
-        accuracy = self.accuracy
-        spread = _NORMAL_95**2 / len(self.known)
-        middle = accuracy + spread / 2
-        half = math.sqrt(spread * (accuracy * (1 - accuracy) + spread / 4))
-        return (middle - half) / (1 + spread), (middle + half) / (1 + spread)
-
-    @property
-    def commonest(self) -> float:
-        """The accuracy of always naming the commonest class."""
-        return float(np.bincount(self.known).max() / len(self.known))
-
-    @property
-    def rmse(self) -> float:
-        return float(np.sqrt(np.mean((self.known - self.predicted) ** 2)))
-
-
-@dataclass(frozen=True)
 class TrainingSet:
     """Rows with known targets. `scale(rows)` learns a scaling from those rows alone."""
 
@@ -137,6 +114,7 @@ class TrainingSet:
     count: int  # of classes; 0 for a number
     whole: bool  # the number is a whole one
     scale: Callable[[Ints], PointsOf]
+    layout: Layout = field(default_factory=Layout)
 
     @property
     def numeric(self) -> bool:
@@ -156,7 +134,8 @@ def learn(
     Scaling, tuning and fitting are all done again without each fold that is scored.
     """
     _check(training)
-    order, fold_keys = stratified_order(training.keys, training.targets, training.count, seed)
+    keys = [*training.keys, training.targets, *training.layout.keys]
+    order, fold_keys = stratified_order(keys, training.targets, training.count, seed)
     # Row numbers stand in for the points, which differ from fold to fold.
     row_numbers = order[:, None].astype(float)
     sample = Examples(row_numbers, training.targets[order], training.count, fold_keys)
@@ -165,6 +144,15 @@ def learn(
     if len(rows) < len(order):
         message = tr("This method learns from a random {count} of the {known} known features.")
         progress.warn(message.format(count=len(rows), known=len(order)))
+    fold_keys, blocking = choose_blocks(
+        replace(sample, points=final(rows)),
+        [key[rows] for key in training.keys],
+        training.layout.take(rows),
+        seed,
+        progress.part(0, _BLOCKS_CHOSEN),
+    )
+    sample = replace(sample, fold_keys=fold_keys)
+    progress = progress.part(_BLOCKS_CHOSEN, 1)
 
     def fit(kept: Bools, points_of: PointsOf, progress: Progress) -> Recogniser:
         points = points_of(rows[kept])
@@ -178,11 +166,13 @@ def learn(
     folds = [] if one_example_a_class else list(sample.folds(FOLDS, _ENOUGH_SCORED))
     fits = len(folds) + 1
     scores = []
+    fitted = []
     for number, held in enumerate(folds):
         part = progress.step(number, fits)
         points_of = training.scale(rows[~held])
         rule = fit(~held, points_of, part.part(0, 0.9)).rule
         held_rows = rows[held]
+        fitted.append(Fold(rule, rows[~held], held_rows))
         for block in _row_blocks(len(held_rows), training.count, part.part(0.9, 1)):
             scores.append(rule.predict(points_of(held_rows[block])))
 
@@ -194,7 +184,10 @@ def learn(
     held_scores = np.vstack(scores)
     if not training.numeric:
         recogniser = replace(recogniser, sharpness=_sharpness(held_scores, known))
-    return recogniser, Scoring(known, recogniser.choose(held_scores), len(folds)), len(rows)
+    held_keys = np.concatenate([fold_keys[held] for held in folds])
+    held_blocks = np.unique(held_keys, return_inverse=True)[1]
+    scoring = Scoring(known, recogniser.choose(held_scores), held_blocks, fitted, blocking)
+    return recogniser, scoring, len(rows)
 
 
 def _check(training: TrainingSet) -> None:

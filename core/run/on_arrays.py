@@ -25,6 +25,7 @@ from ..spec.validation import checked
 from .array_inputs import ArrayInputs, checked_array
 from .classify import classify
 from .clusterer import Clusterer, Task
+from .layout import LAYOUT_KEYWORDS, layout_of_arrays
 from .learner import Learner
 
 _KINDS_FOR_LAYERS = ("layer", "field", "fields", "weights")
@@ -43,6 +44,7 @@ class Fitted:
     classes: Array | None  # None for a number
     accuracy: float | None  # on held-out rows
     rmse: float | None
+    interval: tuple[float, float] | None = None  # 95%, of whichever of those there is
 
     def predict(self, points: Any) -> Array:
         points = checked_array("points", points, 2)
@@ -61,8 +63,9 @@ def array_function(tool: Tool, module: str) -> Callable[..., Any]:
             module,
             partial(_fit, tool, method),
             required={"points": _POINTS, "targets": "The known class or number of each point."},
-            keywords=keywords,
-            returns="An object with predict(points), and the accuracy or rmse on held-out rows.",
+            keywords=[*keywords, *LAYOUT_KEYWORDS],
+            returns="An object with predict(points), and the accuracy or rmse on held-out rows, "
+            "with its 95% interval.",
             example=tool.example,
         )
     if not isinstance(method, Clusterer):
@@ -142,7 +145,8 @@ def _fit(tool: Tool, method: Learner, arguments: dict[str, Any]) -> Fitted:
         classes, targets = np.unique(targets, return_inverse=True)
     count = 0 if classes is None else len(classes)
     unscaled = points.__getitem__
-    training = TrainingSet(list(points.T), targets, count, False, lambda rows: unscaled)
+    layout = layout_of_arrays(points, arguments, values)
+    training = TrainingSet(list(points.T), targets, count, False, lambda rows: unscaled, layout)
     recogniser, scoring, _ = learn(
         method.trainer(values),
         method.most_rows,
@@ -154,8 +158,8 @@ def _fit(tool: Tool, method: Learner, arguments: dict[str, Any]) -> Fitted:
     if scoring is None:
         return Fitted(recogniser, classes, accuracy=None, rmse=None)
     if numeric:
-        return Fitted(recogniser, classes, accuracy=None, rmse=scoring.rmse)
-    return Fitted(recogniser, classes, accuracy=scoring.accuracy, rmse=None)
+        return Fitted(recogniser, classes, None, scoring.rmse, scoring.rmse_interval)
+    return Fitted(recogniser, classes, scoring.accuracy, None, scoring.interval)
 
 
 def _warn(note: Note) -> None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arraytypes import Array, Floats, Ints
+from ..arraytypes import Floats, Ints
 from ..errors import TaxonomyError
 from ..learning.recogniser import PointsOf, TrainingSet, learn
 from ..names import free_names
@@ -18,10 +18,11 @@ from ..outputs.recognition.saved import recognition_model
 from ..progress import Progress
 from ..space.dataset import needs, usable_rows
 from ..space.embedding import Embedding, Readings
-from ..spec.recognition import target_field
+from ..spec.recognition import block_field, target_field
 from ..spec.tool import Tool, Values
 from ..table import Result, Table
 from ..text import tr
+from .layout import compared_keys, layout_of
 from .learner import Learner
 from .prepare import Prepared, prepare
 from .targets import known_rows, targets_of
@@ -45,11 +46,12 @@ def recognise_layer(
         return _points_from(fitted, known.readings)
 
     training = TrainingSet(
-        _keys(known.readings, embedding),
+        compared_keys(known.readings, embedding),
         targets,
         count=0 if classes is None else len(classes.texts),
         whole=numeric and known.dataset.table.columns[target_field(values)].kind == "integer",
         scale=scaled_by,
+        layout=layout_of(known, prepared, values, progress),
     )
     learnt = _done_once_learnt(len(known.rows), len(prepared.rows))
     recogniser, scoring, learnt_from = learn(
@@ -70,6 +72,7 @@ def recognise_layer(
         values,
         progress.part(_PREDICTED, 1),
         known.dataset,
+        known.readings,
         targets,
         classes,
         learnt_from,
@@ -96,12 +99,13 @@ def _prepare(
 ) -> tuple[Prepared, Prepared]:
     """The features to learn from, and those to predict, on the scaling of the first."""
     has_training_layer = values["TRAINING"] is not None
+    matched = values["VALIDATION"] == "matched"  # which takes the locations of both layers
     known = prepare(
         values["TRAINING"] if has_training_layer else values["INPUT"],
         {**values, "ID_FIELD": None} if has_training_layer else values,
         progress.part(0, 0.3 if has_training_layer else 1),
-        more_fields=[target_field(values)],
-        for_maps=not has_training_layer,
+        more_fields=[name for name in (target_field(values), block_field(values)) if name],
+        for_maps=matched or not has_training_layer,
         choose_rows=lambda dataset: known_rows(dataset, values, numeric, progress),
     )
     embedding = known.scaling
@@ -110,7 +114,7 @@ def _prepare(
             tr("The known features do not differ in any field to compare. Choose other fields.")
         )
     if has_training_layer:
-        for_maps = "CENTROIDS" in wanted or "REPORT" in wanted
+        for_maps = matched or "CENTROIDS" in wanted or "REPORT" in wanted
         rest = progress.part(0.3, 1)
         return known, prepare(values["INPUT"], values, rest, like=embedding, for_maps=for_maps)
     faults = known.dataset.faults(*needs(values))
@@ -164,14 +168,6 @@ def _completed_values(values: Values, progress: Progress) -> Values:
     message = tr("“{field}” is the target, so it was left out of the fields to compare.")
     progress.warn(message.format(field=target))
     return settled
-
-
-def _keys(readings: Readings, embedding: Embedding) -> list[Array]:
-    """What is compared, as it was read: the folds must not depend on any scaling."""
-    keys = [np.nan_to_num(readings.variables[c.name].values, nan=np.inf) for c in embedding.codings]
-    if embedding.ground is None or readings.places is None:
-        return keys
-    return [*keys, *readings.places.T]
 
 
 def _points_from(embedding: Embedding, readings: Readings) -> PointsOf:

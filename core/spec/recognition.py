@@ -36,6 +36,39 @@ TRAINING_FIELD = Parameter(
     optional=True,
     parent="TRAINING",
 )
+VALIDATION = Parameter(
+    "VALIDATION",
+    "choice",
+    tr("How accuracy is measured"),
+    tr(
+        "Known features often come in clumps, such as the points of one parcel. By default they "
+        "are held out in blocks, so that they are as far from the rest as the features to be "
+        "predicted are. Random folds test a feature against its own neighbours, and can flatter. "
+        "The same folds tune the rule and set CONFIDENCE."
+    ),
+    default="matched",
+    options={"matched": tr("Like the features to be predicted"), "random": tr("Random folds")},
+    advanced=True,
+)
+BLOCK_FIELD = Parameter(
+    "BLOCK_FIELD",
+    "field",
+    tr("Hold out together (parcel or site id)"),
+    tr(
+        "Known features that share a value here are held out together when accuracy is measured. "
+        "With a training layer, the field of this name is read from that layer."
+    ),
+    optional=True,
+)
+TRAINING_BLOCK_FIELD = Parameter(
+    "TRAINING_BLOCK_FIELD",
+    "field",
+    tr("Hold out together, in the training layer"),
+    tr("Choose the parcel or site id here if the input layer has no field of that name."),
+    optional=True,
+    advanced=True,
+    parent="TRAINING",
+)
 FIELD_NAME = replace(
     common.FIELD_NAME, label=tr("Name of the predicted field"), default="PREDICTED"
 )
@@ -57,11 +90,17 @@ def target_field(values: Values) -> str:
     return str(values["TRAINING_FIELD"] or values["TARGET_FIELD"])
 
 
+def block_field(values: Values) -> str | None:
+    return values["TRAINING_BLOCK_FIELD"] or values["BLOCK_FIELD"] or None
+
+
 def _check(values: Values) -> None:
     if "TARGET_FIELD" in values and not (values["TARGET_FIELD"] or values["TRAINING_FIELD"]):
         raise TaxonomyError(tr("Choose the field with the known classes (TARGET_FIELD)."))
-    if values.get("TRAINING_FIELD") and values["TRAINING"] is None:
-        raise TaxonomyError(tr("TRAINING_FIELD needs a training layer. Choose one, or clear it."))
+    for name in ("TRAINING_FIELD", "TRAINING_BLOCK_FIELD"):
+        if values.get(name) and values["TRAINING"] is None:
+            message = tr("{parameter} needs a training layer. Choose one, or clear it.")
+            raise TaxonomyError(message.format(parameter=name))
 
 
 def recognition_tool(
@@ -80,7 +119,7 @@ def recognition_tool(
     idle = () if by_distance else ("METRIC", "FIELD_WEIGHTS")
     honesty = tr(
         "The accuracy in the log and the report is measured on known features that were held "
-        "out from scaling, tuning and fitting."
+        "out from scaling, tuning and fitting, in blocks if they come in clumps."
     )
     return Tool(
         id=id,
@@ -94,7 +133,10 @@ def recognition_tool(
             common.FIELDS,
             TRAINING,
             TRAINING_FIELD,
+            BLOCK_FIELD,
+            TRAINING_BLOCK_FIELD,
             *parameters,
+            VALIDATION,
             *(p for p in common.space_parameters() if p.name not in idle),
             common.ID_FIELD,
             common.SEED,

@@ -7,6 +7,7 @@ import numpy as np
 from ...text import tr
 from ..wording import number, percent, quoted_list
 from .outcome import Recognition
+from .validation import how_measured, too_far_warning
 
 _USELESS_RMSE = 0.97  # of the standard deviation, which is the RMSE of always naming the mean
 
@@ -14,6 +15,11 @@ _USELESS_RMSE = 0.97  # of the standard deviation, which is the RMSE of always n
 def log_recognition(run: Recognition) -> None:
     scoring = run.scoring
     progress = run.progress
+    if scoring is not None:
+        progress.info(how_measured(run, scoring))
+        warning = too_far_warning(run, scoring)
+        if warning:
+            progress.warn(warning)
     if scoring is None:
         progress.warn(tr("There are too few known features to measure the accuracy."))
     elif run.classes is None:
@@ -25,14 +31,18 @@ def log_recognition(run: Recognition) -> None:
         if scoring.rmse > _USELESS_RMSE * spread:
             progress.warn(tr("The predictions are no better than the mean. Try other fields."))
     else:
-        message = tr("Accuracy on {count} held-out features: {accuracy}.")
-        progress.info(message.format(count=len(scoring.known), accuracy=percent(scoring.accuracy)))
+        message = tr(
+            "Accuracy on {count} held-out features: {accuracy} (95% interval: {low} to {high})."
+        )
+        low, high = map(percent, scoring.interval)
+        accuracy = percent(scoring.accuracy)
+        count = len(scoring.known)
+        progress.info(message.format(count=count, accuracy=accuracy, low=low, high=high))
         if scoring.interval[0] <= scoring.commonest:
             message = tr(
                 "The accuracy, {accuracy}, is not clearly better than always naming the commonest "
                 "class, {commonest}. Try other fields, or more known features."
             )
-            accuracy = percent(scoring.accuracy)
             commonest = percent(scoring.commonest)
             progress.warn(message.format(accuracy=accuracy, commonest=commonest))
     if run.classes is not None:

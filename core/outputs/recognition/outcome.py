@@ -10,11 +10,12 @@ from typing import TypeVar
 import numpy as np
 
 from ...arraytypes import Array, Ints
-from ...learning.recogniser import Answers, Recogniser, Scoring
+from ...learning.recogniser import Answers, Recogniser
+from ...learning.scoring import Scoring
 from ...progress import Progress
 from ...reading.fields import Keys
 from ...space.dataset import Dataset
-from ...space.embedding import Embedding
+from ...space.embedding import Embedding, Readings
 from ...space.space import Space
 from ...spec.tool import Tool, Values
 from ...table import Column, Legend, Table
@@ -35,7 +36,8 @@ class Recognition:
     values: Values
     progress: Progress  # its notes are the run's log
     training: Dataset
-    targets: Array  # of the usable known features
+    known: Readings  # of the usable known features
+    targets: Array  # of those
     classes: Keys | None  # None for a number
     learnt_from: int  # rows
     embedding: Embedding

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...arraytypes import Ints
-from ...learning.recogniser import FOLDS, Scoring
+from ...learning.scoring import Scoring
 from ...spec.recognition import target_field
 from ...text import tr
 from ..report.charts import ACCENT, SOFT, chart
@@ -18,6 +18,7 @@ from ..report.page import (
     bar,
     figure,
     join,
+    long_table,
     note,
     page,
     paragraph,
@@ -29,7 +30,9 @@ from ..report.page import (
 )
 from ..report.sections import crosstab, log_section, settings_section, warning_boxes
 from ..wording import NOTHING, number, percent, shorten
+from .importance import field_importances
 from .outcome import Recognition
+from .validation import how_measured
 
 _MOST_DOTS = 1000  # in the chart of known against predicted numbers
 _MOST_IN_KEY = 40  # classes listed under the map
@@ -51,6 +54,7 @@ def recognition_report(run: Recognition, rule_section: RuleSection | None) -> st
         warning_boxes(run.progress.notes),
         section(tr("Predictions"), _map(run)),
         section(tr("Accuracy"), _accuracy(run, run.scoring) if run.scoring else None),
+        section(tr("Which fields matter"), _fields(run, run.scoring) if run.scoring else None),
         None if rule_section is None else rule_section(run),
         settings_section(run.tool, run.values),
         log_section(run.progress.notes),
@@ -62,6 +66,8 @@ def _headline(run: Recognition) -> Html:
     pairs = []
     if scoring is not None and run.classes is not None:
         pairs.append((percent(scoring.accuracy), tr("accuracy on held-out features")))
+        low, high = (percent(end, 0) for end in scoring.interval)
+        pairs.append((f"{low} – {high}", tr("its 95% interval")))
         pairs.append((percent(scoring.commonest), tr("by always naming the commonest class")))
     elif scoring is not None:
         pairs.append((number(scoring.rmse), tr("RMSE on held-out features")))
@@ -84,12 +90,15 @@ def _map(run: Recognition) -> Html:
 
 def _accuracy(run: Recognition, scoring: Scoring) -> Html:
     how = tr(
-        "The known features were dealt into {folds} parts, and {count} of them were each predicted "
-        "by a rule that was scaled, tuned and fitted without that part. Features unlike the known "
-        "ones, or far from them on the map, may fare worse."
-    ).format(folds=FOLDS, count=number(len(scoring.known)))
+        "{how} Each of the {count} held-out features was predicted by a rule that was scaled, "
+        "tuned and fitted without its fold. The interval takes the features of one block to be "
+        "right or wrong together as often as they were here."
+    ).format(how=how_measured(run, scoring), count=number(len(scoring.known)))
     if run.classes is None:
-        return join(_scatter(scoring), note(how))
+        low, high = map(number, scoring.rmse_interval)
+        verdict = tr("The RMSE on the held-out features is {rmse} (95% interval: {low} to {high}).")
+        verdict = verdict.format(rmse=number(scoring.rmse), low=low, high=high)
+        return join(paragraph(verdict), note(how), _scatter(scoring))
     low, high = map(percent, scoring.interval)
     verdict = tr("{accuracy} of the held-out features were right (95% interval: {low} to {high}).")
     names = run.classes.texts
@@ -130,6 +139,24 @@ def _class_table(run: Recognition, scoring: Scoring, names: list[str]) -> Html:
         lines.append([key, recall, precision, *counts])
     header = [tr("Class"), tr("Recall"), tr("Precision"), tr("Known"), tr("Held out")]
     return table([*header, tr("Predicted in the input")], lines, "ll")
+
+
+def _fields(run: Recognition, scoring: Scoring) -> Html | None:
+    losses = field_importances(run, scoring)
+    if len(losses) < 2:
+        return None
+    largest = max(loss for _, loss in losses)
+    lines = []
+    for name, loss in losses:
+        loss = max(loss, 0)  # a gain is luck
+        text = number(loss) if run.classes is None else f"{100 * loss:.1f}"
+        lines.append([shorten(name, 60), bar(loss / largest if largest > 0 else 0, text)])
+    measure = tr("Rise in RMSE") if run.classes is None else tr("Points of accuracy lost")
+    how = tr(
+        "Each field in turn was shuffled among the features, and the held-out ones were predicted "
+        "again. Fields that repeat each other share their worth, so each may seem to matter little."
+    )
+    return join(long_table([tr("Field"), measure], lines, "ll"), note(how))
 
 
 def _scatter(scoring: Scoring) -> Html:

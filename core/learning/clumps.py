@@ -1,0 +1,67 @@
+"""Groups known rows into clumps of any size, by Ward's method."""
+
+from __future__ import annotations
+
+import numpy as np
+import scipy
+
+from ..arraytypes import Floats, Ints
+from ..progress import Progress
+from ..search.point_index import nearest_saved
+from ..space.space import Space
+from ..trees.spanning_tree import components
+from .examples import FOLDS
+
+_MOST_LEAVES = 2000  # the tree takes the square of this in time and memory
+_STEP = 1.2  # between the numbers of clumps that are tried
+# These were set by trial; `benchmarks/bench_validation.py` shows what a change does.
+_FEWEST_CLUMPS = 12  # fewer are kinds of features rather than places where they were sampled
+_FEWEST_IN_A_CLUMP = 3  # leaves, on average; pairs come about by chance
+_WINDOW = 1.4  # merges are compared at this many times more and fewer clumps
+_CLEAR_RISE = 1.5  # times the usual rise in the height of merges over that window
+
+
+class ClumpTree:
+    """Ward's tree over groups of rows. Of very many groups, the later ones join the nearest leaf.
+
+    The rows must be in random order.
+    """
+
+    def __init__(self, points: Floats, groups: Ints, progress: Progress) -> None:
+        firsts = np.unique(groups, return_index=True)[1]
+        sums = np.column_stack([np.bincount(groups, axis) for axis in points.T])
+        centres = sums / np.bincount(groups)[:, None]
+        leaves = centres[np.argsort(firsts, kind="stable")[:_MOST_LEAVES]]
+        self._size = len(leaves)
+        self._leaf_of_row = nearest_saved(Space.of(centres), leaves, progress)[0][groups]
+        self._merges = scipy.cluster.hierarchy.linkage(scipy.spatial.distance.pdist(leaves), "ward")
+
+    def counts(self) -> list[int]:
+        """Numbers of clumps that are worth trying, from many to few."""
+        steps = np.arange(np.log(self._size / FOLDS) / np.log(_STEP))
+        return sorted({round(FOLDS * _STEP**step) for step in steps.tolist()}, reverse=True)
+
+    def cut(self, count: int) -> Ints:
+        """The clump of each row."""
+        made = self._size - count
+        children = self._merges[:made, :2].astype(np.int64).ravel()
+        parents = self._size + np.arange(made).repeat(2)
+        labels = components(self._size + made, np.column_stack((children, parents)))
+        return np.unique(labels[self._leaf_of_row], return_inverse=True)[1]
+
+    def natural_count(self) -> int | None:
+        """The number of clumps at which merging suddenly gets dearer, if there is one."""
+        counts = np.arange(_FEWEST_CLUMPS, self._size // _FEWEST_IN_A_CLUMP + 1)
+        if len(counts) == 0:
+            return None
+        heights = self._merges[::-1, 2]  # entry k - 1 leaves k clumps
+        fewer = heights[(counts / _WINDOW).astype(np.int64) - 1]
+        more = heights[(counts * _WINDOW).astype(np.int64) - 1]
+        rises = np.divide(fewer, more, out=np.ones(len(counts)), where=more > 0).round(6)
+        best = int(rises.argmax())
+        if rises[best] < _CLEAR_RISE * np.median(rises):
+            return None
+        # Within that window, the cut goes where the heights leap most.
+        window = np.arange(int(counts[best] / _WINDOW), int(counts[best] * _WINDOW))
+        leaps = (heights[window - 2] / heights[window]).round(6)
+        return int(window[leaps.argmax()]) - 1
