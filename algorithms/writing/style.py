@@ -151,6 +151,10 @@ def _symbol(layer: QgsVectorLayer, output: str, classes: int) -> QgsSymbol | Non
         symbol = QgsFillSymbol.createSimple({"outline_color": "#1a1a1a", "outline_width": "0.3"})
         symbol.setOpacity(0.35)
         return symbol
+    if output == "ZONES":  # paler than the members, which lie on top in the same colours
+        symbol = QgsFillSymbol.createSimple({"outline_color": "#1a1a1a", "outline_width": "0.3"})
+        symbol.setOpacity(0.7)
+        return symbol
     style = "solid" if layer.featureCount() < 5000 else "no"  # borders would drown small cells
     return QgsFillSymbol.createSimple(
         {"outline_color": "#ffffff", "outline_width": "0.1", "outline_style": style}

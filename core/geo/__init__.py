@@ -6,4 +6,5 @@ mending              shapes that are invalid, or torn by that cut
 locations            the one point at which a shape stands
 contacts, contiguity which polygons are neighbours: in a plane, and on the globe
 triangulation, natural_neighbours    which points are neighbours
+tiling/              polygons that tile an area by class
 """

@@ -94,7 +94,7 @@ def mended(shapes: Array, crs: Crs | None) -> Array:
     torn = np.flatnonzero(~shapely.is_missing(whole))
     if len(torn) == 0:
         return shapes
-    sides, side_of = _sides(whole[torn], sheet)
+    sides, side_of = split_at_cuts(whole[torn], sheet)
     sound = np.isin(owners, owners[torn])
     sound[torn] = False
     parts = np.append(parts[sound], _back_on_map(sides, parts[torn], sheet))
@@ -165,7 +165,7 @@ def _unwrapped(part: shapely.Geometry) -> shapely.Geometry | None:
     return repaired(np.array([shapely.Polygon(shell, holes)]))[0]
 
 
-def _sides(whole: Array, sheet: Sheet) -> tuple[Array, Ints]:
+def split_at_cuts(whole: Array, sheet: Sheet) -> tuple[Array, Ints]:
     """Splits unwrapped shapes at the map's cuts: the pieces, from 0 to 360, and their owners."""
     west, _, east, _ = shapely.bounds(whole).T
     world = shapely.box(0, -91, 360, 91)

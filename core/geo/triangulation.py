@@ -6,6 +6,7 @@ Its edges join the points whose Voronoi cells share a border.
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import scipy
@@ -74,7 +75,7 @@ def _edges_in_view(sites: Floats, view: Floats) -> tuple[Ints, Floats]:
     if len(view) < 3 or np.abs(view[:, 0] * far_y - view[:, 1] * far_x).max() < _STRAIGHT:
         order = np.argsort(view[:, 0] * far_x + view[:, 1] * far_y, kind="stable")
         return np.column_stack((order[:-1], order[1:])), np.zeros(len(view) - 1)
-    triangles = _triangles(view)
+    triangles = joggled_delaunay(view).simplices
     codes = []
     angles = []
     for corner in range(3):
@@ -93,13 +94,14 @@ def _edges_in_view(sites: Floats, view: Floats) -> tuple[Ints, Floats]:
     return np.vstack((pairs, strays)), np.append(widest[kept], np.zeros(len(strays)))
 
 
-def _triangles(view: Floats) -> Ints:
+def joggled_delaunay(view: Floats) -> Any:
+    """scipy's triangulation of distinct points near the origin, each moved a very little."""
     nearest = kd_tree(view).query(view, [2])[0]
     joggled = view + _JOGGLE * nearest * np.random.default_rng(0).uniform(-1, 1, view.shape)
     try:
-        return np.asarray(scipy.spatial.Delaunay(joggled).simplices)
+        return scipy.spatial.Delaunay(joggled)
     except scipy.spatial.QhullError:
-        return np.asarray(scipy.spatial.Delaunay(joggled, qhull_options="QJ").simplices)
+        return scipy.spatial.Delaunay(joggled, qhull_options="QJ")
 
 
 def _angles(first: Floats, second: Floats) -> Floats:

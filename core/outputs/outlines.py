@@ -1,4 +1,4 @@
-"""The OUTLINES output: dissolved polygons for polygon input, and hulls otherwise."""
+"""The OUTLINES output: dissolved polygons for polygon input, and tiles or hulls otherwise."""
 
 from __future__ import annotations
 
@@ -18,17 +18,21 @@ from ..table import Table
 from .centroids import class_columns
 from .hulls import class_hulls
 from .outcome import Outcome
+from .tiles import are_piled, class_tiles
 
 _BATCH = 4000  # polygons in one union, between which a run can be cancelled
 _SAME_AREA = 1e-9  # relative; areas that are closer differ by rounding alone
 
 
-def outline_table(outcome: Outcome) -> Table:
-    """A class none of whose members has a geometry has none either."""
-    return Table(outcome.count, class_columns(outcome), _outlines(outcome), "polygon")
+def outline_table(outcome: Outcome, tiled: bool = False) -> Table:
+    """A class none of whose members has a geometry has none either.
+
+    Points get tiles if `tiled`, or if their hulls would lie on top of each other.
+    """
+    return Table(outcome.count, class_columns(outcome), _outlines(outcome, tiled), "polygon")
 
 
-def _outlines(outcome: Outcome) -> Array:
+def _outlines(outcome: Outcome, tiled: bool) -> Array:
     dataset = outcome.dataset
     outlines = np.full(outcome.count, None, dtype=object)
     if dataset.table.shapes is None or dataset.xy is None:
@@ -42,7 +46,7 @@ def _outlines(outcome: Outcome) -> Array:
     crs = dataset.source.crs if dataset.ground and dataset.ground.in_metres else None
     if dataset.table.geometry == "polygon":
         shapes = mended(shapes, crs)
-        outlines = _dissolved(shapes, dataset.xy[rows], labels, outcome.count, outcome.progress)
+        outlines = dissolved(shapes, dataset.xy[rows], labels, outcome.count, outcome.progress)
         # Polygons that have collapsed to lines leave no area, and get a hull.
         bare = shapely.is_missing(outlines)[labels]
         shapes, labels = shapes[bare], labels[bare]
@@ -53,11 +57,16 @@ def _outlines(outcome: Outcome) -> Array:
         vertices, owners = shapely.get_coordinates(shapes, return_index=True)
         labels = labels[owners]
     classes, labels = np.unique(labels, return_inverse=True)
-    outlines[classes] = class_hulls(vertices, labels, crs, outcome.progress)
+    are_points = dataset.table.geometry == "point"
+    if not (are_points and tiled):
+        outlines[classes] = class_hulls(vertices, labels, crs, outcome.progress)
+    if are_points and (tiled or are_piled(outlines[classes])):
+        flat = dataset.ground is not None and dataset.ground.ellipsoid is None
+        outlines[classes] = class_tiles(vertices, labels, crs, flat, outcome.progress.part(0, 0.3))
     return outlines
 
 
-def _dissolved(shapes: Array, xy: Floats, labels: Ints, count: int, progress: Progress) -> Array:
+def dissolved(shapes: Array, xy: Floats, labels: Ints, count: int, progress: Progress) -> Array:
     """The union of each class's polygons, or None: first in batches, then of the batches."""
     # Sorted by location, so that a batch is a strip of neighbours, in any order of the rows.
     order = np.lexsort(xy.T)

@@ -188,7 +188,7 @@ def _outputs(
 ) -> dict[str, Table | str]:
     builders: dict[str, Callable[[Outcome], Table | str]] = {
         "CENTROIDS": centroid_table,
-        "OUTLINES": outline_table,
+        "OUTLINES": partial(outline_table, tiled=method.divides_map),
         "REPORT": partial(class_report, method_section=method.report),
         "MODEL": partial(class_model, rule=method.rule),
         **method.outputs,

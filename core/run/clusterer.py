@@ -66,6 +66,7 @@ class Clusterer(Generic[Extra]):
     extra_inputs: ExtraInputs[Extra] | None = None
     merges_duplicates: bool = True  # false where a size limit or adjacency may part equal rows
     needs_location: bool = False  # even when only fields are compared
+    divides_map: bool = False  # so the outlines of points are tiles, not hulls
     report: MethodSection | None = None
     outputs: Mapping[str, Callable[[Outcome], Table | str]] = field(default_factory=dict)
     # For OUTPUT, over the rows that have a class.

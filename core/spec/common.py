@@ -208,7 +208,10 @@ OUTLINES = Output(
     "OUTLINES",
     "table",
     tr("Class outlines"),
-    tr("One polygon a class: the dissolved members for polygons, and their hull otherwise."),
+    tr(
+        "One polygon a class. Polygons are dissolved. Points get tiles where the classes divide up "
+        "the map, and otherwise hulls."
+    ),
 )
 REPORT = Output(
     "REPORT",

@@ -27,6 +27,7 @@ def tools_with(*wanted, clustering=False, tables=False):
         for tool, spec in TOOLS.items()
         if names(tool) >= set(wanted)
         and (spec.group == "clustering" or not clustering)
+        and not (tables and "BOUNDARY" in names(tool))
         and not (tables and spec.group == "clustering" and spec.method().needs_location)
     ]
     return pytest.mark.parametrize("tool", chosen)

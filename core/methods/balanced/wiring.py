@@ -40,4 +40,4 @@ _SIZES: ExtraInputs[Floats | None] = ExtraInputs(
     sort_keys=lambda sizes: [] if sizes is None else [sizes],
 )
 
-METHOD = Clusterer(_cluster, NEAREST_CENTRE, _SIZES, merges_duplicates=False)
+METHOD = Clusterer(_cluster, NEAREST_CENTRE, _SIZES, merges_duplicates=False, divides_map=True)

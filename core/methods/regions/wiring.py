@@ -88,4 +88,5 @@ METHOD = Clusterer(
     ExtraInputs(_from_layer, _from_arrays, _KEYWORDS, _sort_keys),
     merges_duplicates=False,
     needs_location=True,
+    divides_map=True,
 )
