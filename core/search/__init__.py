@@ -6,6 +6,7 @@
 | Which of some fixed points is nearest a new one? | point_index.py                       |
 | Which other objects are nearest to each object?  | neighbours.py, with cells.py         |
 | Which earlier object is nearest to each object?  | earlier.py                           |
+| Which objects are within a distance of each?     | vicinity.py                          |
 
 They share queries.py, which paces searches in a KD-tree, and screen.py, the float32 screen.
 """

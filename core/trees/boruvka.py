@@ -21,16 +21,18 @@ from ..progress import Progress
 from ..search.cells import Cells
 from ..search.neighbours import Neighbours
 from ..space.space import Space, squared_lengths
-from .box_tree import BoxTree
+from .box_tree import BoxTree, FlooredBoxes, raised
 from .exit_search import MIXED, Exits, ExitSearch
 
 BLOCK = 2**14  # points, whose edges then stay in the processor's cache
 STALLED = 0.1  # the rounds stall when a smaller share of the fragments has a proven exit
 
 
-def boruvka(space: Space, neighbours: Neighbours, progress: Progress) -> Ints:
+def boruvka(
+    space: Space, neighbours: Neighbours, progress: Progress, floors: Floats | None = None
+) -> Ints:
     """The ends (2 x n-1) of the tree's edges, in a space that has a Minkowski power."""
-    forest = _Forest(space, neighbours)
+    forest = _Forest(space, neighbours, floors)
     while forest.count > 1:
         done = 1 - math.log(forest.count, len(space))
         progress(done)
@@ -41,8 +43,8 @@ def boruvka(space: Space, neighbours: Neighbours, progress: Progress) -> Ints:
 class _Forest:
     """The fragments, over points in the order of the neighbour lists."""
 
-    def __init__(self, space: Space, neighbours: Neighbours) -> None:
-        """Makes the first round, in which each point joins its nearest."""
+    def __init__(self, space: Space, neighbours: Neighbours, floors: Floats | None) -> None:
+        """Makes the first round, in which each point takes the shortest edge in its list."""
         self.points = space.points.take(neighbours.order, axis=0)
         self.power = space.power
         self.cells = neighbours.cells
@@ -50,13 +52,37 @@ class _Forest:
         self.fragment: Ints = np.arange(self.count)  # of each point
         self.edges: list[Ints] = []  # the ends of those that each round added
         self.reach = neighbours.apart[:, -1].copy()
-        nearest = Exits(neighbours.apart[:, 0], np.arange(self.count), neighbours.near[:, 0])
-        self.join(nearest, proven=np.ones(self.count, dtype=bool))
+        self.floors = None if floors is None else floors[neighbours.order]
+        if self.floors is not None:
+            np.maximum(self.reach, self.floors, out=self.reach)
+        shortest = self._shortest_listed(neighbours)
+        self.join(shortest, proven=shortest.lengths <= self.reach)
         self.listed = [self._leaving(neighbours, rows) for rows in blocks(len(space), BLOCK)]
 
     @cached_property
     def boxes(self) -> BoxTree:
-        return BoxTree(self.points, self.power)
+        if self.floors is None:
+            return BoxTree(self.points, self.power)
+        return FlooredBoxes(self.points, self.power, self.floors)
+
+    def _raised(self, lengths: Floats, first: Ints, second: Ints) -> Floats:
+        if self.floors is None:
+            return lengths
+        return raised(lengths, self.floors[first], self.floors[second])
+
+    def _shortest_listed(self, neighbours: Neighbours) -> Exits:
+        points = np.arange(self.count)
+        if self.floors is None:
+            return Exits(neighbours.apart[:, 0], points, neighbours.near[:, 0])
+        exits = Exits.unknown(self.count)
+        exits.inside[:] = points
+        for rows in blocks(self.count, BLOCK):
+            near = neighbours.near[rows]
+            lengths = self._raised(neighbours.apart[rows], points[rows, None], near)
+            best = np.arange(len(near)), lengths.argmin(axis=1)
+            exits.lengths[rows] = lengths[best]
+            exits.outside[rows] = near[best]
+        return exits
 
     def _leaving(self, neighbours: Neighbours, rows: slice) -> tuple[Ints, Floats]:
         """The ends and lengths of the edges in these points' lists that leave a fragment."""
@@ -64,10 +90,10 @@ class _Forest:
         others = neighbours.near[rows].astype(np.int64)
         lengths = neighbours.apart[rows]
         # An edge that is surely in the lists of both its ends is taken from the lower one only.
-        once = (others > own) | (lengths >= self.reach[others])
+        once = (others > own) | (lengths >= neighbours.apart[:, -1][others])
         kept = np.flatnonzero(once & (self.fragment[others] != self.fragment[rows, None]))
         ends = np.stack((rows.start + kept // others.shape[1], others.take(kept)))
-        return ends, lengths.take(kept)
+        return ends, self._raised(lengths.take(kept), ends[0], ends[1])
 
     def proven_exits(self, progress: Progress) -> tuple[Exits, Bools]:
         """Each fragment's shortest known exit, and whether it has surely none shorter."""
@@ -81,7 +107,7 @@ class _Forest:
         searching[np.bincount(self.fragment).argmax()] = False
         doubtful &= searching[self.fragment]
         if self.cells is not None:
-            _search_cells(self.cells, exits, self.fragment, doubtful, progress)
+            _search_cells(self.cells, exits, self.fragment, doubtful, self._raised, progress)
         else:
             ExitSearch(self.boxes, exits, self.fragment, self.reach, doubtful).run(progress)
         self.reach[doubtful] = exits.lengths[self.fragment[doubtful]]
@@ -117,13 +143,18 @@ class _Forest:
 
 
 def _search_cells(
-    cells: Cells, exits: Exits, fragment: Ints, doubtful: Bools, progress: Progress
+    cells: Cells,
+    exits: Exits,
+    fragment: Ints,
+    doubtful: Bools,
+    floored: Callable[[Floats, Ints, Ints], Floats],
+    progress: Progress,
 ) -> None:
     """Makes `exits` exact, given that any shorter exit starts at a `doubtful` point."""
     # Any edge at all gives each fragment a first limit.
     before = np.flatnonzero(np.diff(fragment))
     lengths = np.sqrt(squared_lengths(cells.points[before] - cells.points[before + 1]))
-    exits.offer_both_ways(fragment, before, before + 1, lengths)
+    exits.offer_both_ways(fragment, before, before + 1, floored(lengths, before, before + 1))
     owners = np.array(
         [MIXED if np.ptp(fragment[rows]) else fragment[rows[0]] for rows in cells.members]
     )
@@ -138,4 +169,4 @@ def _search_cells(
             others = others[owners[others] != own[0]]
         limits: Callable[[], Floats] = partial(np.take, exits.lengths, own)
         for at, outside, lengths in cells.close_pairs(cell, rows, others, limits, fragment):
-            exits.offer(own[at], rows[at], outside, lengths)
+            exits.offer(own[at], rows[at], outside, floored(lengths, rows[at], outside))

@@ -78,6 +78,37 @@ class BoxTree:
         return np.asarray(reduce(iadd, terms) ** (1 / self.power))
 
 
+class FlooredBoxes(BoxTree):
+    """Boxes in which no distance from a point is less than that point's floor."""
+
+    def __init__(self, points: Floats, power: float, floors: Floats) -> None:
+        super().__init__(points, power)
+        self._floors = floors
+        self._of_slots = floors[self.rows]
+        self._of_boxes = over_boxes(np.minimum, self._of_slots)
+
+    def between_points(self, first: Ints, second: Ints) -> Floats:
+        lengths = super().between_points(first, second)
+        return raised(lengths, self._floors[first], self._floors[second])
+
+    def between_boxes(self, first: Ints, second: Ints) -> Floats:
+        lengths = super().between_boxes(first, second)
+        return raised(lengths, self._of_boxes[first], self._of_boxes[second])
+
+    def leaves_to_boxes(self, leaves: Ints, boxes: Ints) -> Floats:
+        lengths = super().leaves_to_boxes(leaves, boxes)
+        return raised(lengths, self._of_slots.take(leaves, axis=1), self._of_boxes[boxes])
+
+    def leaves_to_points(self, leaves: Ints, points: Ints) -> Floats:
+        lengths = super().leaves_to_points(leaves, points)
+        return raised(lengths, self._of_slots.take(leaves, axis=1), self._floors[points])
+
+
+def raised(lengths: Floats, first_floors: Floats, second_floors: Floats) -> Floats:
+    """Lengths of edges, each raised to the floors of both its ends."""
+    return np.asarray(np.maximum(np.maximum(lengths, first_floors), second_floors))
+
+
 def _gap(below: Floats, above: Floats) -> Floats:
     """The gap between two ranges, from how far one lies below and above the other."""
     return np.asarray(np.maximum(np.maximum(below, above, out=below), 0.0, out=below))

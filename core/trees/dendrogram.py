@@ -71,7 +71,7 @@ class Dendrogram:
         made = np.maximum.accumulate(self.heights) <= height * (1 + AT_THE_LIMIT)
         return len(self.heights) + 1 - int(np.count_nonzero(made))
 
-    def linkage_matrix(self, counts: Ints) -> Floats:
+    def linkage_matrix(self, counts: Ints | Floats) -> Floats:
         """The tree in scipy's layout, for objects that stand for `counts` rows each.
 
         There, the objects are nodes 0 to n - 1, and step s makes node n + s.
@@ -98,7 +98,7 @@ class Dendrogram:
             (np.minimum(left, right), np.maximum(left, right), self.heights, sizes)
         )
 
-    def _final_counts(self, counts: Ints) -> Floats:
+    def _final_counts(self, counts: Ints | Floats) -> Floats:
         """The rows under each head when it is absorbed. Each pass doubles the depth summed."""
         size = len(counts)
         totals = counts.astype(float)

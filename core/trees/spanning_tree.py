@@ -12,6 +12,7 @@ from ..space.distinct import sort_rows
 from ..space.space import HAMMING, Space
 from ..text import tr
 from .boruvka import boruvka
+from .box_tree import raised
 
 NEIGHBOURS = 10  # in each object's list; KRAB's robust functional counts the same links
 SLOW_HAMMING = 50_000  # objects, beyond which comparing every pair earns a warning
@@ -20,27 +21,33 @@ FEW = 400  # objects; up to here Prim's loop costs less than setting up anything
 
 
 def spanning_tree(
-    space: Space, progress: Progress, neighbours: Neighbours | None = None
+    space: Space,
+    progress: Progress,
+    neighbours: Neighbours | None = None,
+    floors: Floats | None = None,
 ) -> tuple[Ints, Floats]:
     """The n - 1 edges as pairs of objects (the lower first) and their lengths, shortest first.
 
     Where ties allow several trees, the same objects in the same order always give the same one.
-    A caller that has the `neighbours` already saves the search for them.
+    A caller that has the `neighbours` already saves the search for them. With `floors`, no edge
+    is shorter than the floor of either of its objects.
     """
     warn_if_slow(space, progress)
     if not space.has_means or len(space) <= FEW:
-        ends = _prim(space, progress)
-    elif space.points.shape[1] == 1:
+        ends = _prim(space, floors, progress)
+    elif space.points.shape[1] == 1 and floors is None:
         along = np.argsort(space.points[:, 0], kind="stable")
         ends = np.stack((along[:-1], along[1:]))
     else:
         if neighbours is None:
             neighbours = nearest_neighbours(space, NEIGHBOURS, progress.part(0, 0.6))
             progress = progress.part(0.6, 1)
-        ends = boruvka(space, neighbours, progress)
+        ends = boruvka(space, neighbours, progress, floors)
     lower = ends.min(axis=0)
     upper = ends.max(axis=0)
     lengths = space.paired(lower, upper)
+    if floors is not None:
+        lengths = raised(lengths, floors[lower], floors[upper])
     order = sort_rows([lengths, lower.astype(np.int64) * len(space) + upper])[0]
     return np.column_stack((lower[order], upper[order])), lengths[order]
 
@@ -66,7 +73,7 @@ def graph_of(size: int, pairs: Ints) -> scipy.sparse.csr_array:
     return scipy.sparse.csr_array((np.ones(len(pairs)), ends), shape=(size, size))
 
 
-def _prim(space: Space, progress: Progress) -> Ints:
+def _prim(space: Space, floors: Floats | None, progress: Progress) -> Ints:
     """Grows the tree by its nearest outsider: n² distances, one row of them at a time."""
     size = len(space)
     ends = np.empty((2, size - 1), dtype=np.int64)
@@ -86,6 +93,8 @@ def _prim(space: Space, progress: Progress) -> Ints:
             row = space.cross(space.points[newest : newest + 1], points[:left])[0]
         else:
             row = space.matrix[newest].take(outside[:left])
+        if floors is not None:
+            row = raised(row, floors[newest], floors[outside[:left]])
         closer = np.flatnonzero(row < gaps[:left])
         gaps[closer] = row[closer]
         nearest[closer] = newest

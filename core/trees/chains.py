@@ -1,0 +1,81 @@
+"""The sets of objects that chains of neighbours connect, found without listing every pair.
+
+They are the pieces of the spanning tree without its edges beyond the radius. Short lists of
+neighbours connect nearly everything, and Borůvka's search for exits finds what they miss.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from ..arraytypes import Bools, Floats, Ints
+from ..blocks import blocks
+from ..progress import Progress
+from ..search.queries import MOST_DISTANCES
+from ..search.vicinity import Vicinity
+from .box_tree import BoxTree
+from .exit_search import Exits, ExitSearch
+from .spanning_tree import components
+
+
+def chained(vicinity: Vicinity, known: Ints, unlisted: Ints, progress: Progress) -> Ints:
+    """A label from 0 for each object, shared by those that a chain of neighbours connects.
+
+    `known` are pairs of neighbours, m x 2. Any other pair has both its objects among `unlisted`.
+    Objects that are in neither get labels of their own.
+    """
+    labels = components(len(vicinity.space), known)
+    if len(unlisted) == 0 or np.ptp(labels[unlisted]) == 0:
+        return labels
+    pieces, fragment = np.unique(labels[unlisted], return_inverse=True)
+    join = _joined_by_boxes if vicinity.space.has_means else _joined_by_table
+    joined = join(vicinity.take(unlisted), fragment, progress)
+    # Each piece is linked to one piece of those that it was joined with.
+    one_piece = np.zeros(len(pieces), dtype=np.int64)
+    np.maximum.at(one_piece, joined, labels[unlisted])
+    links = np.column_stack((labels[unlisted], one_piece[joined]))
+    return components(int(labels.max()) + 1, links)[labels]
+
+
+def _joined_by_table(vicinity: Vicinity, fragment: Ints, progress: Progress) -> Ints:
+    objects = np.arange(len(fragment), dtype=np.int64)
+    for block in blocks(len(objects), MOST_DISTANCES // len(objects), progress):
+        own = fragment[block]
+        later = fragment[block.start :]
+        near = np.isfinite(vicinity.table(objects[block], objects[block.start :]))
+        rows, columns = np.nonzero(near & (own[:, None] != later))
+        fragment = _merged(fragment, own[rows], later[columns])
+    return fragment
+
+
+def _joined_by_boxes(vicinity: Vicinity, fragment: Ints, progress: Progress) -> Ints:
+    kind = BoxTree if vicinity.times is None else _TimedBoxes
+    boxes = kind(vicinity.points(), vicinity.space.power)
+    nothing_listed = np.zeros(len(fragment))
+    may_leave: Bools = np.ones(len(fragment), dtype=bool)  # the point's fragment may have an exit
+    while True:
+        count = int(fragment.max()) + 1
+        # The largest fragment would cost the most, and the others will find it anyway.
+        searching = may_leave & (fragment != np.bincount(fragment).argmax())
+        if not searching.any():
+            return fragment
+        exits = Exits.unknown(count)
+        exits.lengths[:] = vicinity.limit
+        ExitSearch(boxes, exits, fragment, nothing_listed, searching).run(progress)
+        found = exits.lengths < vicinity.limit
+        may_leave &= ~searching | found[fragment]
+        fragment = _merged(fragment, fragment[exits.inside[found]], fragment[exits.outside[found]])
+
+
+def _merged(fragment: Ints, first: Ints, second: Ints) -> Ints:
+    return components(int(fragment.max()) + 1, np.column_stack((first, second)))[fragment]
+
+
+class _TimedBoxes(BoxTree):
+    """The last axis is time. A distance is the larger of that in time and that in space."""
+
+    def _norm(self, differences: Iterable[Floats]) -> Floats:
+        *in_space, in_time = differences
+        return np.asarray(np.maximum(super()._norm(in_space), np.abs(in_time)))
