@@ -9,6 +9,7 @@ from ..effort import Effort
 from ..progress import Progress
 from ..space.partition import Partition
 from ..space.space import Space
+from ..trees.dendrogram import Dendrogram
 from .criteria import Compactness, Criterion
 
 Cut = Callable[[int, Progress], Partition]  # gives the partition with that many classes
@@ -26,6 +27,7 @@ class Family:
     criterion: Callable[[Space], Criterion] = Compactness  # how counts are compared
     trial_cut: Cut | None = None  # a rougher cut of the same objects
     trial_cut_of: Callable[[Space], Cut] | None = None  # a rougher cut of a sample of them
+    tree: Callable[[Progress], Dendrogram] | None = None  # where the cuts are those of one tree
 
 
 def restarted_family(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +11,14 @@ import numpy as np
 from ..arraytypes import Array, Ints
 from ..errors import TaxonomyError
 from ..names import free_names
+from ..outputs.model.class_rules import ALL_NOISE
 from ..outputs.model.envelope import Assignment, Model, Rule, read_model
+from ..outputs.outcome import with_classless
 from ..outputs.recognition.outcome import number_legend
 from ..outputs.recognition.saved import load_recogniser
 from ..progress import Progress
 from ..space.dataset import Dataset
+from ..space.partition import NO_CLASS, NOISE
 from ..space.space import Space, members
 from ..spec.tool import Tool, Values
 from ..table import Column, Legend, Result, Source
@@ -58,10 +62,14 @@ def apply_model(
         progress.warn(message.format(count=np.count_nonzero(unusual)))
     name = free_names([values["FIELD_NAME"] or model.field], source.field_names)[0]
     predicted, legend = _predicted_field(model, name, found.predicted)
+    noise = int(np.count_nonzero(found.predicted == NO_CLASS)) if model.classes else 0
+    if noise and legend is not None:
+        progress.info(tr("{label}: {count} features.").format(label=NOISE.label, count=noise))
+        legend = with_classless(legend, NOISE, beside_unusable=len(at) < size)
     columns = [column.spread(rows[at], size) for column in (predicted, *found.columns.values())]
     columns.append(Column.of("boolean", unusual).spread(rows, size))
     added = dict(zip(free_names([name, *found.columns, "UNUSUAL"]), columns, strict=True))
-    results = {"CLASS_FIELD": name, "UNCLASSIFIED": size - len(at)}
+    results = {"CLASS_FIELD": name, "UNCLASSIFIED": size - len(at), "NUM_NOISE": noise}
     return Result(added, {}, results, legend, dataset.table.record)
 
 
@@ -69,7 +77,8 @@ def _predicted_field(model: Model, name: str, predicted: Array) -> tuple[Column,
     classes = model.classes
     if classes is not None:
         legend = Legend(name, classes.values.tolist(), classes.labels, classes.colours)
-        return classes.values.take(predicted), legend
+        column = classes.values.take(predicted)
+        return replace(column, null=column.null | (predicted == NO_CLASS)), legend
     column = Column.of("real" if predicted.dtype.kind == "f" else "integer", predicted)
     if len(predicted) == 0:
         return column, None
@@ -91,8 +100,9 @@ def load_model(
     for number, section in enumerate(sections):
         progress(0.7 + 0.3 * number / len(sections))
         if isinstance(method, Clusterer):
-            section.text("kind", [method.rule.kind])
-            rules.append(method.rule.load(section, model))
+            kinds = {rule.kind: rule for rule in (method.rule, ALL_NOISE)}
+            section.require("kind", model.classes)
+            rules.append(kinds[section.text("kind", kinds)].load(section, model))
         elif isinstance(method, Learner):
             # A model without classes predicts a number, which not every method can.
             section.require("method", model.classes or method.predicts_number)

@@ -11,9 +11,11 @@ from ..arraytypes import Array, Ints
 from ..count.choice import choose_count, log_choice
 from ..count.family import Family
 from ..count.no_groups import warn_if_no_groups
+from ..count.small_classes import counting_large, warn_if_missed, without_small
 from ..progress import Progress
 from ..space.distinct import Objects, distinct
 from ..space.partition import NO_CLASS, Partition
+from ..spec.common import NOISE_BELOW
 from ..spec.tool import Tool
 from ..text import tr
 from .clusterer import Clusterer, Task
@@ -32,7 +34,10 @@ def classify(tool: Tool, method: Clusterer[Any], task: Task[Any], keys: list[Arr
         keys = [*keys, *(key[task.rows] for key in method.extra_inputs.sort_keys(task.extra))]
     objects = distinct(keys, method.merges_duplicates)
     task.progress(0.02)
-    partition = _partition(method, _task_of_objects(tool, task, objects))
+    least = task.values[NOISE_BELOW.name] if NOISE_BELOW in tool.parameters else None
+    task = _task_of_objects(tool, task, objects)
+    found = method.cluster(task)
+    partition = _partition(found, task) if least is None else _large_classes(found, task, least)
     return partition.renumbered(_by_falling_size(partition, objects)).over_rows(objects)
 
 
@@ -54,8 +59,19 @@ def _task_of_objects(tool: Tool, task: Task[Any], objects: Objects) -> Task[Any]
     )
 
 
-def _partition(method: Clusterer[Any], task: Task[Any]) -> Partition:
-    found = method.cluster(task)
+def _large_classes(found: Partition | Family, task: Task[Any], least: float) -> Partition:
+    """The partition in which classes that weigh less than `least` are noise, and do not count."""
+    wanted = task.values["CLUSTERS"] if isinstance(found, Family) else 0
+    # Without a tree, searching for every candidate count would take too long.
+    if isinstance(found, Family) and (wanted or found.tree is not None):
+        found = counting_large(found, task.space, least, task.progress.part(0, 0))
+    partition = without_small(_partition(found, task), task.space, least)
+    if 0 < wanted <= len(task.space):
+        warn_if_missed(partition, wanted, least, task.progress)
+    return partition
+
+
+def _partition(found: Partition | Family, task: Task[Any]) -> Partition:
     if isinstance(found, Family) and task.values["CLUSTERS"] == 0:
         return _with_chosen_count(found, task)
     if task.reported:

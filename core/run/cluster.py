@@ -19,7 +19,7 @@ from ..outputs.quality import assess
 from ..outputs.report.classes import class_page, classless_page
 from ..outputs.report.method_sections import MethodSection
 from ..progress import Progress
-from ..space.partition import NO_CLASS, Partition, relabelled
+from ..space.partition import NO_CLASS, NOISE, Partition, relabelled
 from ..space.space import Space, members
 from ..spec.tool import Tool, Values
 from ..table import Column, Result, Table
@@ -53,6 +53,8 @@ def cluster_layer(
         classless=next(filter(None, (part.partition.classless for part in parts)), None),
     )
     progress.info(tr("{count} classes.").format(count=outcome.count))
+    if outcome.count == 0 and outcome.classless == NOISE:
+        progress.warn(tr("Every feature is noise. Lower MIN_SIZE, or allow a longer distance."))
     if not outcome.weights.all():
         message = tr("Some classes hold only features of weight 0. Filter those out to avoid that.")
         progress.warn(message)

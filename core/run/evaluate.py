@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection
 
-from ..arraytypes import Ints
+import numpy as np
+
+from ..arraytypes import Bools, Ints
 from ..errors import TaxonomyError
+from ..names import spelt_as_in
 from ..outputs.centroids import centroid_table
 from ..outputs.criteria import adjusted_rand
 from ..outputs.outcome import Outcome, summarise
@@ -15,8 +19,9 @@ from ..outputs.wording import number, percent
 from ..progress import Progress
 from ..reading.fields import read_keys
 from ..space.dataset import Dataset, needs, usable_rows
+from ..space.partition import NO_CLASS, NOISE
 from ..spec.tool import Tool, Values
-from ..table import Result, Table
+from ..table import Column, Result, Table
 from ..text import tr
 from .prepare import prepare
 
@@ -24,16 +29,21 @@ from .prepare import prepare
 _PLAUSIBLE_CLASSES = 10
 _PLAUSIBLE_CLASSES_PER_ROW = 0.5
 
+_NOISE_NAME = re.compile(rf"{NOISE.field}(_\d+)?", re.IGNORECASE)
+
 
 def evaluate_layer(
     tool: Tool, values: Values, wanted: Collection[str], progress: Progress
 ) -> Result:
     field = values["CLASS_FIELD"]
     reference = values["REFERENCE_FIELD"]
+    noise_field = _noise_field(values["INPUT"].field_names, field)
 
     def rows_with_a_class(dataset: Dataset) -> Ints:
         faults = dataset.faults(*needs(values))
         no_class = read_keys(dataset.table.columns[field]).codes < 0
+        if noise_field is not None and not no_class.all():
+            no_class &= ~_is_true(dataset.table.columns[noise_field])
         faults[tr("no value in “{field}”").format(field=field)] = no_class
         return usable_rows(dataset.table.size, faults, progress)
 
@@ -41,14 +51,20 @@ def evaluate_layer(
         values["INPUT"],
         values,
         progress.part(0, 0.4),
-        more_fields=[field, reference] if reference else [field],
+        more_fields=[name for name in (field, reference, noise_field) if name],
         choose_rows=rows_with_a_class,
     )
     dataset = prepared.dataset
     keys = read_keys(dataset.table.columns[field].take(prepared.rows))
     labels = keys.codes
     count = len(keys.texts)
-    if count == 1:
+    noise = int(np.count_nonzero(labels == NO_CLASS))
+    if noise:
+        progress.info(tr("{count} features are noise, and count in no score.").format(count=noise))
+    if count == 0:
+        message = tr("Every usable feature is noise, so “{field}” has no classes to evaluate.")
+        raise TaxonomyError(message.format(field=field))
+    if count == 1 and not noise:
         message = tr("Every feature has the same value in “{field}”, so there is only one class.")
         progress.warn(message.format(field=field))
     elif count > max(_PLAUSIBLE_CLASSES, _PLAUSIBLE_CLASSES_PER_ROW * len(labels)):
@@ -65,6 +81,7 @@ def evaluate_layer(
         field,
         progress.part(0.4, 1),
         class_ids=keys.levels,
+        classless=NOISE if noise else None,
     )
     outputs: dict[str, Table | str] = {}
     if "CENTROIDS" in wanted:
@@ -77,6 +94,7 @@ def evaluate_layer(
     results = {
         "NUM_CLUSTERS": outcome.count,
         "UNCLASSIFIED": prepared.unclassified,
+        "NUM_NOISE": noise,
         "EXPLAINED": outcome.explained,
         "SILHOUETTE": None if quality.silhouette is None else quality.silhouette.mean,
         "PSEUDO_F": quality.pseudo_f,
@@ -84,6 +102,20 @@ def evaluate_layer(
         "ADJUSTED_RAND": None if agreement is None else agreement.adjusted_rand,
     }
     return Result({}, outputs, results, outcome.legend)
+
+
+def _noise_field(names: list[str], class_field: str) -> str | None:
+    """The NOISE field that a tool wrote after this class field, under any free name."""
+    class_field = spelt_as_in(names, class_field)
+    later = names[names.index(class_field) + 1 :] if class_field in names else []
+    return next((name for name in later if _NOISE_NAME.fullmatch(name)), None)
+
+
+def _is_true(column: Column) -> Bools:
+    """Formats without a type for truth keep it as a number or as text."""
+    keys = read_keys(column)
+    true = [text.casefold() in ("true", "t", "1") for text in keys.texts]
+    return np.array([*true, False])[keys.codes]
 
 
 def _agreement(outcome: Outcome, field: str) -> Agreement:

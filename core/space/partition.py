@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from ..arraytypes import Floats, Ints
+from ..arraytypes import Bools, Floats, Ints
 from ..text import tr
 from .distinct import Objects
 
@@ -46,8 +46,8 @@ class Partition:
     A method that may leave objects out labels them `NO_CLASS`, and says in `classless` what they
     are, even in a run that has none. It may leave out all.
 
-    A method that finds more, such as a tree, gives a subclass. That extends `renumbered` if what
-    it adds goes by class, and `over_rows` if it goes by object.
+    A method that finds more, such as a tree, gives a subclass. That extends `renumbered` and
+    `with_noise` if what it adds goes by class, and `over_rows` if it goes by object.
     """
 
     # Whether the classes may have any shape, so that scores of compactness do not judge them.
@@ -77,6 +77,16 @@ class Partition:
             labels=relabelled(self.labels, new_number),
             centres=None if self.centres is None else self.centres[order],
             found_order=new_number,
+        )
+
+    def with_noise(self, kept: Bools) -> Self:
+        """The same, but the members of the classes that are not `kept` are noise."""
+        numbers = np.where(kept, np.cumsum(kept, dtype=np.int64) - 1, NO_CLASS)
+        return replace(
+            self,
+            labels=relabelled(self.labels, numbers),
+            centres=None if self.centres is None else self.centres[kept],
+            classless=NOISE,
         )
 
     def over_rows(self, objects: Objects) -> Self:

@@ -179,6 +179,17 @@ MAX_CLUSTERS = Parameter(
     maximum=LARGEST_INTEGER,
     advanced=True,
 )
+NOISE_BELOW = Parameter(
+    "MIN_SIZE",
+    "number",
+    tr("Smallest class (smaller ones are noise)"),
+    tr(
+        "A class with fewer features, or a smaller sum of the weight field, is noise: its features "
+        "get no class, and NOISE is true. It does not count towards the number of classes."
+    ),
+    optional=True,
+    minimum=0,
+)
 RESTARTS = Parameter(
     "RESTARTS",
     "integer",
@@ -267,6 +278,8 @@ def clustering_tool(
         label = tr("Number of classes, if no distance is given (0: choose for me)")
         parameters = tuple(replace(p, label=label) if p is CLUSTERS else p for p in parameters)
     results = [NUM_CLUSTERS, CLASS_FIELD, UNCLASSIFIED, EXPLAINED]
+    if NOISE_BELOW in parameters:
+        results.append(NUM_NOISE)
     if criterion is not None:
         results.append(ScalarResult("CRITERION", "number", criterion))
     return Tool(

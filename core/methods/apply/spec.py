@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ...spec.common import CLASS_FIELD, FIELD_NAME, INPUT, OUTPUT, UNCLASSIFIED
+from ...spec.common import CLASS_FIELD, FIELD_NAME, INPUT, NUM_NOISE, OUTPUT, UNCLASSIFIED
 from ...spec.tool import Parameter, Tool
 from ...text import tr
 
@@ -25,7 +25,8 @@ TOOL = Tool(
         "the other centre methods the nearest centre, and the tree methods and regions the "
         "nearest member. Size limits and adjacency are not applied again.\n\n"
         "UNUSUAL marks features unlike anything the model has seen: far from their class, or with "
-        "a new category. Features in a new group are also left unclassified.\n\n"
+        "a new category. Features in a new group are also left unclassified. A model that was "
+        "made with noise left out marks new noise in NOISE.\n\n"
         "Models that take the nearest member (KRAB, spanning tree, hierarchical, nearest "
         "neighbour, regions) contain the values and locations of the rows they were made from, "
         "as those of potential functions and collectives can. Share them as you would the data."
@@ -48,6 +49,6 @@ TOOL = Tool(
         ),
     ),
     outputs=(replace(OUTPUT, help=tr("Every input feature, with its class and UNUSUAL.")),),
-    results=(CLASS_FIELD, UNCLASSIFIED),
+    results=(CLASS_FIELD, UNCLASSIFIED, NUM_NOISE),
     method=_method,
 )

@@ -12,6 +12,7 @@ from ...spec.common import (
     ID_FIELD,
     INPUT,
     NUM_CLUSTERS,
+    NUM_NOISE,
     REPORT,
     UNCLASSIFIED,
     WEIGHT_FIELD,
@@ -55,7 +56,10 @@ TOOL = Tool(
             "CLASS_FIELD",
             "field",
             tr("Class field"),
-            tr("Each value is a class. Features where it is NULL or blank are left out."),
+            tr(
+                "Each value is a class. Features where it is NULL or blank are left out, and are "
+                "counted as noise if a NOISE field after it is true."
+            ),
         ),
         FIELDS,
         Parameter(
@@ -84,6 +88,7 @@ TOOL = Tool(
     results=(
         NUM_CLUSTERS,
         UNCLASSIFIED,
+        NUM_NOISE,
         EXPLAINED,
         ScalarResult("SILHOUETTE", "number", tr("Mean silhouette")),
         ScalarResult("PSEUDO_F", "number", tr("Pseudo-F")),

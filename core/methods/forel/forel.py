@@ -15,11 +15,11 @@ squared distances to the centres.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...arraytypes import Floats, Ints
+from ...arraytypes import Bools, Floats, Ints
 from ...effort import Budget, Effort
 from ...kd_tree import KdTree
 from ...progress import Progress
@@ -64,6 +64,12 @@ _ON_THE_RIM = 1 + 1e-12
 class Spheres(Partition):
     radius: float  # in the space's own measure
     radius_trials: Floats | None = None  # for the report: a radius and its class count a row
+    # Where small classes became noise: every sphere's centre in the order found, and which remain.
+    all_centres: Floats | None = None
+    kept: Bools | None = None
+
+    def with_noise(self, kept: Bools) -> Spheres:
+        return replace(super().with_noise(kept), all_centres=self.centres, kept=kept)
 
 
 @dataclass(frozen=True)

@@ -22,12 +22,13 @@ def radius_section(outcome: Outcome, key: ClassKey, part: Part) -> tuple[str, Ht
         return None
     radii, counts = trials.T
     used = float(outcome.space.outward(spheres.radius))
+    count = len(part.classes if spheres.kept is None else spheres.kept)  # small ones too
     scale, unit = axis_units(outcome, radii.max())
 
     def draw(sheet: Any) -> None:
         axes = sheet.subplots()
         axes.plot(radii / scale, counts, color=ACCENT, marker="o", ms=3.5)
-        mark_choice(axes, [used / scale], [len(part.classes)], tr("this run"))
+        mark_choice(axes, [used / scale], [count], tr("this run"))
         axes.set(xlabel=tr("Radius, in {units}").format(units=unit), ylabel=tr("Classes"))
         for name, values in (("x", radii), ("y", counts)):
             if values.min() > 0 and values.max() > _LOG_AXIS_RATIO * values.min():

@@ -16,6 +16,8 @@ from ...outputs.model.class_rules import (
     gaps_to_centres,
     nearest_saved_centres,
     read_centres,
+    read_points,
+    with_noise,
 )
 from ...outputs.model.envelope import Assignment, Model, Rule
 from ...outputs.model.sections import Section
@@ -32,8 +34,11 @@ _WORTH_THREADS = 2000  # points in one query
 
 def save_sphere_rule(outcome: Outcome, part: Part, progress: Progress) -> dict[str, Any]:
     classes = part.classes[found_order(part)]
-    radius = part.found_as(Spheres).radius
-    return {"classes": classes, "centres": outcome.centres[classes], "radius": radius}
+    spheres = part.found_as(Spheres)
+    rule = {"classes": classes, "centres": outcome.centres[classes], "radius": spheres.radius}
+    if spheres.kept is not None:
+        rule["noise"] = {"centres": spheres.all_centres, "kept": spheres.kept}
+    return rule
 
 
 def load_sphere_rule(section: Section, model: Model) -> Rule:
@@ -41,6 +46,8 @@ def load_sphere_rule(section: Section, model: Model) -> Rule:
     # No distance reaches this cap, which keeps the radius's square finite.
     radius = min(section.number("radius", minimum=0), LARGEST_VALUE * 1e10)
     section.require("kind", model.embedding.power == 2)
+    if "noise" in section.content:
+        return _rule_with_noise(section.section("noise"), model, classes, centres, radius)
 
     def assign(space: Space, progress: Progress) -> Assignment:
         labels = first_spheres(space.points, centres, radius, progress.part(0, 0.8))
@@ -49,6 +56,26 @@ def load_sphere_rule(section: Section, model: Model) -> Rule:
         labels[outside] = nearest_saved_centres(strays, centres, progress.part(0.8, 1))
         gaps = gaps_to_centres(space, centres, labels)
         return assignment(space, classes[labels], gaps, outside)
+
+    return assign
+
+
+def _rule_with_noise(
+    noise: Section, model: Model, classes: Ints, centres: Floats, radius: float
+) -> Rule:
+    """A feature is noise if its first sphere was too small to be kept, or if none holds it."""
+    kept = noise.flags("kept")
+    noise.require("kept", np.count_nonzero(kept) == len(classes))
+    all_centres = read_points(noise, "centres", len(kept), model)
+    kept = np.append(kept, False)  # for the features in no sphere
+    label_of_sphere = np.where(kept, np.cumsum(kept, dtype=np.int64) - 1, 0)
+
+    def assign(space: Space, progress: Progress) -> Assignment:
+        first = first_spheres(space.points, all_centres, radius, progress)
+        labels = label_of_sphere[first]
+        gaps = gaps_to_centres(space, centres, labels)
+        found = assignment(space, classes[labels], gaps, first == len(all_centres))
+        return with_noise(found, ~kept[first])
 
     return assign
 

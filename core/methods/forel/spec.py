@@ -2,7 +2,15 @@
 
 from __future__ import annotations
 
-from ...spec.common import CLUSTERS, MAX_CLUSTERS, RESTARTS, SEED, clustering_tool, distance
+from ...spec.common import (
+    CLUSTERS,
+    MAX_CLUSTERS,
+    NOISE_BELOW,
+    RESTARTS,
+    SEED,
+    clustering_tool,
+    distance,
+)
 from ...spec.tool import Parameter
 from ...text import tr
 
@@ -45,6 +53,7 @@ TOOL = clustering_tool(
             default="tightest",
             options={"tightest": tr("Tightest classes"), "fewest": tr("Fewest classes")},
         ),
+        NOISE_BELOW,
         MAX_CLUSTERS,
         RESTARTS,
         SEED,

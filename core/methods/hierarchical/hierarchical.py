@@ -37,9 +37,12 @@ from .ward import ward
 @dataclass(frozen=True, kw_only=True)
 class Hierarchy(Partition):
     merges: Floats  # the whole tree in scipy's linkage layout; its sizes count rows
+    made: int  # how many of the merges lie below the cut
 
     def over_rows(self, objects: Objects) -> Hierarchy:
-        return replace(super().over_rows(objects), merges=_merges_over_rows(self.merges, objects))
+        merges = _merges_over_rows(self.merges, objects)
+        made = self.made + len(merges) - len(self.merges)
+        return replace(super().over_rows(objects), merges=merges, made=made)
 
 
 def hierarchical(
@@ -51,13 +54,15 @@ def hierarchical(
     merges = tree.linkage_matrix(space.counts)
 
     def cut(clusters: int, progress: Progress) -> Partition:
-        return Hierarchy(tree.labels(clusters), merges=merges)
+        return Hierarchy(tree.labels(clusters), merges=merges, made=len(space) - clusters)
 
     if max_distance is not None:
         return cut(tree.count_within(max_distance), progress)
     if linkage == "single":
-        return Family(cut, partial(TreeGaps, heights=tree.heights[::-1]))
-    return Family(cut)
+        return Family(
+            cut, partial(TreeGaps, heights=tree.heights[::-1]), tree=lambda progress: tree
+        )
+    return Family(cut, tree=lambda progress: tree)
 
 
 def agglomerate(space: Space, linkage: str, beta: float, progress: Progress) -> Dendrogram:

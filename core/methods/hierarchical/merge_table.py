@@ -8,6 +8,7 @@ from ...arraytypes import Floats, Ints
 from ...names import free_names
 from ...outputs.outcome import Outcome, Part
 from ...pointers import chain_ends
+from ...space.partition import NO_CLASS
 from ...table import Column, Table
 from .hierarchical import Hierarchy
 
@@ -17,16 +18,16 @@ def merge_table(outcome: Outcome) -> Table:
     trees = []
     size = 0
     for part in outcome.parts:
-        merges = part.found_as(Hierarchy).merges
+        hierarchy = part.found_as(Hierarchy)
+        merges = hierarchy.merges
         members, steps = _sides(part, merges, size)
         classes_left = np.arange(len(merges), 0, -1)
-        trees.append((merges, members, steps, classes_left))
+        cut = np.arange(len(merges)) >= hierarchy.made
+        labels = part.row_classes[members[:, 0]]
+        trees.append((merges, part.rows[members], steps, classes_left, cut, labels))
         size += len(merges)
-    merges, members, steps, classes_left = map(np.concatenate, zip(*trees, strict=True))
+    merges, rows, steps, classes_left, cut, labels = map(np.concatenate, zip(*trees, strict=True))
     dataset = outcome.dataset
-    rows = outcome.rows[members]
-    labels = outcome.labels[members]
-    cut = labels[:, 0] != labels[:, 1]
     own = {"STEP": Column.of("integer", np.arange(1, size + 1))}
     for side, name in enumerate(("LEFT", "RIGHT")):
         ids = dataset.ids.take(rows[:, side])
@@ -38,8 +39,7 @@ def merge_table(outcome: Outcome) -> Table:
     own["CLASSES"] = Column.of("integer", classes_left)
     own["CUT"] = Column.of("boolean", cut)
     columns = dict(zip(free_names(own, [outcome.class_field]), own.values(), strict=True))
-    classes = outcome.class_ids.take(labels[:, 0])
-    columns[outcome.class_field] = Column.of(classes.kind, classes.values, cut)
+    columns[outcome.class_field] = Column.of("integer", labels + 1, cut | (labels == NO_CLASS))
     if group := outcome.values["GROUP_FIELD"]:
         columns[free_names([group], columns)[0]] = dataset.table.columns[group].take(rows[:, 0])
     return Table(size, columns)
@@ -47,7 +47,7 @@ def merge_table(outcome: Outcome) -> Table:
 
 def _sides(part: Part, merges: Floats, earlier: int) -> tuple[Ints, Ints]:
     """For both sides of each merge: a member, and the step that made the side (0 for a feature)."""
-    size = len(part.positions)
+    size = len(part.rows)
     nodes = merges[:, :2].astype(np.int64)
     member = chain_ends(np.append(np.arange(size), nodes[:, 0]))
-    return part.positions[member[nodes]], np.where(nodes < size, 0, earlier + nodes - size + 1)
+    return member[nodes], np.where(nodes < size, 0, earlier + nodes - size + 1)

@@ -11,6 +11,7 @@ from ...outputs.outcome import Outcome, Part
 from ...outputs.report.charts import ALERT, GREY, chart
 from ...outputs.report.key import ClassKey, axis_units
 from ...outputs.report.page import NOTHING, Html, figure, number, shorten
+from ...space.partition import NO_CLASS
 from ...text import tr
 from .hierarchical import Hierarchy
 
@@ -26,10 +27,10 @@ def dendrogram_section(outcome: Outcome, key: ClassKey, part: Part) -> tuple[str
 
 
 def _dendrogram(outcome: Outcome, key: ClassKey, part: Part, merges: Floats) -> Html:
-    size = len(part.positions)
-    count = len(part.classes)
+    size = len(part.rows)
+    classes = part.row_classes
     first = 0 if size <= _ALL_LEAVES else len(merges) - _TOP_LEAVES + 1  # the first merge drawn
-    cut = size - count  # the first merge that joins two classes
+    cut = part.found_as(Hierarchy).made  # the first merge that joins two classes
     leaves: list[int] = []
     links: list[tuple[list[float], list[float], str]] = []
 
@@ -38,7 +39,7 @@ def _dendrogram(outcome: Outcome, key: ClassKey, part: Part, merges: Floats) -> 
             return GREY
         while node >= size:
             node = int(merges[node - size, 0])
-        return key.colours[int(part.classes[part.partition.labels[node]])]
+        return GREY if classes[node] == NO_CLASS else key.colours[int(classes[node])]
 
     def place(node: int) -> tuple[float, float]:
         if node - size < first:
@@ -53,7 +54,7 @@ def _dendrogram(outcome: Outcome, key: ClassKey, part: Part, merges: Floats) -> 
     def name(node: int) -> str:
         if node >= size:
             return f"({number(merges[node - size, 3])})"
-        row = outcome.rows[part.positions[[node]]]
+        row = part.rows[[node]]
         id = outcome.dataset.ids.take(row).tolist()[0]
         return NOTHING if id is None else shorten(str(id), 18)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ...errors import TaxonomyError
-from ...spec.common import CLUSTERS, MAX_CLUSTERS, clustering_tool, distance
+from ...spec.common import CLUSTERS, MAX_CLUSTERS, NOISE_BELOW, clustering_tool, distance
 from ...spec.distance_table import DISTANCE_TABLE
 from ...spec.tool import Output, Parameter, Values
 from ...text import tr
@@ -98,6 +98,7 @@ TOOL = clustering_tool(
             below=1,
             advanced=True,
         ),
+        NOISE_BELOW,
         MAX_CLUSTERS,
         *DISTANCE_TABLE,
     ),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...spec.common import CLUSTERS, MAX_CLUSTERS, clustering_tool
+from ...spec.common import CLUSTERS, MAX_CLUSTERS, NOISE_BELOW, clustering_tool
 from ...spec.distance_table import DISTANCE_TABLE
 from ...spec.tool import Parameter
 from ...text import tr
@@ -67,6 +67,7 @@ TOOL = clustering_tool(
             options={"robust": tr("Robust"), "classic": tr("Classic")},
             advanced=True,
         ),
+        NOISE_BELOW,
         MAX_CLUSTERS,
         *DISTANCE_TABLE,
     ),

@@ -18,7 +18,7 @@ from ...progress import Progress
 from ...space.distinct import Objects
 from ...space.partition import Partition
 from ...space.space import Space
-from ...trees.dendrogram import AT_THE_LIMIT
+from ...trees.dendrogram import AT_THE_LIMIT, Dendrogram
 from ...trees.spanning_tree import components, spanning_tree
 
 
@@ -52,7 +52,8 @@ def mst(
     def cut(clusters: int, progress: Progress) -> Partition:
         return cut_longest_edges(space, pairs, lengths, clusters)
 
-    return Family(cut, partial(TreeGaps, heights=lengths[::-1]))
+    tree = partial(Dendrogram.of_edges, pairs, lengths)
+    return Family(cut, partial(TreeGaps, heights=lengths[::-1]), tree=tree)
 
 
 def cut_longest_edges(space: Space, pairs: Ints, lengths: Floats, clusters: int) -> Partition:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ...arraytypes import Floats, Ints
+from ...outputs.colours import UNCLASSIFIED_COLOUR
 from ...outputs.outcome import Outcome, Part
 from ...outputs.report.charts import ALERT, GREY, SOFT, chart, picture
 from ...outputs.report.key import ClassKey, axis_units
@@ -43,7 +45,8 @@ def _tree_picture(outcome: Outcome, key: ClassKey, part: Part, edges: Edges, ord
     xy, caption, whole_world = _flat_view(outcome, part)
     if xy is None:
         return Html()
-    classes = part.classes[part.partition.labels]
+    classes = part.row_classes + 1  # 0 is noise
+    palette = [UNCLASSIFIED_COLOUR, *key.colours]
     drawn = order[:_MOST_EDGES]
     points = sample_rows(xy, np.arange(len(xy)), classes)
     if len(drawn) < len(order):
@@ -58,7 +61,7 @@ def _tree_picture(outcome: Outcome, key: ClassKey, part: Part, edges: Edges, ord
 
     def draw(sheet: Any) -> None:
         axes = map_axes(sheet, xy[points])
-        draw_points(axes, xy[points], classes[points], key.colours)
+        draw_points(axes, xy[points], classes[points], palette, classes[points] == 0)
         heavy = 2.2 if edges.cut.sum() <= _FEW_CUTS else 0.7
         for cut, colour, width in ((False, SOFT, 0.7), (True, "black", heavy)):
             ends = xy[edges.pairs[drawn[edges.cut[drawn] == cut]]]
@@ -69,14 +72,14 @@ def _tree_picture(outcome: Outcome, key: ClassKey, part: Part, edges: Edges, ord
 
     caption = f"{tr('The black edges were cut.')} {caption}"
     size = map_size(xy[points])
-    return figure(picture(draw, tr("The tree and its cuts"), *size, key.colours), caption)
+    return figure(picture(draw, tr("The tree and its cuts"), *size, palette), caption)
 
 
 def _flat_view(outcome: Outcome, part: Part) -> tuple[Floats | None, str, bool]:
     """The part's rows in a plane, words on that view, and whether it is a map of the world."""
     dataset = outcome.dataset
-    rows = outcome.rows[part.positions]
-    if outcome.euclidean_points is None or (outcome.embedding and not outcome.embedding.codings):
+    rows = part.rows
+    if outcome.embedding is None or not outcome.embedding.codings:
         places = dataset.readings.places
         if dataset.xy is None or places is None or np.isnan(places[rows]).any():
             return None, "", False
@@ -84,7 +87,8 @@ def _flat_view(outcome: Outcome, part: Part) -> tuple[Floats | None, str, bool]:
         whole_world = project is unchanged and places.shape[1] == 3
         return project(dataset.xy[rows]), "", whole_world
     caption = tr("This is not a map: the view is that of the first two principal components.")
-    return principal_plane(outcome.euclidean_points[part.positions]), caption, False
+    points = replace(outcome.embedding, power=2.0).points(dataset.readings.take(rows))
+    return principal_plane(points), caption, False
 
 
 def _edge_lengths(outcome: Outcome, edges: Edges) -> Html:

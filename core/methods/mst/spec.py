@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...spec.common import CLUSTERS, MAX_CLUSTERS, clustering_tool, distance
+from ...spec.common import CLUSTERS, MAX_CLUSTERS, NOISE_BELOW, clustering_tool, distance
 from ...spec.distance_table import DISTANCE_TABLE
 from ...spec.tool import Output
 from ...text import tr
@@ -46,6 +46,7 @@ TOOL = clustering_tool(
             tr("Longest edge to keep"),
             tr("Every longer edge is cut. It takes the place of the class count."),
         ),
+        NOISE_BELOW,
         MAX_CLUSTERS,
         *DISTANCE_TABLE,
     ),

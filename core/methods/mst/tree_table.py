@@ -7,17 +7,18 @@ import numpy as np
 from ...names import free_names
 from ...outputs.edge_lines import edge_lines
 from ...outputs.outcome import Outcome
+from ...space.partition import NO_CLASS
 from ...table import Column, Table
 from .mst import TreePartition
 
 
 def tree_table(outcome: Outcome) -> Table:
-    trees = [(part.positions, part.found_as(TreePartition).edges) for part in outcome.parts]
-    pairs = np.vstack([positions[edges.pairs] for positions, edges in trees])
+    trees = [(part, part.found_as(TreePartition).edges) for part in outcome.parts]
+    pairs = np.vstack([part.rows[edges.pairs] for part, edges in trees])
+    labels = np.concatenate([part.row_classes[edges.pairs[:, 0]] for part, edges in trees])
     cut = np.concatenate([edges.cut for _, edges in trees])
     dataset = outcome.dataset
-    start, end = outcome.rows[pairs].T
-    classes = outcome.class_ids.take(outcome.labels[pairs[:, 0]])
+    start, end = pairs.T
     own = {
         "FROM_ID": dataset.ids.take(start),
         "TO_ID": dataset.ids.take(end),
@@ -25,7 +26,7 @@ def tree_table(outcome: Outcome) -> Table:
         "CUT": Column.of("boolean", cut),
     }
     columns = dict(zip(free_names(own, [outcome.class_field]), own.values(), strict=True))
-    columns[outcome.class_field] = Column.of(classes.kind, classes.values, cut)
+    columns[outcome.class_field] = Column.of("integer", labels + 1, cut | (labels == NO_CLASS))
     if dataset.xy is None or dataset.ground is None:
         return Table(len(cut), columns)
     crs = dataset.source.crs if dataset.ground.in_metres else None

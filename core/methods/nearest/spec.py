@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...spec.common import LARGEST_INTEGER, SEED, clustering_tool, distance
+from ...spec.common import LARGEST_INTEGER, NOISE_BELOW, SEED, clustering_tool, distance
 from ...spec.distance_table import DISTANCE_TABLE
 from ...spec.tool import Parameter
 from ...text import tr
@@ -52,6 +52,7 @@ TOOL = clustering_tool(
             minimum=1,
             maximum=LARGEST_INTEGER,
         ),
+        NOISE_BELOW,
         SEED,
         *DISTANCE_TABLE,
     ),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from ...search.centres import nearest_centres
 from ...search.point_index import nearest_saved
 from ...search.queries import query_blocks
 from ...space.distinct import distinct
+from ...space.partition import NO_CLASS, NOISE
 from ...space.space import LARGEST_VALUE, Space
 from ...table import Column
 from ...text import tr
@@ -42,12 +43,14 @@ def class_model(outcome: Outcome, rule: SavedRule) -> str:
             tr("No class was found, so there is no model to save. Skip that output.")
         )
     groups = outcome.dataset.groups
-    parts = [part for part in outcome.parts if len(part.classes)]
+    # A group that is all noise says so. One that has no class for another reason is not known.
+    parts = [part for part in outcome.parts if len(part.classes) or outcome.classless == NOISE]
     sections = []
     for number, part in enumerate(parts):
         progress = outcome.progress.step(number, len(parts))
         progress(0)
-        sections.append({"kind": rule.kind, **rule.save(outcome, part, progress)})
+        own = rule if len(part.classes) else ALL_NOISE
+        sections.append({"kind": own.kind, **own.save(outcome, part, progress)})
     return model_text(
         outcome.tool,
         outcome.values,
@@ -86,13 +89,17 @@ def save_member_rule(outcome: Outcome, part: Part, progress: Progress) -> dict[s
     labels = part.labels[objects.order]
     labels = np.minimum.reduceat(labels, np.flatnonzero(objects.first))
     space = space.take(objects.rows)
-    return {
+    rule: dict[str, Any] = {
         "classes": part.classes,
         "centres": outcome.centres[part.classes],
         "reach": member_reach(space, labels, len(part.classes), progress),
         "members": space.points,
         "member_classes": labels,
     }
+    if outcome.classless == NOISE:
+        strays = part.space.points[part.partition.labels == NO_CLASS]
+        rule["noise"] = {"members": strays[distinct(list(strays.T)).rows]}
+    return rule
 
 
 def load_centre_rule(section: Section, model: Model) -> Rule:
@@ -110,7 +117,7 @@ def load_centre_rule(section: Section, model: Model) -> Rule:
 def load_member_rule(section: Section, model: Model) -> Rule:
     classes, centres = read_centres(section, model)
     reach = section.floats("reach", classes.shape, minimum=0)
-    members = _read_points(section, "members", None, model)
+    members = read_points(section, "members", None, model)
     of_members = section.integers("member_classes", (len(members),), below=len(classes))
 
     def assign(space: Space, progress: Progress) -> Assignment:
@@ -119,16 +126,41 @@ def load_member_rule(section: Section, model: Model) -> Rule:
         gaps = gaps_to_centres(space, centres, labels)
         return assignment(space, classes[labels], gaps, apart > reach[labels])
 
+    if "noise" not in section.content:
+        return assign
+    strays = section.section("noise").floats("members", (None, model.axes), -LARGEST_VALUE)
+    section.require("noise", strays.max(initial=0) <= LARGEST_VALUE)
+    known = np.vstack((members, strays))
+    of_known = np.append(of_members, np.zeros(len(strays), dtype=np.int64))
+
+    def assign_or_leave_out(space: Space, progress: Progress) -> Assignment:
+        """A feature is noise if the nearest known one was, or if it is out of its class's reach."""
+        nearest, apart = nearest_saved(space, known, progress)
+        labels = of_known[nearest]
+        gaps = gaps_to_centres(space, centres, labels)
+        is_stray = nearest >= len(members)
+        far = apart > np.where(is_stray, reach.max(), reach[labels])
+        return with_noise(assignment(space, classes[labels], gaps, far), is_stray | far)
+
+    return assign_or_leave_out
+
+
+def _load_all_noise(section: Section, model: Model) -> Rule:
+    def assign(space: Space, progress: Progress) -> Assignment:
+        none = np.zeros(len(space), dtype=bool)
+        found = assignment(space, none.astype(np.int64), none.astype(float), none)
+        return with_noise(found, ~none)
+
     return assign
 
 
 def read_centres(section: Section, model: Model) -> tuple[Ints, Floats]:
     classes = section.integers("classes", (None,), below=len(model.classes or ()))
     section.require("classes", 0 < len(np.unique(classes)) == len(classes))
-    return classes, _read_points(section, "centres", len(classes), model)
+    return classes, read_points(section, "centres", len(classes), model)
 
 
-def _read_points(section: Section, key: str, count: int | None, model: Model) -> Floats:
+def read_points(section: Section, key: str, count: int | None, model: Model) -> Floats:
     points = section.floats(key, (count, model.axes), minimum=-LARGEST_VALUE)
     section.require(key, len(points) and points.max() <= LARGEST_VALUE)
     return points
@@ -151,5 +183,13 @@ def assignment(space: Space, classes: Ints, gaps: Floats, unusual: Bools) -> Ass
     return Assignment(classes, unusual, {"CLASS_DIST": Column.of("real", space.outward(gaps))})
 
 
+def with_noise(found: Assignment, noise: Bools) -> Assignment:
+    """The same answer, but the `noise` has no class and none of a member's fields."""
+    columns = {name: replace(c, null=c.null | noise) for name, c in found.columns.items()}
+    columns["NOISE"] = Column.of("boolean", noise)
+    return replace(found, predicted=np.where(noise, NO_CLASS, found.predicted), columns=columns)
+
+
+ALL_NOISE = SavedRule("noise", lambda outcome, part, progress: {}, _load_all_noise)
 NEAREST_CENTRE = SavedRule("centre", save_centre_rule, load_centre_rule)
 NEAREST_MEMBER = SavedRule("member", save_member_rule, load_member_rule)
