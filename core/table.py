@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 import numpy as np
@@ -89,6 +89,7 @@ class Table:
     shapes: Array | None = None
     geometry: GeometryKind | None = None
     record: object = None  # the adapter's own note of which rows it read, for `Result`
+    aliases: Mapping[str, str] = field(default_factory=dict)  # by name, for fields that have one
 
 
 class Crs(Protocol):

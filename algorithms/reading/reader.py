@@ -123,7 +123,9 @@ class LayerSource:
             array = None if array is None else array[order]
         record = replace(rows, key_order=order)
         columns = self._text_files.restored(columns, _table_ids(record), progress.part(1, 1))
-        return Table(len(rows), columns, array, self.geometry if shapes else None, record)
+        geometry = self.geometry if shapes else None
+        aliases = {f.name(): f.alias().strip() for f in self.fields if f.alias().strip()}
+        return Table(len(rows), columns, array, geometry, record, aliases)
 
     def peek(self, table: Table, rows: Ints, as_written: bool = False) -> dict[str, Column]:
         ids = _table_ids(cast(Rows, table.record))[rows]

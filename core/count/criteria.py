@@ -17,7 +17,7 @@ import numpy as np
 
 from ..arraytypes import Bools, Floats, Ints
 from ..space.flat import flat_view
-from ..space.partition import Partition
+from ..space.partition import NO_CLASS, Partition
 from ..space.principal_axes import principal_variances
 from ..space.scatter import sums_of_squares
 from ..space.space import Space
@@ -28,6 +28,7 @@ LOOKAHEAD = 3  # a count is judged by how little the next few add
 
 # A class is tiny with the weight of two rows or less; in a small layer, of one.
 _SMALL_LAYER_ROWS = 30
+_FEWEST_ROWS_WITH_STRAYS = 8
 _LEAST_ROWS = 2.5
 _LEAST_ROWS_IN_SMALL_LAYER = 1.5
 # It is also tiny below this share of the mean class. Trees shed strays readily, so theirs is more.
@@ -44,6 +45,8 @@ _LEAST_GAIN_RATIO = 0.05  # keeps the score of a useless partition finite
 # Elbows. A slope is gain for each unit of ln(count), and a bend is ln(slope before / slope after).
 _LEAST_SLOPE = 1e-3  # keeps a bend finite
 _CHANCE_BEND = 2  # times √(classes per row): with few rows a class, bends come by chance
+_TRIAL_ERROR = 0.004  # of gain: a quick trial may leave this share more squares than the best would
+_ERROR_WITH_STRAYS = 0.05  # where tiny classes come and go, so that gains are of different rows
 _CLEAR_BEND = 0.4  # beyond chance, for an elbow of 1
 
 # Gaps in a tree, which are in ln(height).
@@ -110,8 +113,9 @@ class Compactness:
         merits[classes == 2] -= _COST_OF_TWO
         elbows = np.zeros(len(classes))
         several = classes > 1
+        errors = _gain_errors(gains[several], (counts[first] - classes)[several])
         elbows[several] = _elbows(
-            classes[several], gains[several], cloud_gains[several], self._rows
+            classes[several], gains[several], errors, cloud_gains[several], self._rows
         )
 
         # Many classes cost nothing at a clear elbow, where the data shows them.
@@ -140,22 +144,34 @@ class Compactness:
         return _Gain(classes, gain, cloud_gain(variances, classes, rows))
 
 
-def _elbows(counts: Floats, gains: Floats, cloud_gains: Floats, rows: float) -> Floats:
+def _gain_errors(gains: Floats, tiny_classes: Floats) -> Floats:
+    """How far the gains around each count may be off. A gain that falls shows that much error."""
+    shortfalls = np.maximum.accumulate(gains) - gains
+    errors = np.zeros(len(gains))
+    for at in range(len(gains)):
+        around = slice(max(at - 2, 0), at + 1 + LOOKAHEAD)
+        usual = _ERROR_WITH_STRAYS if np.ptp(tiny_classes[around]) else _TRIAL_ERROR
+        errors[at] = max(usual, shortfalls[around].max())
+    return errors
+
+
+def _elbows(
+    counts: Floats, gains: Floats, errors: Floats, cloud_gains: Floats, rows: float
+) -> Floats:
     """From 0 to 1: how clearly the gain stops growing at each count. It is 0 at the last."""
     # A poor trial must not make an elbow. So it counts as the best before it, the slope up to a
-    # count is evened out with the one before, and what follows is taken to gain at least half of
-    # what a cloud would.
-    best_gains = np.maximum.accumulate(gains)
-    slopes = np.diff(best_gains, prepend=0) / np.diff(np.log(counts), prepend=0)
-    slopes = np.maximum(slopes, _LEAST_SLOPE)
+    # count is evened out with the one before, what follows is taken to gain at least half of
+    # what a cloud would, and a trial's error counts against the bend on either side.
+    steps = np.diff(np.log(counts), prepend=0)
+    slopes = np.diff(np.maximum.accumulate(gains), prepend=0) / steps
     cloud_slopes = cloud_gains / np.log(counts)
     bends = np.zeros(len(counts))
     for at in range(len(counts) - 1):
-        last_two = slopes[max(at - 1, 0) : at + 1]
-        next_few = slopes[at + 1 : at + 1 + LOOKAHEAD]
-        before = min(slopes[at], last_two.mean())
-        after = max(next_few.mean(), cloud_slopes[at] / 2)
-        bends[at] = math.log(before / after)
+        last_two = slice(max(at - 1, 0), at + 1)
+        next_few = slice(at + 1, at + 1 + LOOKAHEAD)
+        before = min(slopes[at], slopes[last_two].mean()) - errors[at] / steps[last_two].sum()
+        after = slopes[next_few].mean() + errors[at] / steps[next_few].sum()
+        bends[at] = math.log(max(before, _LEAST_SLOPE) / max(after, cloud_slopes[at] / 2))
     by_chance = _CHANCE_BEND * np.sqrt(counts / rows)
     return np.asarray(np.clip((bends - by_chance) / _CLEAR_BEND, 0, 1))
 
@@ -193,9 +209,28 @@ class TreeGaps:
         return counts, scores - _COST_OF_LATER_GAP * np.log(counts / 2)
 
 
+def stray_objects(space: Space, partition: Partition) -> Bools:
+    """Which objects are in tiny classes. None are in a layer of a few rows."""
+    strays = np.zeros(len(space), dtype=bool)
+    classified = partition.labels != NO_CLASS
+    if space.counts.sum() >= _FEWEST_ROWS_WITH_STRAYS and partition.count > 1:
+        # Tiny both in rows and in weight: neither one great city nor many hamlets are strays.
+        rows = int(space.counts.sum())
+        by_weight = partition.sizes(space.weights) * (rows / space.weights.sum())
+        sizes = np.maximum(partition.sizes(space.counts), by_weight)
+        tiny = sizes < _least_size(rows, partition.count, _LEAST_SHARE_FOR_COMPACTNESS)
+        strays[classified] = tiny[partition.labels[classified]]
+    return strays
+
+
 def _sizeable_classes(space: Space, partition: Partition, least_share: float) -> Bools:
     """Which classes are not tiny. `least_share` is of the mean class."""
     rows = int(space.counts.sum())
     sizes_in_rows = np.bincount(partition.labels, space.weights) * (rows / space.weights.sum())
+    return sizes_in_rows >= _least_size(rows, len(sizes_in_rows), least_share)
+
+
+def _least_size(rows: int, classes: int, least_share: float) -> float:
+    """Of a class that is not tiny, in rows."""
     least_rows = _LEAST_ROWS if rows >= _SMALL_LAYER_ROWS else _LEAST_ROWS_IN_SMALL_LAYER
-    return sizes_in_rows >= max(least_rows, least_share * rows / len(sizes_in_rows))
+    return max(least_rows, least_share * rows / classes)

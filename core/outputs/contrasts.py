@@ -21,6 +21,14 @@ def compared_variables(outcome: Outcome) -> list[Variable]:
     return [variables[coding.name] for coding in outcome.embedding.codings]
 
 
+def compared_values(outcome: Outcome, variable: Variable) -> Floats:
+    """A number field on the scale on which it was compared, such as its logarithms."""
+    for coding in [] if outcome.embedding is None else outcome.embedding.codings:
+        if coding.name == variable.name and coding.transform is not None:
+            return coding.transform(variable.values)
+    return variable.values
+
+
 def standard_scores(outcome: Outcome, values: Floats) -> tuple[Floats, float]:
     """Each class's mean in standard deviations from the layer's mean, and the field's R².
 

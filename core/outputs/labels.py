@@ -12,9 +12,10 @@ import numpy as np
 
 from ..arraytypes import Array, Floats, Ints
 from ..reading.fields import Variable
+from ..table import Column
 from ..text import tr
 from .compass import compass_words, coordinates, on_globe
-from .contrasts import compared_variables, mode_shares, standard_scores
+from .contrasts import compared_values, compared_variables, mode_shares, standard_scores
 from .wording import degrees, digits_for, field_value, number, shorten
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ _EXTREME = 1.5  # "very"
 _STRONGEST_LEVEL = 2  # a rare level scores without bound, and would crowd out every other trait
 _LEAST_REST_SHARE = 0.2  # of the weight outside a class; it bounds the boost of a large class
 _MOST_TRAITS = 3
+_MOST_BYTES = 254  # of text in a shapefile
 
 _POSITION_RANGE = 4  # of the scores of positions: about that of a field's standard scores
 _SLANT = (1, 0.618, 0.414)  # a direction along which places on a grid do not tie
@@ -58,6 +60,12 @@ def describe_classes(outcome: Outcome) -> list[str]:
     names = [shorten(text, 40) for text in keys.texts]
     pairs = zip(groups.tolist(), words, strict=True)
     return [names[g] if alone[g] else f"{names[g]}: {text}" for g, text in pairs]
+
+
+def label_column(labels: list[str]) -> Column:
+    """One label a class, for CLASS_LABEL. They are cut so that no output format refuses them."""
+    cut = [label.encode()[:_MOST_BYTES].decode(errors="ignore") for label in labels]
+    return Column.of("text", cut)
 
 
 def _describe(outcome: Outcome, groups: Ints) -> list[str]:
@@ -106,7 +114,7 @@ def _field_words(outcome: Outcome, variables: list[Variable]) -> tuple[list[str]
 
 def _number_traits(outcome: Outcome, variable: Variable) -> tuple[Floats, Array, _Detail]:
     """For each class, the strength of this trait and its words; and the field as a detail."""
-    scores, _ = standard_scores(outcome, variable.values)
+    scores, _ = standard_scores(outcome, compared_values(outcome, variable))
     means = outcome.field_means[variable.name]
     grades = np.digitize(scores, (-_EXTREME, 0, _EXTREME))  # positions in `forms`
     forms = [tr("very low {field}"), tr("low {field}"), tr("high {field}"), tr("very high {field}")]
@@ -117,7 +125,7 @@ def _number_traits(outcome: Outcome, variable: Variable) -> tuple[Floats, Array,
         shares = np.nan_to_num(means).round(10)
         grades = np.select([shares == 0, shares == 1, scores < 0], [0, 3, 1], 2)
         forms = [tr("not {field}"), tr("less often {field}"), tr("more often {field}"), "{field}"]
-    name = shorten(variable.name, 40)
+    name = shorten(outcome.dataset.title(variable.name), 40)
     phrases = np.array([form.format(field=name) for form in forms], dtype=object)[grades]
 
     def texts(classes: Ints, steps: float) -> list[str]:
@@ -132,7 +140,7 @@ def _category_traits(outcome: Outcome, variable: Variable) -> tuple[Floats, Arra
     inside, overall = mode_shares(outcome, variable)
     modes = np.nan_to_num(outcome.field_means[variable.name]).astype(int)
     forms = [tr("{field} often {level}"), tr("{field} mostly {level}"), tr("{field} {level}")]
-    name = shorten(variable.name, 40)
+    name = shorten(outcome.dataset.title(variable.name), 40)
     levels = [shorten(v, 40) for v in variable.levels or [""]]
     table = np.array([[f.format(field=name, level=v) for v in levels] for f in forms], dtype=object)
     grades = np.select([inside == 1, inside > 0.5], [2, 1], 0)  # positions in `forms`

@@ -33,7 +33,11 @@ def read_fields(source: Source, names: Sequence[str], shapes: bool, progress: Pr
             if _UNREADABLE.search(text):
                 raise TaxonomyError(f"{message} {_encoding_remedy()}")
             progress.warn(f"{message} {_encoding_remedy()}")
-    return replace(table, columns={name: table.columns[field] for name, field in spelt.items()})
+    columns = {name: table.columns[field] for name, field in spelt.items()}
+    aliases = {
+        name: table.aliases[field] for name, field in spelt.items() if field in table.aliases
+    }
+    return replace(table, columns=columns, aliases=aliases)
 
 
 def require_fields(source: Source, names: Iterable[str]) -> None:

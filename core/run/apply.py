@@ -8,24 +8,29 @@ from pathlib import Path
 
 import numpy as np
 
-from ..arraytypes import Array, Ints
+from ..arraytypes import Array, Bools, Ints
 from ..errors import TaxonomyError
 from ..names import free_names
+from ..outputs.labels import label_column
 from ..outputs.model.class_rules import ALL_NOISE
 from ..outputs.model.envelope import Assignment, Model, Rule, read_model
 from ..outputs.outcome import with_classless
 from ..outputs.recognition.outcome import number_legend
 from ..outputs.recognition.saved import load_recogniser
+from ..outputs.typology.applied import Applied, applied_report
+from ..outputs.typology.changes import change_table, changes_since
+from ..outputs.typology.drift import field_drifts
 from ..progress import Progress
 from ..space.dataset import Dataset
 from ..space.partition import NO_CLASS, NOISE
 from ..space.space import Space, members
 from ..spec.tool import Tool, Values
-from ..table import Column, Legend, Result, Source
+from ..table import Column, Legend, Result, Source, Table
 from ..text import tr
 from .clusterer import Clusterer
+from .drift import log_drifts, on_own_scale
 from .learner import Learner
-from .prepare import log_units, prepare
+from .prepare import Prepared, log_units, prepare
 
 
 def apply_model(
@@ -38,47 +43,125 @@ def apply_model(
     """`makers` are the tools by id, of which the one that saved the model reads its rules."""
     source: Source = values["INPUT"]
     model, rules = load_model(values["MODEL"], makers, progress.part(0, 0.1))
-    embedding = model.embedding
-    if embedding.ground is not None and source.geometry is None:
+    _refuse_impossible(model, values)
+    earlier = values["EARLIER_FIELD"]
+    prepared = prepare(
+        source,
+        {"GROUP_FIELD": model.group_field},
+        progress.part(0.1, 0.4),
+        like=model.embedding,
+        more_fields=[earlier] if earlier else [],
+        for_maps="REPORT" in wanted,
+    )
+    log_units(model.embedding, progress)
+    drifts = field_drifts(model.embedding, prepared.readings)
+    log_drifts(model.embedding, drifts, values["RESCALE"], progress)
+    if values["RESCALE"]:
+        own = on_own_scale(model.embedding, prepared.readings, progress.part(0.4, 0.4))
+        prepared = replace(prepared, embedding=own)
+    at, found, unusual = _classify(model, rules, prepared, progress.part(0.45, 0.95))
+
+    dataset = prepared.dataset
+    size = dataset.table.size
+    has_class = (
+        np.ones(len(at), dtype=bool) if model.classes is None else found.predicted != NO_CLASS
+    )
+    rows = prepared.rows[at[has_class]]
+    predicted = found.predicted[has_class]
+    noise = len(at) - len(rows)
+    name = free_names([values["FIELD_NAME"] or model.field], source.field_names)[0]
+    column, legend = _predicted_field(model, name, predicted)
+    if noise and legend is not None:
+        progress.info(tr("{label}: {count} features.").format(label=NOISE.label, count=noise))
+        legend = with_classless(legend, NOISE, beside_unusable=len(at) < size)
+    beside = {key: own.spread(prepared.rows[at], size) for key, own in found.columns.items()}
+    beside["UNUSUAL"] = Column.of("boolean", unusual).spread(prepared.rows, size)
+    if model.classes and model.embedding.codings and makers[model.tool].group != "recognition":
+        labels = label_column(model.classes.descriptions)
+        beside["CLASS_LABEL"] = labels.take(predicted).spread(rows, size)
+    columns = [column.spread(rows, size), *beside.values()]
+    added = dict(zip(free_names([name, *beside]), columns, strict=True))
+
+    changes = None
+    if earlier and model.classes:
+        before = dataset.table.columns[earlier].take(rows)
+        changes = changes_since(earlier, before, predicted, model.classes, progress)
+    run = Applied(
+        tool,
+        values,
+        progress,
+        model,
+        dataset,
+        rows,
+        predicted,
+        unusual[at[has_class]],
+        noise,
+        legend,
+        drifts,
+        changes,
+    )
+    return Result(added, _outputs(run, wanted), _results(run, name), legend, dataset.table.record)
+
+
+def _outputs(run: Applied, wanted: Collection[str]) -> dict[str, Table | str]:
+    outputs: dict[str, Table | str] = {}
+    if "CHANGES" in wanted:
+        if run.changes is None:
+            message = tr(
+                "The table of changes is empty. Choose the field with the earlier classes."
+            )
+            run.progress.warn(message)
+        outputs["CHANGES"] = change_table(run.changes)
+    if "REPORT" in wanted:
+        outputs["REPORT"] = applied_report(run)
+    return outputs
+
+
+def _results(run: Applied, class_field: str) -> dict[str, str | int | None]:
+    return {
+        "CLASS_FIELD": class_field,
+        "UNCLASSIFIED": run.unclassified,
+        "NUM_NOISE": run.noise,
+        "NUM_MOVED": run.moved,
+        "NUM_CHANGED": None if run.changes is None else run.changes.changed,
+    }
+
+
+def _refuse_impossible(model: Model, values: Values) -> None:
+    source: Source = values["INPUT"]
+    if model.embedding.ground is not None and source.geometry is None:
         message = tr("This model needs locations, but “{layer}” has no geometry.")
         raise TaxonomyError(message.format(layer=source.name))
-    grouping = {"GROUP_FIELD": model.group_field}
-    prepared = prepare(source, grouping, progress.part(0.1, 0.4), like=embedding, for_maps=False)
-    log_units(embedding, progress)
-    dataset = prepared.dataset
-    rows = prepared.rows
-    size = dataset.table.size
+    if values["EARLIER_FIELD"] and model.classes is None:
+        message = tr("This model predicts a number, not classes. Leave the earlier field empty.")
+        raise TaxonomyError(message)
+
+
+def _classify(
+    model: Model, rules: list[Rule], prepared: Prepared, progress: Progress
+) -> tuple[Ints, Assignment, Bools]:
+    """The usable rows that get an answer, those answers, and which usable rows are unusual."""
     with np.errstate(over="ignore", invalid="ignore"):
         space = prepared.space
     if not np.isfinite(space.points).all():
         raise TaxonomyError(tr("The values are too large for this model. Check their units."))
-    rule_of = _rule_of_rows(model, dataset, rows, progress)
-    at, found = _assign(rules, rule_of, space, progress.part(0.45, 1))
-
-    unusual = embedding.unseen(prepared.readings) | (rule_of < 0)
+    rule_of = _rule_of_rows(model, prepared.dataset, prepared.rows, progress)
+    at, found = _assign(rules, rule_of, space, progress)
+    unusual = prepared.scaling.unseen(prepared.readings) | (rule_of < 0)
     unusual[at] |= found.unusual
-    if unusual.any():
+    if np.count_nonzero(unusual) == 1:
+        progress.warn(tr("1 feature is unlike anything the model has seen; see UNUSUAL."))
+    elif unusual.any():
         message = tr("{count} features are unlike anything the model has seen; see UNUSUAL.")
         progress.warn(message.format(count=np.count_nonzero(unusual)))
-    name = free_names([values["FIELD_NAME"] or model.field], source.field_names)[0]
-    predicted, legend = _predicted_field(model, name, found.predicted)
-    noise = int(np.count_nonzero(found.predicted == NO_CLASS)) if model.classes else 0
-    if noise and legend is not None:
-        progress.info(tr("{label}: {count} features.").format(label=NOISE.label, count=noise))
-        legend = with_classless(legend, NOISE, beside_unusable=len(at) < size)
-    columns = [column.spread(rows[at], size) for column in (predicted, *found.columns.values())]
-    columns.append(Column.of("boolean", unusual).spread(rows, size))
-    added = dict(zip(free_names([name, *found.columns, "UNUSUAL"]), columns, strict=True))
-    results = {"CLASS_FIELD": name, "UNCLASSIFIED": size - len(at), "NUM_NOISE": noise}
-    return Result(added, {}, results, legend, dataset.table.record)
+    return at, found, unusual
 
 
 def _predicted_field(model: Model, name: str, predicted: Array) -> tuple[Column, Legend | None]:
     classes = model.classes
     if classes is not None:
         legend = Legend(name, classes.values.tolist(), classes.labels, classes.colours)
-        column = classes.values.take(predicted)
-        return replace(column, null=column.null | (predicted == NO_CLASS)), legend
+        return classes.values.take(predicted), legend
     column = Column.of("real" if predicted.dtype.kind == "f" else "integer", predicted)
     if len(predicted) == 0:
         return column, None

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..arraytypes import Array, Ints
 from ..count.choice import choose_count, log_choice
+from ..count.criteria import stray_objects
 from ..count.family import Family
 from ..count.no_groups import warn_if_no_groups
 from ..count.small_classes import counting_large, warn_if_missed, without_small
@@ -21,6 +22,7 @@ from ..text import tr
 from .clusterer import Clusterer, Task
 
 _LEAST_CHECKED_SHARE = 0.05  # of the layer; so at most twenty groups get the no-groups check
+_MOST_NAMED = 3  # outliers
 
 
 def classify(tool: Tool, method: Clusterer[Any], task: Task[Any], keys: list[Array]) -> Partition:
@@ -94,8 +96,29 @@ def _with_chosen_count(family: Family, task: Task[Any]) -> Partition:
     partition = choose_count(family, task.space, most, seed, task.progress.part(0, 0.92))
     if partition.candidates is not None and task.group is None:
         log_choice(partition.candidates, task.progress)
+    _warn_of_outliers(partition, task)
     _check_for_groups(task, task.progress.part(0.92, 1))
     return partition
+
+
+def _warn_of_outliers(partition: Partition, task: Task[Any]) -> None:
+    """A chosen count passes for the number of real groups, so it must own up to the others."""
+    strays = np.flatnonzero(stray_objects(task.space, partition))
+    if len(strays) == 0:
+        return
+    remedy = tr("Check their values, and filter them out if they are mistakes.")
+    if task.group is not None:
+        message = tr("In some groups, the chosen number of classes includes classes of outliers.")
+    else:
+        message = tr(
+            "Outliers take up {classes} of the {count} classes that were chosen: {features}."
+        ).format(
+            classes=len(np.unique(partition.labels[strays])),
+            count=partition.count,
+            features=", ".join(task.name(at) for at in strays[:_MOST_NAMED])
+            + (", …" if len(strays) > _MOST_NAMED else ""),
+        )
+    task.progress.warn(f"{message} {remedy}")
 
 
 def _check_for_groups(task: Task[Any], progress: Progress) -> None:

@@ -12,12 +12,14 @@ from ..arraytypes import Floats, Ints
 from ..errors import TaxonomyError
 from ..names import free_names
 from ..outputs.centroids import centroid_table
+from ..outputs.labels import label_column
 from ..outputs.model.class_rules import class_model
 from ..outputs.outcome import Outcome, Part, summarise
 from ..outputs.outlines import outline_table
 from ..outputs.quality import assess
 from ..outputs.report.classes import class_page, classless_page
 from ..outputs.report.method_sections import MethodSection
+from ..outputs.typology.remarks import remark_on_fields
 from ..progress import Progress
 from ..space.partition import NO_CLASS, NOISE, Partition, relabelled
 from ..space.space import Space, members
@@ -58,6 +60,7 @@ def cluster_layer(
     if not outcome.weights.all():
         message = tr("Some classes hold only features of weight 0. Filter those out to avoid that.")
         progress.warn(message)
+    remark_on_fields(outcome)
     criteria = [part.partition.criterion for part in parts if part.partition.criterion is not None]
     results: dict[str, Any] = {
         "NUM_CLUSTERS": outcome.count,
@@ -174,6 +177,8 @@ def _added_columns(method: Clusterer[Any], outcome: Outcome) -> dict[str, Column
             reals[name][part.positions] = values[part.partition.labels != NO_CLASS]
     beside = {name: Column.of("real", values) for name, values in reals.items()}
     beside |= method.more_columns(outcome)
+    if outcome.embedding is not None and outcome.embedding.codings:
+        beside["CLASS_LABEL"] = label_column(outcome.descriptions).take(outcome.labels)
     size = outcome.dataset.table.size
     beside = {name: column.spread(outcome.rows, size) for name, column in beside.items()}
     if outcome.classless is not None and outcome.classless.field is not None:

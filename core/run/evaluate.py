@@ -11,10 +11,10 @@ from ..arraytypes import Bools, Ints
 from ..errors import TaxonomyError
 from ..names import spelt_as_in
 from ..outputs.centroids import centroid_table
-from ..outputs.criteria import adjusted_rand
 from ..outputs.outcome import Outcome, summarise
 from ..outputs.quality import Quality, assess
-from ..outputs.report.reference import Agreement, evaluation_report
+from ..outputs.typology.compared import evaluation_report
+from ..outputs.typology.comparison import Comparison
 from ..outputs.wording import number, percent
 from ..progress import Progress
 from ..reading.fields import read_keys
@@ -87,10 +87,12 @@ def evaluate_layer(
     if "CENTROIDS" in wanted:
         outputs["CENTROIDS"] = centroid_table(outcome)
     quality = assess(outcome, outcome.progress.part(0, 0.5))
-    agreement = _agreement(outcome, reference) if reference else None
-    _log(outcome, quality, agreement)
+    comparison = None
+    if reference:
+        comparison = _comparison(outcome, reference, quality if "REPORT" in wanted else None)
+    _log(outcome, quality, comparison)
     if "REPORT" in wanted:
-        outputs["REPORT"] = evaluation_report(outcome, quality, agreement)
+        outputs["REPORT"] = evaluation_report(outcome, quality, comparison)
     results = {
         "NUM_CLUSTERS": outcome.count,
         "UNCLASSIFIED": prepared.unclassified,
@@ -99,7 +101,8 @@ def evaluate_layer(
         "SILHOUETTE": None if quality.silhouette is None else quality.silhouette.mean,
         "PSEUDO_F": quality.pseudo_f,
         "WILKS_LAMBDA": None if quality.wilks is None else quality.wilks.value,
-        "ADJUSTED_RAND": None if agreement is None else agreement.adjusted_rand,
+        "ADJUSTED_RAND": None if comparison is None else comparison.adjusted_rand,
+        "AGREEMENT": None if comparison is None else comparison.agreement,
     }
     return Result({}, outputs, results, outcome.legend)
 
@@ -118,24 +121,46 @@ def _is_true(column: Column) -> Bools:
     return np.array([*true, False])[keys.codes]
 
 
-def _agreement(outcome: Outcome, field: str) -> Agreement:
-    keys = read_keys(outcome.dataset.table.columns[field].take(outcome.rows))
-    known = keys.codes >= 0
+def _comparison(outcome: Outcome, field: str, quality: Quality | None) -> Comparison:
+    """With the outcome's own `quality`, both classifications are scored."""
+    known = read_keys(outcome.dataset.table.columns[field].take(outcome.rows)).codes >= 0
     if not known.any():
         message = tr("No evaluated feature has a value in “{field}”. Choose another reference.")
         raise TaxonomyError(message.format(field=field))
+    shared = np.flatnonzero(known)
+    own = outcome
     if not known.all():
         message = tr("{count} features have no value in “{field}”, and are not compared with it.")
         outcome.progress.warn(message.format(count=int((~known).sum()), field=field))
-    weights = outcome.dataset.weights
-    weights = None if weights is None else weights[outcome.rows[known]]
-    classes = outcome.labels[known]
-    references = keys.codes[known]
-    index = adjusted_rand(classes, references, weights)
-    return Agreement(classes, references, weights, keys.texts, index)
+        own = _classed_by(outcome, outcome.class_field, shared)
+    reference = _classed_by(outcome, field, shared)
+    if quality is None:
+        return Comparison(own, reference, None, None)
+    stage = outcome.progress.part(0.5, 0.6)
+    if own is not outcome:
+        quality = assess(own, stage.part(0, 0.5))
+    return Comparison(own, reference, quality, assess(reference, stage.part(0.5, 1)))
 
 
-def _log(outcome: Outcome, quality: Quality, agreement: Agreement | None) -> None:
+def _classed_by(outcome: Outcome, field: str, positions: Ints) -> Outcome:
+    """Some of the outcome's rows, in the classes of `field`."""
+    rows = outcome.rows[positions]
+    keys = read_keys(outcome.dataset.table.columns[field].take(rows))
+    return summarise(
+        outcome.tool,
+        outcome.values,
+        outcome.dataset,
+        rows,
+        outcome.embedding,
+        outcome.space.take(positions),
+        keys.codes,
+        field,
+        outcome.progress.part(0.5, 0.5),
+        class_ids=keys.levels,
+    )
+
+
+def _log(outcome: Outcome, quality: Quality, comparison: Comparison | None) -> None:
     info = outcome.progress.info
     widths = quality.silhouette
     message = tr("{count} classes explain {share} of the variance.")
@@ -145,7 +170,7 @@ def _log(outcome: Outcome, quality: Quality, agreement: Agreement | None) -> Non
         if widths.sampled:
             message = tr("The silhouette is about {value}, from a sample of {count} features.")
         info(message.format(value=number(widths.mean), count=widths.sampled))
-    if agreement is not None:
-        info(
-            tr("The adjusted Rand index is {value}.").format(value=number(agreement.adjusted_rand))
-        )
+    if comparison is not None:
+        message = tr("The adjusted Rand index is {value}, and {share} are in matched classes.")
+        share = percent(comparison.agreement)
+        info(message.format(value=number(comparison.adjusted_rand), share=share))

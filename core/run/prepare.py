@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ..arraytypes import Array, Floats, Ints
+from ..outputs.typology.identifiers import warn_of_identifiers
 from ..progress import Progress
 from ..space.dataset import Dataset, needs, read_dataset, read_like, require_geometry, usable_rows
 from ..space.embedding import Embedding, Readings
@@ -86,7 +87,7 @@ def prepare(
     """
     reading = progress.part(0, _READING)
     if like is not None:
-        dataset = _read_like(source, values, like, for_maps, reading)
+        dataset = _read_like(source, values, like, more_fields, for_maps, reading)
         placed = replace(dataset, readings=_on_ground_of(like, dataset))
         faults = placed.faults(location=like.ground is not None, fields=not like.fills_missing)
         return Prepared(dataset, usable_rows(dataset.table.size, faults, progress), like)
@@ -111,6 +112,7 @@ def prepare(
         return replace(unscaled, ready_made=made)
     embedding = Embedding.fit(unscaled.readings, dataset.ground, values, rest)
     log_units(embedding, progress)
+    warn_of_identifiers([unscaled.readings.variables[c.name] for c in embedding.codings], progress)
     return replace(unscaled, embedding=embedding)
 
 
@@ -119,14 +121,21 @@ def log_units(embedding: Embedding, progress: Progress) -> None:
 
 
 def _read_like(
-    source: Source, values: Values, embedding: Embedding, for_maps: bool, progress: Progress
+    source: Source,
+    values: Values,
+    embedding: Embedding,
+    more_fields: Sequence[str],
+    for_maps: bool,
+    progress: Progress,
 ) -> Dataset:
     """The fields as the embedding learnt them. For maps, the locations are the layer's own."""
     if not for_maps:
-        return read_like(source, embedding, progress, values.get("GROUP_FIELD"))
+        return read_like(
+            source, embedding, progress, values.get("GROUP_FIELD"), more_fields=more_fields
+        )
     bare = {**values, "FIELDS": [], "CATEGORY_FIELDS": [], "FIELD_WEIGHTS": {}}
     compared = [coding.name for coding in embedding.codings]
-    own = read_dataset(source, bare, progress.part(0, 0.8), more_fields=compared)
+    own = read_dataset(source, bare, progress.part(0, 0.8), more_fields=[*compared, *more_fields])
     like = read_like(source, embedding, progress.part(0.8, 1), table=own.table)
     return replace(own, readings=replace(like.readings, places=own.readings.places))
 

@@ -43,6 +43,13 @@ class Dataset:
     feature_names: FeatureNames
     fields: FieldReader  # for the raw columns of `table`
 
+    def title(self, field: str) -> str:
+        """What labels and reports call a field: its alias, unless another field has the same."""
+        aliases = self.table.aliases
+        alias = aliases.get(field, field)
+        others = (aliases.get(name, name) for name in self.readings.variables if name != field)
+        return field if alias != field and alias in others else alias
+
     def tie_breakers(self, rows: Ints) -> list[Array]:
         """Keys that order rows of equal values whatever their order in the layer."""
         keys: list[Array] = [] if self.xy is None else list(np.nan_to_num(self.xy[rows]).T)
@@ -136,6 +143,7 @@ def read_like(
     progress: Progress,
     group_field: str | None = None,
     table: Table | None = None,
+    more_fields: Sequence[str] = (),
 ) -> Dataset:
     """Reads another layer so that `embedding` can place its features.
 
@@ -148,7 +156,8 @@ def read_like(
     codings = {coding.name: coding for coding in embedding.codings}
     categories = [name for name, coding in codings.items() if coding.levels is not None]
     roles = _Roles(list(codings), categories, group=group_field)
-    table = table or read_fields(source, roles.names, ground is not None, progress.part(0, 0.8))
+    names = [*roles.names, *more_fields]
+    table = table or read_fields(source, names, ground is not None, progress.part(0, 0.8))
     dataset = _from_fields(source, table, roles, codings, progress.part(0.8, 0.9))
     if ground is None or table.shapes is None:
         return dataset

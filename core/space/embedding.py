@@ -118,11 +118,13 @@ class Embedding:
         return axes
 
     def unseen(self, readings: Readings) -> Bools:
-        """Which rows have a category that the fitted rows did not have."""
+        """Which rows have a new category, or a far-off number that the scaling draws in."""
         found = np.zeros(readings.size, dtype=bool)
         for coding in self.codings:
             if coding.levels is not None:
                 found |= coding.codes(readings.variables[coding.name]) < 0
+            elif coding.transform is not None:
+                found |= coding.transform.hides(readings.variables[coding.name].values)
         return found
 
     def _unwhitened_axes(self, readings: Readings, stretches: list[float]) -> Floats:
@@ -147,7 +149,9 @@ def _fit_codings(readings: Readings, values: Values, progress: Progress) -> list
             codings.append(replace(coding, verbatim=name in values["CATEGORY_FIELDS"]))
     if values["SCALING"] == "none" and values["METRIC"] not in ("hamming", "mahalanobis"):
         _log_time_units(codings, progress)
-    if values["SCALING"] == "zscore":
+    if values["SCALING"] == "log":
+        _log_skewed_fields(codings, progress)
+    if values["SCALING"] in ("zscore", "log", "ranks"):  # each gives a field a variance of 1
         return codings
     return _categories_scaled_like_numbers(codings, readings)
 
@@ -159,6 +163,14 @@ def _log_time_units(codings: list[Coding], progress: Progress) -> None:
         if coding.levels is None and coding.kind in UNSCALED_UNITS:
             message = in_hours if coding.kind == "time" else in_days
             progress.info(message.format(field=coding.name))
+
+
+def _log_skewed_fields(codings: list[Coding], progress: Progress) -> None:
+    names = ", ".join(f"“{coding.name}”" for coding in codings if coding.transform is not None)
+    if names:
+        progress.info(tr("Skewed, and so compared on a log scale: {fields}.").format(fields=names))
+    else:
+        progress.info(tr("No field is skewed enough for a log scale."))
 
 
 def _categories_scaled_like_numbers(codings: list[Coding], readings: Readings) -> list[Coding]:

@@ -23,6 +23,8 @@ _SAME_PLANET = 0.01  # the share by which the radii of two ellipsoids of one pla
 
 def ordinary_values(coding: Coding) -> tuple[float, float]:
     """The mean that was learnt and a high value. A low one could be a negative that never was."""
+    if coding.transform is not None and coding.deviation is not None:
+        return coding.fill, coding.fill + _HIGH_SPREADS * coding.deviation
     unscaled = coding.shift == 0 and coding.scale in (1, UNSCALED_UNITS.get(coding.kind))
     spread = abs(coding.fill) if unscaled else coding.scale
     return coding.fill, coding.fill + _HIGH_SPREADS * spread

@@ -47,13 +47,19 @@ SCALING = Parameter(
     "SCALING",
     "choice",
     tr("Scaling of fields"),
-    tr("Puts fields with different units on one scale. Median and IQR resists outliers."),
+    tr(
+        "Puts fields with different units on one scale. A log scale suits amounts such as "
+        "population, where a few features are far larger than the rest. Median and IQR resists "
+        "outliers by drawing them in. Ranks keep only the order of the values."
+    ),
     default="zscore",
     options={
         "zscore": tr("Z-score"),
         "range": tr("Range 0 to 1"),
         "robust": tr("Median and IQR"),
         "none": tr("None"),
+        "log": tr("Z-score, with skewed fields on a log scale"),
+        "ranks": tr("Ranks"),
     },
     advanced=True,
 )
@@ -205,7 +211,10 @@ OUTPUT = Output(
     "OUTPUT",
     "features",
     tr("Classified"),
-    tr("Every input feature, with its class and its distance to the class centre."),
+    tr(
+        "Every input feature, with its class, its distance to the class centre and, where fields "
+        "were compared, the class's label."
+    ),
     by_default=True,
 )
 CENTROIDS = Output(

@@ -37,7 +37,7 @@ def test_version_1_files_give_the_classes_they_always_gave(name, classes, unusua
         (lambda text: "", "not a GeoTaxonomy model"),
         (lambda text: "[" * 100_000, "not a GeoTaxonomy model"),
         (lambda text: '{"type": "FeatureCollection"}', "not a GeoTaxonomy model"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "newer.*Update"),
+        (lambda text: text.replace('"version": 1', '"version": 3'), "newer.*Update"),
         (lambda text: text.replace('"radius": ', '"radius": 1'), "changed since it was saved"),
         (lambda text: text.replace('"labels": ["', '"labels": ["\\ud800'), "damaged"),
     ],

@@ -164,7 +164,7 @@ def test_users_text_stays_text(report):
         assert {"$x^$", "人口", "{0}&amp;amp;"} <= set(re.findall(">([^<]*)</text>", profile))
         for text in [*names, "</title><script>"]:
             assert text in page.text
-    assert "</svg><b>" in page.rows["Agreement with “<script>”"][0]
+    assert any("</svg><b>" in row for row in page.rows["Agreement with “<script>”"])
 
 
 def test_many_features_and_classes_stay_small_and_say_what_is_sampled(report):

@@ -46,8 +46,9 @@ TOOL = Tool(
         "want to know what each class is like, how distinct the classes are, or how well they "
         "agree with another classification.\n\n"
         "It gives the same labels, centroids and report as the clustering tools, with the "
-        "silhouette, pseudo-F and Wilks' lambda. With a reference field it adds a cross-table and "
-        "the adjusted Rand index."
+        "silhouette, pseudo-F and Wilks' lambda. With a reference field it sets the two "
+        "classifications side by side: their scores, the classes that match, a map of where they "
+        "disagree, and the adjusted Rand index."
     ),
     tags=("evaluate", "silhouette", "rand", "quality", "compare", "manova", "cluster", "оценка"),
     parameters=(
@@ -94,6 +95,7 @@ TOOL = Tool(
         ScalarResult("PSEUDO_F", "number", tr("Pseudo-F")),
         ScalarResult("WILKS_LAMBDA", "number", tr("Wilks' lambda")),
         ScalarResult("ADJUSTED_RAND", "number", tr("Adjusted Rand index")),
+        ScalarResult("AGREEMENT", "number", tr("Share of features in matched classes")),
     ),
     method=_method,
     check=_check,

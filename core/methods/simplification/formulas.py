@@ -43,7 +43,7 @@ def property_text(wording: Wording, test: Property) -> str:
         if first.states is not None:
             no, yes = first.states
             return yes if above else no
-        return f"{first.field if first.clock else first.name} {relation} {first.text(bound)}"
+        return f"{first.subject} {relation} {first.text(bound)}"
     factors = [float(w) * (first.factor / a.factor) for w, a in zip(weights, axes, strict=True)]
     terms = [(f, a.name, factor_digits(a)) for f, a in zip(factors, axes, strict=True)]
     terms.insert(0, terms.pop(lead))

@@ -55,7 +55,9 @@ def class_model(outcome: Outcome, rule: SavedRule) -> str:
         outcome.tool,
         outcome.values,
         outcome.embedding,
-        SavedClasses(outcome.class_ids, outcome.legend.labels, outcome.legend.colours),
+        SavedClasses(
+            outcome.class_ids, outcome.legend.labels, outcome.legend.colours, outcome.sizes.tolist()
+        ),
         sections,
         [] if groups is None else [groups.texts[part.group] for part in parts],
     )

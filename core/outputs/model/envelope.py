@@ -13,6 +13,7 @@ from typing import Any, cast
 from ...arraytypes import Array, Bools
 from ...errors import TaxonomyError
 from ...progress import Progress
+from ...reading.fields import read_keys
 from ...space.embedding import Embedding
 from ...space.space import Space
 from ...spec.tool import Tool, Values
@@ -22,7 +23,7 @@ from .saved_space import read_space, space_section
 from .sections import Section, encoded
 
 FORMAT = "geotaxonomy-model"
-VERSION = 1
+VERSION = 2
 
 _HEAD_BYTES = 1000  # a file that names the format so early is a model, even if it is not JSON
 
@@ -34,9 +35,22 @@ class SavedClasses:
     values: Column
     labels: list[str]
     colours: list[str]
+    sizes: list[int] | None = None  # how many features each had, where the tool made the classes
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    @property
+    def names(self) -> list[str]:
+        """`values` as text."""
+        keys = read_keys(self.values)
+        return [keys.texts[code] if code >= 0 else "" for code in keys.codes.tolist()]
+
+    @property
+    def descriptions(self) -> list[str]:
+        """The labels without the class numbers with which they begin."""
+        pairs = zip(self.names, self.labels, strict=True)
+        return [label.removeprefix(f"{name}: ") for name, label in pairs]
 
 
 @dataclass(frozen=True)
@@ -97,7 +111,8 @@ def read_model(path: str | Path, progress: Progress) -> tuple[Model, list[Sectio
     """The checked envelope, and the sections of its rules, which only their method can read."""
     top = _open(Path(path))
     progress(0.4)
-    embedding, axes = read_space(top.section("space"))
+    version = top.integer("version")
+    embedding, axes = read_space(top.section("space"), version)
     group_field = None
     groups = []
     if not top.is_null("groups"):
@@ -106,7 +121,7 @@ def read_model(path: str | Path, progress: Progress) -> tuple[Model, list[Sectio
         groups = section.texts("values")
         section.require("field", group_field)
         section.require("values", 0 < len(set(groups)) == len(groups))
-    classes = None if top.is_null("classes") else _read_classes(top.section("classes"))
+    classes = None if top.is_null("classes") else _read_classes(top.section("classes"), version)
     top.require("field", top.text("field").strip())
     model = Model(
         top.text("tool"), top.text("field"), embedding, axes, classes, group_field, groups
@@ -176,10 +191,11 @@ def _classes_section(classes: SavedClasses) -> dict[str, Any]:
         "values": (values.astype("int64") if values.dtype.kind in "mM" else values).tolist(),
         "labels": classes.labels,
         "colours": classes.colours,
+        "sizes": classes.sizes,
     }
 
 
-def _read_classes(section: Section) -> SavedClasses:
+def _read_classes(section: Section, version: int) -> SavedClasses:
     kind = cast(Kind, section.text("type", DTYPES))
     values: Any
     if kind == "text":
@@ -193,4 +209,8 @@ def _read_classes(section: Section) -> SavedClasses:
     section.require("values", 0 < len(set(values)) == len(values))
     colours = section.texts("colours", len(values))
     section.require("colours", all(re.fullmatch("#[0-9a-fA-F]{6}", c) for c in colours))
-    return SavedClasses(Column.of(kind, values), section.texts("labels", len(values)), colours)
+    labels = section.texts("labels", len(values))
+    sizes = None
+    if version > 1 and not section.is_null("sizes"):
+        sizes = section.integers("sizes", (len(values),), minimum=1).tolist()
+    return SavedClasses(Column.of(kind, values), labels, colours, sizes)

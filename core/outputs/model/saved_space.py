@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 import math
+from dataclasses import asdict, replace
 from typing import Any, cast
+
+import numpy as np
 
 from ...geo.ellipsoid import Ellipsoid
 from ...geo.ground import Ground
 from ...space.coding import Coding
+from ...space.distribution import Distribution
 from ...space.embedding import Embedding
 from ...space.space import HAMMING
+from ...space.transforms import Damping, Logarithm, Ranks, Transform
 from ...table import DTYPES, Kind
 from .sections import Section
 
 _POWERS = {"hamming": HAMMING, "chebyshev": math.inf}  # the metrics that have no finite power
+_TRANSFORMS = {Logarithm: "log", Ranks: "ranks", Damping: "damping"}  # as the file calls them
 
 
 def space_section(embedding: Embedding) -> dict[str, Any]:
@@ -40,7 +46,13 @@ def _field_section(coding: Coding) -> dict[str, Any]:
         "shift": coding.shift,
         "scale": coding.scale,
         "weight": coding.weight,
+        "transform": None if coding.transform is None else _transform_section(coding.transform),
+        "distribution": None if coding.distribution is None else asdict(coding.distribution),
     }
+
+
+def _transform_section(transform: Transform) -> dict[str, Any]:
+    return {"kind": _TRANSFORMS[type(transform)], **asdict(transform)}
 
 
 def _location_section(ground: Ground) -> dict[str, Any]:
@@ -52,9 +64,9 @@ def _location_section(ground: Ground) -> dict[str, Any]:
     }
 
 
-def read_space(section: Section) -> tuple[Embedding, int]:
+def read_space(section: Section, version: int) -> tuple[Embedding, int]:
     """The embedding, and the number of axes of its points."""
-    codings = [_read_field(field) for field in section.sections("fields")]
+    codings = [_read_field(field, version) for field in section.sections("fields")]
     section.require("fields", len({coding.name for coding in codings}) == len(codings))
     ground = None if section.is_null("location") else _read_location(section.section("location"))
     metric = section.text("metric", [*_POWERS, "minkowski"])
@@ -87,13 +99,13 @@ def _location_axes(ground: Ground | None) -> int:
     return 2 if ground.ellipsoid is None else 3
 
 
-def _read_field(section: Section) -> Coding:
+def _read_field(section: Section, version: int) -> Coding:
     levels = None if section.is_null("levels") else section.texts("levels")
     fill = section.number("fill")
     if levels is not None:
         section.require("levels", len({level.casefold() for level in levels}) == len(levels))
         section.require("fill", fill in range(len(levels)))
-    return Coding(
+    coding = Coding(
         section.text("name"),
         cast(Kind, section.text("type", DTYPES)),
         levels,
@@ -103,6 +115,54 @@ def _read_field(section: Section) -> Coding:
         section.number("weight", above=0),
         section.flag("verbatim"),
     )
+    if version == 1:
+        return coding
+    transform = None
+    if not section.is_null("transform"):
+        section.require("transform", levels is None)
+        transform = _read_transform(section.section("transform"))
+    distribution = _read_distribution(section.section("distribution"), levels)
+    return replace(coding, transform=transform, distribution=distribution)
+
+
+def _read_transform(section: Section) -> Transform:
+    kind = section.text("kind", _TRANSFORMS.values())
+    if kind == "log":
+        return Logarithm(section.number("knee", above=0))
+    if kind == "ranks":
+        values = _read_rising(section, "values", None)
+        return Ranks(values, _read_rising(section, "ranks", len(values)))
+    low = section.number("low")
+    least = section.number("least")
+    return Damping(
+        low,
+        section.number("high", minimum=low),
+        section.number("width", above=0),
+        least,
+        section.number("most", minimum=least),
+    )
+
+
+def _read_distribution(section: Section, levels: list[str] | None) -> Distribution:
+    if levels is None:
+        cuts = _read_rising(section, "cuts", None)
+    else:
+        cuts = tuple(section.floats("cuts", (0,)).tolist())
+    shares = section.floats("shares", (len(levels or cuts),), minimum=0)
+    section.require("shares", shares.max() <= 1)
+    return Distribution(
+        section.integer("count", minimum=1),
+        section.number("mean"),
+        section.number("deviation", minimum=0),
+        cuts,
+        tuple(shares.tolist()),
+    )
+
+
+def _read_rising(section: Section, key: str, count: int | None) -> tuple[float, ...]:
+    values = section.floats(key, (count,))
+    section.require(key, len(values) > 0 and np.all(values[1:] >= values[:-1]))
+    return tuple(values.tolist())
 
 
 def _read_location(section: Section) -> Ground:

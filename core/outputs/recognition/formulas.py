@@ -11,6 +11,7 @@ from ...arraytypes import Floats
 from ...reading.fields import Variable
 from ...space.coding import Coding
 from ...space.embedding import Embedding
+from ...space.transforms import Damping, Logarithm, Ranks, Transform
 from ...text import tr
 from ..report.page import (
     Html,
@@ -23,6 +24,7 @@ from ..wording import digits_for, field_value, number
 
 _HOUR = 3_600_000  # milliseconds
 _DAY = 24 * _HOUR
+_HINT_DIGITS = 6
 STEPS_IN_SPAN = 2000  # a value is shown with enough digits to tell so many apart in its field
 
 
@@ -37,14 +39,27 @@ class Axis:
     span: float  # of the known values, in the name's units
     states: tuple[str, str] | None = None  # of a yes/no axis: what no and yes are called
     clock: Variable | None = None  # for a date or a time
+    unit: int = 1  # what one of the name's units is in the scaling's: a day, for a date
+    transform: Transform | None = None  # from the field to what is called `name`
+    hint: str = ""  # how to work that out
+
+    @property
+    def subject(self) -> str:
+        """What `text` gives a value of."""
+        return self.name if self.clock is None and self.transform is None else self.field
 
     def text(self, coordinate: float) -> str:
-        value = self.offset + self.factor * coordinate
+        """The field's own value at a coordinate."""
+        value = (self.offset + self.factor * coordinate) * self.unit
+        span = self.span
+        if self.transform is not None:
+            beside = self.transform.undo(value + span / STEPS_IN_SPAN)
+            value = self.transform.undo(value)
+            span = (beside - value) * STEPS_IN_SPAN  # as if the field were everywhere as dense
         if self.clock is None:
-            return precise(value, self.span)
-        moment = value * (_HOUR if self.clock.kind == "time" else _DAY)
+            return precise(value, span)
         # A date is above a bound exactly if it is above the day in which the bound falls.
-        return field_value(self.clock, moment - moment % (_DAY if self.clock.kind == "date" else 1))
+        return field_value(self.clock, value - value % (_DAY if self.clock.kind == "date" else 1))
 
 
 class Wording:
@@ -55,7 +70,10 @@ class Wording:
         axes = _location_axes(embedding)
         self.location_axes = len(axes)  # these come first
         for coding in embedding.codings:
-            axes += _field_axes(coding)
+            if coding.transform is None:
+                axes += _field_axes(coding)
+            else:
+                axes.append(_transformed_axis(coding, coding.transform))
         spans = (highs - lows).tolist()
         self.axes = [replace(a, span=a.factor * s) for a, s in zip(axes, spans, strict=True)]
 
@@ -83,7 +101,41 @@ def _field_axes(coding: Coding) -> list[Axis]:
     words = tr("[{field}, hours]") if coding.kind == "time" else tr("[{field}, days since 1970]")
     shown = words.format(field=name)
     clock = Variable(name, coding.kind, np.empty(0))
-    return [Axis(name, shown, coding.shift / unit, coding.scale / unit, span=0, clock=clock)]
+    return [
+        Axis(name, shown, coding.shift / unit, coding.scale / unit, span=0, clock=clock, unit=unit)
+    ]
+
+
+def _transformed_axis(coding: Coding, transform: Transform) -> Axis:
+    axis = replace(_field_axes(coding)[0], transform=transform)
+    if isinstance(transform, Ranks):
+        hint = tr("A rank is the percentage of the known features that have a lower value.")
+        hint += " " + tr("Those with the same value count half.")
+        name = tr("rank({field})").format(field=coding.name)
+        return replace(axis, name=name, offset=coding.shift, factor=coding.scale, unit=1, hint=hint)
+    if isinstance(transform, Logarithm):
+        name = f"ln({coding.name})"
+        hint = tr(
+            "Below {knee}, take {name} as ln({knee}) − 1 + {field} / {knee}, and below −{knee} as "
+            "2·ln({knee}) − 2 − ln(−{field})."
+        ).format(name=name, field=coding.name, knee=number(transform.knee, _HINT_DIGITS))
+        return replace(axis, name=name, hint=hint)
+    return _damped_axis(axis, transform)
+
+
+def _damped_axis(axis: Axis, damping: Damping) -> Axis:
+    low, high, width = (
+        number(value / axis.unit, digits_for(abs(value), damping.width / STEPS_IN_SPAN))
+        for value in (damping.low, damping.high, damping.width)
+    )
+    name = axis.name
+    if damping.least < damping.low or damping.most > damping.high:
+        name = tr("damped({field})").format(field=axis.name)
+    hint = tr(
+        "{name} is the field's own value from {low} to {high}. An excess e beyond those counts as "
+        "{width}·e / ({width} + e)."
+    )
+    return replace(axis, name=name, hint=hint.format(name=name, low=low, high=high, width=width))
 
 
 def _location_axes(embedding: Embedding) -> list[Axis]:
@@ -132,7 +184,7 @@ def fields_needed(wording: Wording, used: set[int]) -> Html:
     needed = wording.fields(used)
     rest = [name for name in wording.fields(range(len(wording.axes))) if name not in needed]
     names = [wording.axes[axis].name for axis in used]
-    hints = []
+    hints = list(dict.fromkeys(filter(None, (wording.axes[axis].hint for axis in sorted(used)))))
     if any(wording.axes[axis].states for axis in used):
         hints.append(tr("In a formula, a statement in square brackets is 1 if true and 0 if not."))
     if "$x" in names or "$y" in names:

@@ -112,7 +112,7 @@ def _with_legend(map_: Html, outcome: Outcome, key: ClassKey) -> Html:
 
 
 def _subtitle(outcome: Outcome) -> str:
-    names = [shorten(variable.name, 40) for variable in compared_variables(outcome)]
+    names = [shorten(outcome.dataset.title(v.name), 40) for v in compared_variables(outcome)]
     if len(names) > _MOST_NAMED_FIELDS:
         names = [tr("{count} fields").format(count=len(names))]
     if outcome.embedding is None:

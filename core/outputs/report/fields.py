@@ -14,7 +14,7 @@ from ...reading.fields import Variable
 from ...space.scatter import sums_of_squares
 from ...text import tr
 from ..compass import coordinates, on_globe
-from ..contrasts import compared_variables, mode_shares, standard_scores
+from ..contrasts import compared_values, compared_variables, mode_shares, standard_scores
 from ..criteria import cross_table
 from ..outcome import Outcome
 from ..wording import degrees, digits_for, field_value
@@ -45,7 +45,9 @@ def field_sections(outcome: Outcome, key: ClassKey, progress: Progress) -> list[
     profiles = _profiles(outcome, key, ranked, progress.part(0.4, 0.6))
     return [
         section(tr("Profiles"), profiles),
-        _separating_fields(outcome, [(v.name, shares[v.name]) for v in ranked]),
+        _separating_fields(
+            outcome, [(outcome.dataset.title(v.name), shares[v.name]) for v in ranked]
+        ),
         _centres(outcome, key, ranked, progress.part(0.6, 1)),
     ]
 
@@ -53,7 +55,7 @@ def field_sections(outcome: Outcome, key: ClassKey, progress: Progress) -> list[
 def _share_explained(outcome: Outcome, variable: Variable) -> float:
     """R². For a category, that of its one-hot axes together."""
     if variable.levels is None:
-        return standard_scores(outcome, variable.values)[1]
+        return standard_scores(outcome, compared_values(outcome, variable))[1]
     known = ~np.isnan(variable.values)
     classes, levels, cells = cross_table(
         outcome.labels[known], variable.values[known].astype(int), outcome.space.weights[known]
@@ -93,6 +95,8 @@ def _profiles(outcome: Outcome, key: ClassKey, ranked: list[Variable], progress:
         grid[0].set(xlim=(-limit, limit), ylim=(len(names) - 0.4, -0.6))
 
     caption = tr("Each class's mean, in standard deviations from the mean of all features.")
+    if outcome.embedding and any(coding.transform for coding in outcome.embedding.codings):
+        caption += " " + tr("Fields are on the scale on which they were compared.")
     if len(ranked) > _MOST_BARS or len(bars) > _MOST_BARS:
         caption += " " + tr("Only the fields that separate the classes best are drawn.")
     drawn = chart(draw, caption, height=down * (0.85 + 0.22 * len(names)))
@@ -106,8 +110,8 @@ def _profile_bars(
     bars: list[tuple[str, Floats]] = []
     for variable in ranked[:_MOST_BARS]:
         progress(min(len(bars) / _MOST_BARS, 1))
-        name = shorten(variable.name, 24)
-        values = variable.values
+        name = shorten(outcome.dataset.title(variable.name), 24)
+        values = compared_values(outcome, variable)
         if variable.levels is None:
             bars.append((name, standard_scores(outcome, values)[0]))
             continue
@@ -167,7 +171,9 @@ def _centres(outcome: Outcome, key: ClassKey, ranked: list[Variable], progress: 
     for index, variable in enumerate(variables):
         progress(index / len(variables))
         cells = _number_cells if variable.levels is None else _category_cells
-        columns.append([shorten(variable.name, 40), *cells(outcome, variable, shown)])
+        columns.append(
+            [shorten(outcome.dataset.title(variable.name), 40), *cells(outcome, variable, shown)]
+        )
     located = outcome.embedding is not None and outcome.embedding.ground is not None
     if located and outcome.readings.places is not None and outcome.mean_places is not None:
         columns += _location_columns(outcome, outcome.readings.places, outcome.mean_places, shown)
