@@ -38,7 +38,7 @@ _NO_CLASS = ""  # "all other values" to QGIS; a category of NULL matches nothing
 _CLASSLESS = -1  # stands for the class of a feature that was left out on purpose
 _CLASSLESS_SIZE = 0.6  # of a class's marker or line
 _CROWD = 30  # classes; with more, large centroid markers would hide the map
-_ON_TOP = {"CENTROIDS": 3, "TREE": 2, "OUTPUT": 1}  # outlines go underneath
+_ON_TOP = {"CENTROIDS": 3, "TREE": 2, "OUTPUT": 1}  # lines and outlines go underneath
 
 
 class _Styler(QgsProcessingLayerPostProcessorInterface):
@@ -144,7 +144,8 @@ def _symbol(layer: QgsVectorLayer, output: str, classes: int) -> QgsSymbol | Non
         size = "2.2" if layer.featureCount() < 2000 else "1.4"
         return QgsMarkerSymbol.createSimple({"size": size, "outline_style": "no"})
     if kind == Qgis.GeometryType.Line:
-        return QgsLineSymbol.createSimple({"line_width": "0.5"})
+        # Those to the sites are many and meet at a point, so they are thin.
+        return QgsLineSymbol.createSimple({"line_width": "0.2" if output == "LINES" else "0.5"})
     if kind != Qgis.GeometryType.Polygon:
         return None
     if output == "OUTLINES":

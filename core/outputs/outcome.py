@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
@@ -85,6 +85,7 @@ class Outcome:
     gaps: Floats  # from each row to its centre, in the space's own measure
     classless: Classless | None  # what the usable rows without a class are, if there may be any
     classless_rows: Ints
+    describe: Callable[[Outcome], list[str]] = describe_classes
 
     @cached_property
     def readings(self) -> Readings:
@@ -171,7 +172,7 @@ class Outcome:
     @cached_property
     def descriptions(self) -> list[str]:
         """A few words on what sets each class apart."""
-        return describe_classes(self) if self.count else []
+        return self.describe(self) if self.count else []
 
     @cached_property
     def class_names(self) -> list[str]:
@@ -249,6 +250,7 @@ def summarise(
     parts: Sequence[Part] = (),
     class_ids: Column | None = None,
     classless: Classless | None = None,
+    describe: Callable[[Outcome], list[str]] = describe_classes,
 ) -> Outcome:
     """The outcome for `labels`, in which no class may be empty. `rows` may have `NO_CLASS`."""
     count = int(labels.max()) + 1
@@ -271,6 +273,9 @@ def summarise(
         gaps = space.lengths(space.points - centres.take(labels, axis=0))
         if space.surface is not None:
             gaps[gaps < _SETTLING_ERROR * space.surface.major] = 0
+    for part in parts:
+        if part.partition.gaps is not None:
+            gaps[part.positions] = part.partition.gaps[part.partition.labels != NO_CLASS]
     progress(0.1)
     return Outcome(
         tool,
@@ -289,4 +294,5 @@ def summarise(
         gaps,
         classless,
         classless_rows,
+        describe,
     )

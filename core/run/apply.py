@@ -71,9 +71,11 @@ def apply_model(
     noise = len(at) - len(rows)
     name = free_names([values["FIELD_NAME"] or model.field], source.field_names)[0]
     column, legend = _predicted_field(model, name, predicted)
+    method = makers[model.tool].method()
+    classless = method.rule.classless if isinstance(method, Clusterer) else NOISE
     if noise and legend is not None:
-        progress.info(tr("{label}: {count} features.").format(label=NOISE.label, count=noise))
-        legend = with_classless(legend, NOISE, beside_unusable=len(at) < size)
+        progress.info(tr("{label}: {count} features.").format(label=classless.label, count=noise))
+        legend = with_classless(legend, classless, beside_unusable=len(at) < size)
     beside = {key: own.spread(prepared.rows[at], size) for key, own in found.columns.items()}
     beside["UNUSUAL"] = Column.of("boolean", unusual).spread(prepared.rows, size)
     if model.classes and model.embedding.codings and makers[model.tool].group != "recognition":
@@ -95,7 +97,7 @@ def apply_model(
         rows,
         predicted,
         unusual[at[has_class]],
-        noise,
+        noise if classless == NOISE else 0,  # the others count as unclassified
         legend,
         drifts,
         changes,

@@ -40,6 +40,8 @@ def classify(tool: Tool, method: Clusterer[Any], task: Task[Any], keys: list[Arr
     task = _task_of_objects(tool, task, objects)
     found = method.cluster(task)
     partition = _partition(found, task) if least is None else _large_classes(found, task, least)
+    if task.reported and _owes_check_for_groups(method, task, partition):
+        _check_for_groups(task, task.progress.part(1, 1))
     return partition.renumbered(_by_falling_size(partition, objects)).over_rows(objects)
 
 
@@ -76,8 +78,6 @@ def _large_classes(found: Partition | Family, task: Task[Any], least: float) -> 
 def _partition(found: Partition | Family, task: Task[Any]) -> Partition:
     if isinstance(found, Family) and task.values["CLUSTERS"] == 0:
         return _with_chosen_count(found, task)
-    if task.reported:
-        _check_for_groups(task, task.progress)
     if not isinstance(found, Family):
         return found
     clusters = task.values["CLUSTERS"]
@@ -119,6 +119,12 @@ def _warn_of_outliers(partition: Partition, task: Task[Any]) -> None:
             + (", …" if len(strays) > _MOST_NAMED else ""),
         )
     task.progress.warn(f"{message} {remedy}")
+
+
+def _owes_check_for_groups(method: Clusterer[Any], task: Task[Any], partition: Partition) -> bool:
+    """Choosing the count has made the check already. And to divide up a map needs no groups."""
+    only_divides = method.divides_map or (task.by_location and not partition.follows_gaps)
+    return partition.candidates is None and not only_divides
 
 
 def _check_for_groups(task: Task[Any], progress: Progress) -> None:

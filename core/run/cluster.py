@@ -36,7 +36,14 @@ def cluster_layer(
 ) -> Result:
     source = values["INPUT"]
     _refuse_impossible_outputs(values, wanted)
-    prepared = prepare(source, values, progress.part(0, 0.3), needs_location=method.needs_location)
+    prepared = prepare(
+        source,
+        values,
+        progress.part(0, 0.3),
+        more_fields=method.more_fields(values),
+        needs_location=method.needs_location,
+        leaves_distances=method.reads_distances(values),
+    )
     partitions = _classify_groups(
         tool, method, values, prepared, "REPORT" in wanted, progress.part(0.3, 0.85)
     )
@@ -53,6 +60,7 @@ def cluster_layer(
         progress.part(0.85, 1),
         parts,
         classless=next(filter(None, (part.partition.classless for part in parts)), None),
+        describe=method.describe,
     )
     progress.info(tr("{count} classes.").format(count=outcome.count))
     if outcome.count == 0 and outcome.classless == NOISE:
@@ -68,6 +76,7 @@ def cluster_layer(
         "NUM_NOISE": 0,
         "EXPLAINED": outcome.explained,
         "CRITERION": float(sum(criteria)) if criteria else None,
+        **method.more_results(outcome),
     }
     if outcome.classless is not None:
         left_out = len(outcome.classless_rows)
@@ -127,6 +136,7 @@ def _classify_groups(
             group=None if dataset.groups is None else dataset.groups.texts[group],
             share=len(rows) / size,
             reported=reported,
+            by_location=prepared.embedding is not None and not prepared.embedding.codings,
         )
         try:
             partition = classify(tool, method, task, keys if whole else [key[rows] for key in keys])

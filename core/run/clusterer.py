@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from ..arraytypes import Array, Ints
 from ..count.family import Family
 from ..effort import Effort
+from ..outputs.labels import describe_classes
 from ..outputs.model.class_rules import SavedRule
 from ..outputs.outcome import Outcome
 from ..outputs.report.method_sections import MethodSection
@@ -36,6 +37,7 @@ class Task(Generic[Extra]):
     group: str | None = None  # None unless there is a group field
     share: float = 1.0  # the group's share of the layer's usable rows
     reported: bool = False  # a report will be written, so work for its pictures is wanted
+    by_location: bool = False  # nothing else is compared
 
     @property
     def effort(self) -> Effort:
@@ -66,8 +68,13 @@ class Clusterer(Generic[Extra]):
     extra_inputs: ExtraInputs[Extra] | None = None
     merges_duplicates: bool = True  # false where a size limit or adjacency may part equal rows
     needs_location: bool = False  # even when only fields are compared
-    divides_map: bool = False  # so the outlines of points are tiles, not hulls
+    divides_map: bool = False  # so outlines are tiles, and whether there are groups is no matter
     report: MethodSection | None = None
     outputs: Mapping[str, Callable[[Outcome], Table | str]] = field(default_factory=dict)
     # For OUTPUT, over the rows that have a class.
     more_columns: Callable[[Outcome], dict[str, Column]] = lambda outcome: {}
+    more_results: Callable[[Outcome], dict[str, Any]] = lambda outcome: {}
+    more_fields: Callable[[Values], list[str]] = lambda values: []  # of INPUT, read as they are
+    describe: Callable[[Outcome], list[str]] = describe_classes  # a label for each class
+    # Whether it reads DISTANCES among its extra inputs. Its space then only orders the rows.
+    reads_distances: Callable[[Values], bool] = lambda values: False

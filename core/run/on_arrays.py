@@ -93,7 +93,11 @@ def _array_parameters(tool: Tool) -> list[Parameter]:
     if tool.group == "recognition":
         left_out.add(common.METRIC.name)
     return [
-        p for p in tool.parameters if p.kind not in _KINDS_FOR_LAYERS and p.name not in left_out
+        p
+        for p in tool.parameters
+        if p.kind not in _KINDS_FOR_LAYERS
+        and p.name not in left_out
+        and not p.name.endswith("_FIELD")
     ]
 
 

@@ -11,7 +11,7 @@ from ..outputs.typology.identifiers import warn_of_identifiers
 from ..progress import Progress
 from ..space.dataset import Dataset, needs, read_dataset, read_like, require_geometry, usable_rows
 from ..space.embedding import Embedding, Readings
-from ..space.ready_made import ready_made_space
+from ..space.ready_made import ready_made_space, unmeasured_space
 from ..space.space import Space
 from ..spec.tool import Values
 from ..table import Source
@@ -76,6 +76,7 @@ def prepare(
     more_fields: Sequence[str] = (),
     needs_location: bool = False,
     for_maps: bool = True,
+    leaves_distances: bool = False,
     choose_rows: Callable[[Dataset], Ints] | None = None,
 ) -> Prepared:
     """Reads `source` as `values` say, and scales it by its own rows or `like` earlier ones.
@@ -83,7 +84,8 @@ def prepare(
     `more_fields` are read as they are. With `needs_location`, a row needs a location even when
     only fields are compared. With `for_maps`, locations are read in any case, if there are any.
     `choose_rows` takes the place of the usual choice of the usable rows. With `like`, the
-    embedding says what is read and needed, and of these only `for_maps` applies.
+    embedding says what is read and needed, and of these only `for_maps` applies. With
+    `leaves_distances`, a distance table is left for the method to read.
     """
     reading = progress.part(0, _READING)
     if like is not None:
@@ -108,7 +110,8 @@ def prepare(
     rest = progress.part(_READING, 1)
     if ready_made:
         progress.info(tr("Distances are in the units of the distance table."))
-        made = ready_made_space(dataset, rows, unscaled.weights, values, rest)
+        make = unmeasured_space if leaves_distances else ready_made_space
+        made = make(dataset, rows, unscaled.weights, values, rest)
         return replace(unscaled, ready_made=made)
     embedding = Embedding.fit(unscaled.readings, dataset.ground, values, rest)
     log_units(embedding, progress)

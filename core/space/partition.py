@@ -60,6 +60,8 @@ class Partition:
     candidates: Candidates | None = None
     found_order: Ints | None = None  # once renumbered: the classes as the method ordered them
     classless: Classless | None = field(default=None, kw_only=True)
+    # From each object to its centre, where the space cannot measure that.
+    gaps: Floats | None = field(default=None, kw_only=True)
 
     @property
     def count(self) -> int:
@@ -92,7 +94,8 @@ class Partition:
     def over_rows(self, objects: Objects) -> Self:
         """The partition of the rows for which the `objects` stand."""
         columns = {name: column[objects.of_row] for name, column in self.columns.items()}
-        return replace(self, labels=self.labels[objects.of_row], columns=columns)
+        gaps = None if self.gaps is None else self.gaps[objects.of_row]
+        return replace(self, labels=self.labels[objects.of_row], columns=columns, gaps=gaps)
 
 
 def relabelled(labels: Ints, new_labels: Ints) -> Ints:

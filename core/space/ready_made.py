@@ -51,6 +51,14 @@ def ready_made_space(
     return space, _twin_keys(matrix, numbers, groups)
 
 
+def unmeasured_space(
+    dataset: Dataset, rows: Ints, weights: Floats | None, values: Values, progress: Progress
+) -> tuple[Space, Ints]:
+    """For a method that reads the table itself: `rows` all at one point, and their order by id."""
+    _warn_of_unused(values, progress)
+    return Space.of(np.zeros((len(rows), 1)), weights), _identify(dataset, rows)[1]
+
+
 def _warn_of_unused(values: Values, progress: Progress) -> None:
     if values["FIELDS"] or values["CATEGORY_FIELDS"]:
         message = tr("The classes come from the distance table alone. The fields describe them.")

@@ -24,6 +24,7 @@ METHODS = {
     "forel": lambda count, radius, gap: {"radius": radius},
     "twothreshold": lambda count, radius, gap: {"join_distance": radius},
     "balanced": lambda count, radius, gap: {"clusters": count},
+    "sites": lambda count, radius, gap: {"clusters": count},
     "hierarchical": lambda count, radius, gap: {"clusters": count},
     "regions": lambda count, radius, gap: {"clusters": count},
     "krab": lambda count, radius, gap: {"clusters": count},

@@ -33,6 +33,11 @@ def tools_with(*wanted, clustering=False, tables=False):
     return pytest.mark.parametrize("tool", chosen)
 
 
+def has_mean_centres(result):
+    """Whether the run has CENTROIDS that stand at the means of their classes, as sites do not."""
+    return "CENTROIDS" in result.results and "BOUND" not in result.results
+
+
 def settings(tool, count, reach):
     """What makes a tool find `count` groups that are less than `reach` wide and more apart."""
     has = {parameter.name for parameter in TOOLS[tool].parameters}

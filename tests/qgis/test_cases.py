@@ -12,6 +12,7 @@ from every_tool import (
     class_field,
     classes,
     classify,
+    has_mean_centres,
     square,
     tools_with,
 )
@@ -37,7 +38,7 @@ def test_a_class_spans_the_antimeridian(tool):
     points[:, 0] = (points[:, 0] + 180) % 360 - 180
     result = classify(tool, layer(points, "EPSG:4326", truth=truth), 2, 100_000)
     assert_finds(result, truth)
-    if "CENTROIDS" in result.results:
+    if has_mean_centres(result):
         assert sorted(np.abs(centres(result)[:, 0])) == pytest.approx([170, 180], abs=0.02)
 
 
@@ -74,8 +75,10 @@ def test_a_multipolygon_split_at_the_antimeridian_stands_there(tool):
 def test_a_degree_at_sixty_north_is_56_km_across_and_111_km_up(tool):
     pairs = [(10, 60), (11, 60)] * 6 + [(60, 59.5), (60, 60.5)] * 6
     source = layer(pairs, "EPSG:4326", truth=[0] * 12 + [1] * 12)
-    radii = column(classify(tool, source, 2, 300_000)["CENTROIDS"], "RADIUS")
-    assert sorted(radii) == pytest.approx([55_800 / 2, 111_400 / 2], rel=0.005)
+    result = classify(tool, source, 2, 300_000)
+    share = 0.5 if has_mean_centres(result) else 1  # a site stands at one of the pair
+    radii = sorted(column(result["CENTROIDS"], "RADIUS"))
+    assert radii == pytest.approx([55_800 * share, 111_400 * share], rel=0.005)
 
 
 @tools_with()
@@ -116,7 +119,7 @@ def test_null_and_empty_geometries_are_kept_unclassified(tool):
     result = classify(tool, source, 2, 10)
     assert_finds(result, [*truth, None, None])
     assert "2 with no geometry" in result.warnings
-    if "CENTROIDS" in result.results:
+    if has_mean_centres(result):
         np.testing.assert_allclose(sorted(centres(result).tolist()), [(50, 50), (90, 50)], atol=0.1)
 
 

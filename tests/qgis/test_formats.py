@@ -31,7 +31,8 @@ def labelled(name):
 
 
 def means(result, field):
-    return sorted(column(result["CENTROIDS"], field))
+    is_site = "BOUND" in result.results  # which has its own value under the field's name
+    return sorted(column(result["CENTROIDS"], f"{field}_MEAN" if is_site else field))
 
 
 @tools_with(tables=True)

@@ -90,6 +90,7 @@ OWN_SECTIONS = {
     "mst": "The tree and its cuts",
     "krab": "The tree and its cuts",
     "forel": "Classes against radius",
+    "sites": "The sites",
 }
 NEEDED = {
     "nearest": {"MAX_DISTANCE": 2.5},

@@ -18,7 +18,7 @@ TOOL = clustering_tool(
     name=tr("K-means"),
     help=tr(
         "Use it when you know roughly how many classes you want and expect them to be compact: "
-        "a typology of districts, or sites for a given number of depots.\n\n"
+        "a typology of districts, or zones on a map. To place depots, use “Best sites”.\n\n"
         "Each feature joins the nearest class centre, and the centres are placed so that the sum "
         "of squared distances is as small as the tool can find."
     ),
@@ -36,9 +36,10 @@ TOOL = clustering_tool(
             "layer",
             tr("Starting centres"),
             tr(
-                "A layer with one feature for each class to start from, such as existing depots "
-                "or earlier centroids. It needs the same fields, or locations, as the input, and "
-                "takes the place of the number of classes."
+                "A layer with one feature for each class to start from, such as earlier "
+                "centroids. These centres move; to keep depots where they are, use “Best sites”. "
+                "It needs the same fields, or locations, as the input, and takes the place of the "
+                "number of classes."
             ),
             optional=True,
             advanced=True,

@@ -12,6 +12,7 @@ from ...run.prepare import Prepared
 from ...space.partition import Partition
 from ...space.space import Space
 from ...spec.tool import Values
+from ...text import tr
 from .kmeans import kmeans, kmeans_from
 from .starts import Starts, read_starts
 
@@ -32,6 +33,11 @@ def _cluster(task: Task[Starts | None]) -> Partition | Family:
 def _starts_of_layer(prepared: Prepared, values: Values, progress: Progress) -> Starts | None:
     if values["START"] is None or prepared.embedding is None:
         return None
+    message = tr(
+        "The starting centres move to the means of their classes. To keep sites where they are, "
+        "use “Best sites”."
+    )
+    progress.info(message)
     return read_starts(values["START"], prepared.embedding, values["GROUP_FIELD"], progress)
 
 

@@ -15,7 +15,7 @@ from ...search.centres import nearest_centres
 from ...search.point_index import nearest_saved
 from ...search.queries import query_blocks
 from ...space.distinct import distinct
-from ...space.partition import NO_CLASS, NOISE
+from ...space.partition import NO_CLASS, NOISE, Classless
 from ...space.space import LARGEST_VALUE, Space
 from ...table import Column
 from ...text import tr
@@ -32,6 +32,7 @@ class SavedRule:
     kind: str  # what the file calls it
     save: Callable[[Outcome, Part, Progress], dict[str, Any]]
     load: Callable[[Section, Model], Rule]
+    classless: Classless = NOISE  # what the features are that it gives no class
 
 
 def class_model(outcome: Outcome, rule: SavedRule) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
@@ -38,8 +38,18 @@ _MOST_WIDTH = 9.4
 _MOST_HEIGHT = 5.0
 _MARGINS = 0.6  # of two sides together
 _NAME_SPACING = 0.22
+_LETTER_WIDTH = 0.07
 _SMALL_CLASS_RADIUS = 0.15  # a name would hide such a class,
 _NAME_OFFSET = 0.17  # so it stands this far above
+
+
+class Mark(NamedTuple):
+    """A place to show on top of the classes."""
+
+    xy: Floats  # in the layer's CRS
+    name: str
+    colour: str
+    marker: str  # as matplotlib calls it
 
 
 def class_map(
@@ -50,6 +60,7 @@ def class_map(
     names: Sequence[str] | None = None,
     caption: str | None = None,
     classless: str | None = None,
+    marks: Sequence[Mark] = (),
 ) -> Html:
     """The layer with `rows` coloured by `labels` and the others grey; nothing without geometry.
 
@@ -80,6 +91,9 @@ def class_map(
     classes = classes[located]
     paths = None if shapes is None else _paths(shapes, classes, len(palette), project)
     extent = xy if paths is None else np.vstack([xy, *(vertices for vertices, _ in paths)])
+    marks = [mark for mark in marks if not np.isnan(mark.xy[0])]
+    marked = project(np.array([mark.xy for mark in marks])) if marks else xy[:0]
+    extent = np.vstack([extent, marked])
 
     def draw(sheet: Any) -> None:
         axes = map_axes(sheet, extent)
@@ -92,6 +106,8 @@ def class_map(
             _draw_scale(axes, globe.radius if globe else dataset.ground.metres_per_unit)
         if names is not None and len(names) <= _MOST_NAMES:
             _write_names(axes, xy[classes > 0], classes[classes > 0] - 1, names)
+        if marks:
+            _draw_marks(axes, marked, marks)
 
     drawn = picture(draw, tr("Map of the classes"), *map_size(extent), palette)
     return figure(drawn, " ".join(sentences))
@@ -244,6 +260,29 @@ def _draw_scale(axes: Any, metres_per_unit: float | None) -> None:
     corner = {"transform": axes.transAxes, "color": SOFT, "zorder": 4}
     axes.plot([0.01, 0.01 + metres / width], [0.01, 0.01], lw=1.2, **corner)
     axes.text(0.01, 0.025, text, fontsize=8, **corner)
+
+
+def _draw_marks(axes: Any, xy: Floats, marks: Sequence[Mark]) -> None:
+    """Each with its name above it, unless that would cover an earlier name."""
+    is_crowded = len(marks) > _MOST_NAMES
+    for marker in sorted({mark.marker for mark in marks}):
+        at = [index for index, mark in enumerate(marks) if mark.marker == marker]
+        colours = [marks[index].colour for index in at]
+        area = 14 if is_crowded else 60  # square points
+        axes.scatter(*xy[at].T, area, colours, marker=marker, ec=INK, lw=0.8, zorder=4)
+    if is_crowded:
+        return
+    inch = np.ptp(axes.get_xlim()) / axes.figure.get_figwidth()
+    box = {"boxstyle": "round,pad=0.15", "fc": "white", "ec": "none", "alpha": 0.85}
+    taken: list[tuple[float, float, float]] = []  # each name's place and half its width
+    for (x, y), mark in zip(xy.tolist(), marks, strict=True):
+        text = shorten(mark.name, 20)
+        half = len(text) * _LETTER_WIDTH * inch / 2
+        if any(abs(x - a) < half + w and abs(y - b) < _NAME_OFFSET * inch for a, b, w in taken):
+            continue
+        taken.append((x, y, half))
+        above = y + _NAME_OFFSET * inch
+        axes.text(x, above, text, ha="center", va="center", c=INK, size=8, bbox=box, zorder=5)
 
 
 def _write_names(axes: Any, xy: Floats, labels: Ints, names: Sequence[str]) -> None:

@@ -1,0 +1,1 @@
+"""Best sites: location-allocation, by least total distance or by cover."""

@@ -1,0 +1,1 @@
+"""Who goes to which of the open sites, when those have capacities."""

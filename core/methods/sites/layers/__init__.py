@@ -1,0 +1,1 @@
+"""Reads the layers of sites, and writes the tool's own outputs."""

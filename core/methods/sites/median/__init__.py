@@ -1,0 +1,1 @@
+"""The sites with the least total distance: the p-median problem."""
