@@ -67,7 +67,9 @@ def _reaches(diagram: Voronoi) -> Floats:
     sparse = np.flatnonzero(longest > _REACH * spacings)
     if len(sparse):
         ranks = list(range(1, min(_AROUND + 1, len(meshed)) + 1))
-        around = kd_tree(diagram.sites[meshed]).query(diagram.sites[sparse], ranks)[1]
+        apart, around = kd_tree(diagram.sites[meshed]).query(diagram.sites[sparse], ranks)
+        # On the rim of a dense clump, the longest edge leads across the gap beside it.
+        longest[sparse] = np.minimum(longest[sparse], apart[:, -1])
         spacings[sparse] = np.maximum(spacings[sparse], np.median(longest[meshed][around], axis=1))
     return np.asarray(_REACH * spacings[diagram.pairs].max(axis=1))
 

@@ -12,6 +12,7 @@ from ..pairs import pair_codes, pieces_of
 
 _SIZE_STEPS = 2  # to a doubling of area; patches within one step take their turns in any order
 _LIKENESS_DIGITS = 9  # beyond which two neighbours are equally alike, and the longer border wins
+_SELF_LIKENESS = 1.5  # times its borders with all other classes; at 1, two classes would be alike
 _MOST_PROFILED = 20  # classes whose likeness is read from the map
 
 
@@ -149,9 +150,9 @@ def with_traits_of_neighbours(members: Members, mosaic: Mosaic) -> Members:
     borders = np.zeros((count, count))
     np.add.at(borders, tuple(mosaic.members.labels[mosaic.pairs].T), mosaic.lengths)
     borders = borders + borders.T
-    # A class borders on itself as much as on all others, however the pieces were cut.
+    # A class is most like itself, by the same margin however the pieces were cut.
     np.fill_diagonal(borders, 0)
-    np.fill_diagonal(borders, borders.sum(axis=1))
+    np.fill_diagonal(borders, _SELF_LIKENESS * borders.sum(axis=1))
     profiles = borders / np.maximum(borders.sum(axis=1, keepdims=True), np.finfo(float).tiny)
     shares = np.bincount(members.labels, members.counts)[:, None] / members.counts.sum()
     profiles -= (shares * profiles).sum(axis=0)

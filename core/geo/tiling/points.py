@@ -20,6 +20,7 @@ from .extent import extent_of
 from .faces import Tiling, faces_within, lines_of, tiles_of
 from .merging import Members, Mosaic, first_of_each, merged, with_traits_of_neighbours
 from .plane import Plane
+from .reviving import revived
 from .smoothing import smoothed
 from .voronoi import Voronoi
 from .voting import Ballot
@@ -139,11 +140,10 @@ def _site_classes(
     if not (smooth and side):
         return without_small(labels, progress)
     ballot = Ballot(sites, cells.members, class_means, _VOTING_RADIUS * side)
-    # The second vote tidies the borders that merging has left, and may pinch off new patches.
-    for turn in range(2):
-        part = progress.step(turn, 2)
-        labels = without_small(ballot.settled(labels, part.part(0, 0.5)), part.part(0.5, 1))
-    return labels
+    labels = without_small(ballot.settled(labels, progress.step(0, 5)), progress.step(1, 5))
+    labels, fixed = revived(sites, cells, labels, ballot, class_means, side, progress.step(2, 5))
+    # The second vote tidies the borders that those steps have left, and may pinch off patches.
+    return without_small(ballot.settled(labels, progress.step(3, 5), fixed), progress.step(4, 5))
 
 
 def _faces_at(xy: Floats, faces: Array, progress: Progress) -> Ints:

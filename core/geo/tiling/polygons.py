@@ -55,8 +55,11 @@ def tile_polygons(
         members = with_traits_of_neighbours(members, mosaic)
     held = members.take(placed).grouped(face_of[placed], face_labels)
     # A face without a feature of its own, such as a second part of one, is typical of its class.
+    # A sliver, or one in a gap, stays empty, and so never becomes a tile beside others.
+    shapely.prepare(cover)
     class_means = members.class_means()
-    bare_faces = held.counts == 0
+    bare_faces = (held.counts == 0) & shapely.contains_xy(cover, *inner.T)
+    bare_faces &= 2 * shapely.area(faces) > _HAIRLINE * width * shapely.length(faces)
     held.counts[bare_faces] = 1
     held.sums[bare_faces] = class_means[face_labels[bare_faces]]
     return tiles_of(faces, held, face_of, plane, least_area, class_means, progress.part(0.7, 1))

@@ -13,9 +13,11 @@ from .voronoi import distances
 # All these are shares of a vertex's *room*: the distance to the nearest site, or the slack.
 _STEP = 0.5  # the longest edge
 _MOST_SHIFT = 0.75  # with the step above, no border passes over a site that sets its room
-_BLUR = 1.2  # the distance along the border over which each pass averages
+_BLUR = 1.4  # the distance along the border over which each pass averages
+_POLISH = 0.8  # the same, the second time
 _SHORTEST = 1e-3  # an edge counts as no shorter, which keeps the equations well conditioned
 _PASSES = 2
+_REFILLS = 2  # give back what blurring takes off wide bends (Tukey's twicing), which keeps areas
 _MOST_HALVINGS = 24
 
 
@@ -24,19 +26,26 @@ def smoothed(
 ) -> Floats:
     """The borders between these corners, as m x 2 x 2 segments.
 
-    They move by less than `slack`, or else keep every site on its side.
+    They may move by about `slack`. With none, every site stays on its side.
     """
     x, y = corners[ends.ravel()].T
     used, edges = np.unique(x + 1j * y, return_inverse=True)
     xy = np.column_stack((used.real, used.imag))
     xy, edges, room = _subdivided(xy, edges.reshape(-1, 2), sites, slack, progress.part(0, 0.5))
-    shifts = _blurred(xy, edges, room) - xy
-    progress(1)
+    xy = _moved(xy, edges, room, _BLUR)
+    progress(0.8)
+    if slack:  # where the limit held, it has left ripples
+        xy = _moved(xy, edges, room, _POLISH)
+    return np.asarray(xy[edges])
+
+
+def _moved(xy: Floats, edges: Ints, room: Floats, width: float) -> Floats:
+    shifts = _blurred(xy, edges, room, width) - xy
     # A soft limit, as a hard one would leave kinks.
     excess = (shifts**2).sum(axis=1) / (_MOST_SHIFT * room) ** 2
     shifts /= np.sqrt(np.sqrt(1 + excess * excess))[:, None]
     shifts[np.bincount(edges.ravel()) == 1] = 0  # loose ends must stay outside the area
-    return np.asarray((xy + shifts)[edges])
+    return np.asarray(xy + shifts)
 
 
 def _subdivided(
@@ -61,14 +70,14 @@ def _subdivided(
     return xy, np.vstack((*finished, edges)), room
 
 
-def _blurred(xy: Floats, edges: Ints, room: Floats) -> Floats:
+def _blurred(xy: Floats, edges: Ints, room: Floats, width: float) -> Floats:
     """Implicit steps of the heat equation along the borders, with lengths measured in rooms."""
     size = len(xy)
     rooms = room[edges].mean(axis=1)
     lengths = np.maximum(distances(xy, edges) / rooms, _SHORTEST)
     # Dividing by the room keeps the long edges outside the area from dragging on the short ones.
     masses = np.bincount(edges.ravel(), np.repeat(lengths / rooms / 2, 2), size)
-    stiffness = _BLUR**2 / (lengths * rooms)
+    stiffness = width**2 / (lengths * rooms)
     springs = scipy.sparse.csc_matrix((stiffness, edges.T.astype(np.int32)), (size, size))
     diagonal = masses + np.bincount(edges.ravel(), np.repeat(stiffness, 2), size)
     system = (scipy.sparse.diags(diagonal) - springs - springs.T).tocsc()
@@ -80,6 +89,7 @@ def _blurred(xy: Floats, edges: Ints, room: Floats) -> Floats:
         return values
 
     middle = xy.mean(axis=0)
-    once = blur(xy - middle)
-    # Tukey's twicing gives back what blurring takes off a wide bend, so patches keep their area.
-    return np.asarray(middle + once + blur(xy - middle - once))
+    curves = np.zeros_like(xy)
+    for _ in range(_REFILLS + 1):
+        curves += blur(xy - middle - curves)
+    return np.asarray(middle + curves)

@@ -14,6 +14,9 @@ from ..triangulation import joggled_delaunay
 # stay clear of it.
 _FRAME = 6.0 * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
 _JOGGLE_EFFECT = 0.01  # of a circle's radius; a centre that the joggle moves more is ill-defined
+_MOST_LEFT_OUT = 0.01  # the share of sites that Qhull may take for copies of others
+_VAST = 500  # times the size of all clumps of points together, for the gaps between them to close
+_CLOSED_GAP = 20  # times that size, to which they close
 _GRID_BITS = 36  # of the area's radius that a corner keeps, so that a lattice's corners coincide
 
 
@@ -35,14 +38,18 @@ class Voronoi:
     def of(sites: Floats, bounds: Floats | None = None) -> Voronoi:
         """The diagram of distinct sites. It is right near them, and within `bounds`."""
         held = sites if bounds is None else np.vstack((sites, np.reshape(bounds, (2, 2))))
-        middle = (held.min(axis=0) + held.max(axis=0)) / 2
-        # A power of two, by which scaling is exact.
-        radius = 2.0 ** np.frexp(np.ptp(held, axis=0).max() / 2 or 1.0)[1]
-        view = np.vstack(((sites - middle) / radius, _FRAME))
+        shifts = np.zeros_like(held)
+        view, middle, radius = _framed(held, len(sites))
         mesh = joggled_delaunay(view)
+        if len(mesh.coplanar) > _MOST_LEFT_OUT * len(sites):
+            shifts = _closing_gaps(held)
+            view, middle, radius = _framed(held + shifts, len(sites))
+            mesh = joggled_delaunay(view)
         triangles = mesh.simplices
         corners = _corners(view, mesh.points, triangles)
         corners = np.round(corners * 2.0**_GRID_BITS) * (radius / 2.0**_GRID_BITS) + middle
+        if shifts.any():  # a corner goes back with the clump that has most of its triangle
+            corners -= np.median(shifts[_without_frame(triangles, len(sites))], axis=1)
         # Each edge once: from the lower of its two triangles, where it faces the vertex `apex`.
         own, apex = np.nonzero(mesh.neighbors > np.arange(len(triangles))[:, None])
         pairs = np.column_stack((triangles[own, (apex + 1) % 3], triangles[own, (apex + 2) % 3]))
@@ -71,6 +78,38 @@ class Voronoi:
 def distances(xy: Floats, pairs: Ints) -> Floats:
     x, y = (xy[pairs[:, 0]] - xy[pairs[:, 1]]).T
     return np.asarray(np.sqrt(x * x + y * y))
+
+
+def _framed(held: Floats, count: int) -> tuple[Floats, Floats, float]:
+    """The first `count` points and the frame, about the middle of all and over their radius."""
+    middle = (held.min(axis=0) + held.max(axis=0)) / 2
+    # A power of two, by which scaling is exact.
+    radius = 2.0 ** np.frexp(np.ptp(held, axis=0).max() / 2 or 1.0)[1]
+    return np.vstack(((held[:count] - middle) / radius, _FRAME)), middle, float(radius)
+
+
+def _closing_gaps(xy: Floats) -> Floats:
+    """Shifts that bring tiny clumps which are vastly far apart nearer, each as a whole.
+
+    Beside a stray fix at 0°, 0°, Qhull could not tell the points of a field apart.
+    """
+    shifts = np.zeros_like(xy)
+    ordered = np.sort(xy, axis=0)
+    gaps = np.diff(ordered, axis=0)
+    size = np.ptp(xy, axis=0).max()
+    clumps = gaps[gaps < size / _VAST].sum()
+    if 0 < clumps < size / _VAST:
+        closed = np.cumsum(np.maximum(gaps - _CLOSED_GAP * clumps, 0), axis=0)
+        for axis in range(2):
+            shifts[:, axis] = -np.interp(
+                xy[:, axis], ordered[:, axis], np.append(0, closed[:, axis])
+            )
+    return shifts
+
+
+def _without_frame(triangles: Ints, size: int) -> Ints:
+    """The triangles with one of their own sites in place of each point of the frame."""
+    return np.where(triangles < size, triangles, triangles.min(axis=1, keepdims=True) % size)
 
 
 def _corners(view: Floats, joggled: Floats, triangles: Ints) -> Floats:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 import scipy
 
-from ...arraytypes import Floats, Ints
+from ...arraytypes import Bools, Floats, Ints
 from ...kd_tree import kd_tree
 from ...progress import Progress
 from .merging import Members
@@ -32,16 +32,25 @@ class Ballot:
         self._traits = members.means
         self._class_means = class_means
 
-    def settled(self, labels: Ints, progress: Progress) -> Ints:
+    def shares(self, rows: Ints, votes: Floats) -> Floats:
+        """The mean of the `votes` around each of `rows`, where other sites vote 0."""
+        of_all = np.zeros(len(self._own))
+        of_all[rows] = votes
+        return np.asarray(self._voters[rows] @ of_all / self._turnout[rows])
+
+    def settled(self, labels: Ints, progress: Progress, fixed: Bools | None = None) -> Ints:
+        """The classes after some rounds of voting, in which `fixed` sites keep theirs."""
         labels = labels.copy()
         rows = np.arange(len(labels), dtype=np.int64)
         for done in range(_ROUNDS):
             progress(done / _ROUNDS)
+            if fixed is not None:
+                rows = rows[~fixed[rows]]
+            if len(rows) == 0:
+                break
             elected = self._elected(rows, labels)
             changed = rows[elected != labels[rows]]
             labels[rows] = elected
-            if len(changed) == 0:
-                break
             rows = np.flatnonzero(np.bincount(self._voters[changed].indices))
         return labels
 
