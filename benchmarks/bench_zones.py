@@ -1,6 +1,7 @@
 """Zones from points and polygons, beside shapely's Voronoi cells dissolved by class."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 import geopandas
@@ -103,8 +104,8 @@ def corn():
     for fields in (["yield_bu", "moist", "elev"], ["yield_bu"], ["yield_bu", "elev"]):
         found = frames.kmeans(points, fields=fields, clusters=4).output
         ours = measure(
-            lambda: frames.zones(found, class_field="CLASS_ID", fields=fields, min_area=0.5)
-        )  # noqa: B023
+            partial(frames.zones, found, class_field="CLASS_ID", fields=fields, min_area=0.5)
+        )
         cells = shapely.intersection(cells_of(points), ours.result.zones.union_all())
         found["plain"] = by_longest_border(cells, found.CLASS_ID.to_numpy(int), 5000)
         plain = frames.evaluate(found, class_field="plain", fields=fields, report=False).explained

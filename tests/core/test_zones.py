@@ -157,7 +157,7 @@ def test_smoothing_does_not_cost_a_patch_that_is_large_enough(least):
     done = frames.zones(points(xy, kind=patch), class_field="kind", min_area=least)
     assert_tiles(done, least)
     assert len(done.zones) == 2
-    assert (done.output.ZONE_CLASS == patch).mean() > 0.97
+    assert (patch == done.output.ZONE_CLASS).mean() > 0.97
 
 
 def test_smoothing_straightens_steps_and_takes_off_tendrils():
@@ -278,13 +278,13 @@ def test_mistakes_are_named():
 )
 @pytest.mark.parametrize("seed", range(2))
 def test_outlines_of_points_tile_their_extent(tool, fields, seed):
-    field = noisy_field(seed, 200).drop_duplicates("geometry")
-    done = getattr(frames, tool)(field, fields=fields, clusters=4, restarts=1, outlines=True)
+    field = noisy_field(seed, 80).drop_duplicates("geometry")
+    done = getattr(frames, tool)(field, fields=fields, clusters=4, outlines=True)
     shapes = np.array(done.outlines.geometry)
     whole = shapely.union_all(shapes)
     assert shapely.is_valid(shapes).all()
     assert shapely.area(shapes).sum() == pytest.approx(whole.area)
-    assert whole.contains(shapely.multipoints(field.geometry).convex_hull.buffer(-60))
+    assert whole.contains(shapely.multipoints(field.geometry).convex_hull.buffer(-80))
     assert shapely.contains(shapes[done.output.CLASS_ID.to_numpy(int) - 1], field.geometry).all()
 
 

@@ -31,6 +31,7 @@ _SLACK = 0.15  # how far smoothing may move a border, even past points
 _GRAIN = 1 / 16  # points in a square of this side count as one site
 _COARSE_GRAIN = 1 / 8  # the same in a large layer
 _LARGE = 100_000  # points
+_WORTH_THINNING = 0.5  # of the points; where more sites than that would be left, all are kept
 
 _CORNER = 1e-3  # of the distance between two sites; cells with a shorter border only touch
 _MOST_PATCHES = 100_000  # more would take minutes and gigabytes, and make no map
@@ -58,6 +59,8 @@ def tile_points(
     xy = xy[order]
     members = members.take(order)
     sites, site_of = sites_of(xy, grain)
+    if grain and len(sites) > _WORTH_THINNING * len(xy):
+        sites, site_of = sites_of(xy, 0.0)
     progress(0.05)
     diagram = Voronoi.of(sites, None if boundary is None else shapely.bounds(boundary))
     progress(0.35)
