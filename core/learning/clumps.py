@@ -8,9 +8,9 @@ import scipy
 from ..arraytypes import Floats, Ints
 from ..progress import Progress
 from ..search.point_index import nearest_saved
-from ..space.space import Space
+from ..space.space import Space, class_means, squared_lengths
 from ..trees.spanning_tree import components
-from .examples import FOLDS
+from .examples import FOLDS, commonest_classes
 
 _MOST_LEAVES = 2000  # the tree takes the square of this in time and memory
 _STEP = 1.2  # between the numbers of clumps that are tried
@@ -19,6 +19,7 @@ _FEWEST_CLUMPS = 12  # fewer are kinds of features rather than places where they
 _FEWEST_IN_A_CLUMP = 3  # leaves, on average; pairs come about by chance
 _WINDOW = 1.4  # merges are compared at this many times more and fewer clumps
 _CLEAR_RISE = 1.5  # times the usual rise in the height of merges over that window
+_STRAY_REACH = 2  # times the distance to its clump's centre, that a stray may be from its own
 
 
 class ClumpTree:
@@ -29,8 +30,7 @@ class ClumpTree:
 
     def __init__(self, points: Floats, groups: Ints, progress: Progress) -> None:
         firsts = np.unique(groups, return_index=True)[1]
-        sums = np.column_stack([np.bincount(groups, axis) for axis in points.T])
-        centres = sums / np.bincount(groups)[:, None]
+        centres = _centres(points, groups)
         leaves = centres[np.argsort(firsts, kind="stable")[:_MOST_LEAVES]]
         self._size = len(leaves)
         self._leaf_of_row = nearest_saved(Space.of(centres), leaves, progress)[0][groups]
@@ -65,3 +65,30 @@ class ClumpTree:
         window = np.arange(int(counts[best] / _WINDOW), int(counts[best] * _WINDOW))
         leaps = (heights[window - 2] / heights[window]).round(6)
         return int(window[leaps.argmax()]) - 1
+
+
+def with_strays_returned(clumps: Ints, groups: Ints, points: Floats, targets: Ints) -> Ints:
+    """Moves each group of rows to the nearest clump of its own class, if that is nearly as near.
+
+    Where two parcels overlap, a cut gives some points of each to the other, and those would vouch
+    for their own parcel.
+    """
+    firsts = np.unique(groups, return_index=True)[1]
+    places = _centres(points, groups)
+    classes = commonest_classes(groups, targets)
+    centres = _centres(points, clumps)
+    clump_classes = commonest_classes(clumps, targets)
+    chosen = clumps[firsts]
+    reach = _STRAY_REACH * np.sqrt(squared_lengths(places - centres[chosen]))
+    for label in np.unique(clump_classes):
+        own = np.flatnonzero(classes == label)
+        offered = np.flatnonzero(clump_classes == label)
+        if len(own):
+            found, gaps = nearest_saved(Space.of(places[own]), centres[offered], Progress())
+            near = gaps <= reach[own]
+            chosen[own[near]] = offered[found[near]]
+    return np.unique(chosen[groups], return_inverse=True)[1]
+
+
+def _centres(points: Floats, groups: Ints) -> Floats:
+    return class_means(points, np.ones(len(groups)), groups, int(groups.max()) + 1)

@@ -19,7 +19,7 @@ from ..errors import TaxonomyError
 from ..progress import Progress
 from ..space.distinct import distinct
 from ..text import tr
-from .clumps import ClumpTree
+from .clumps import ClumpTree, with_strays_returned
 from .copies import exact_copies, joined, near_copies, without_whole_classes
 from .examples import FOLDS, Examples, dealt
 from .matching import Gaps, gaps_to_known, gaps_to_other_clumps, places_between
@@ -31,6 +31,7 @@ _FARTHEST = 1e100  # a coordinate whose square does not overflow
 # Blocks must cut the mismatch by this much, plus this much over the root of the rows compared.
 _LEAST_GAIN = 0.05
 _CHANCE_GAIN = 2.0
+_NATURAL_LEAD = 0.1  # in mismatch; a finer cut can gain a little just by parting a few parcels
 _LARGEST_FOLD = 0.5  # of the rows
 _MOST_ORPHANS = 0.1  # of the rows: those that blocks may hold out with all the rest of their class
 
@@ -192,7 +193,7 @@ class _Search:
         tree = ClumpTree(measured, self._groups, self._progress.part(0, 0))
         count = tree.natural_count()
         if count is not None:
-            clumps = without_whole_classes(tree.cut(count), self._examples)
+            clumps = without_whole_classes(self._cut(tree, count, measured), self._examples)
             self._natural = joined(self._groups, clumps)
             self.gaps["fields"] = Gaps(points, gaps_to_other_clumps(points, self._natural))
 
@@ -208,32 +209,41 @@ class _Search:
             return best
         least = mismatch - margin
         most_orphans = self._orphans(best[0]) + _MOST_ORPHANS
-        for basis, blocks in self._candidates(places):
+        for basis, blocks, natural in self._candidates(places):
             fold_keys = self._dealt(blocks)
             largest = np.bincount(fold_keys % FOLDS).max() / len(fold_keys)
             if largest > _LARGEST_FOLD or self._orphans(fold_keys) > most_orphans:
                 continue
             mismatch = self._mismatch(fold_keys)[0]
+            if natural:
+                mismatch -= _NATURAL_LEAD
             if mismatch < least:
                 least = mismatch
                 best = (fold_keys, basis)
         return best
 
-    def _candidates(self, places: Floats | None) -> Iterator[tuple[Basis, Ints]]:
+    def _candidates(self, places: Floats | None) -> Iterator[tuple[Basis, Ints, bool]]:
+        """Where each grouping was gathered, the grouping, and whether its clumps are natural."""
         for number, basis in enumerate(self.gaps):
             progress = self._progress.step(number, len(self.gaps))
             if basis == "fields" and self._natural is not None:
-                yield basis, self._natural
+                yield basis, self._natural, True
                 continue
             points = places if basis == "map" and places is not None else self._examples.points
             tree = ClumpTree(points, self._groups, progress.part(0, 0))
             counts = tree.counts()
             natural = tree.natural_count()
             if natural is not None:
-                counts.append(natural)
+                yield basis, self._cut(tree, natural, points), True
             for step, count in enumerate(counts):
                 progress(step / len(counts))
-                yield basis, tree.cut(count)
+                yield basis, tree.cut(count), False
+
+    def _cut(self, tree: ClumpTree, count: int, points: Floats) -> Ints:
+        clumps = tree.cut(count)
+        if self._examples.numeric:
+            return clumps
+        return with_strays_returned(clumps, self._groups, points, self._examples.targets)
 
     def _values_recur(self) -> bool:
         """Whether most rows equal one of another group, as they do where that is by chance."""

@@ -32,7 +32,7 @@ def local_competence(
     there is one row of overall accuracies.
     """
     overall = right.mean(axis=0)
-    champion = _champion(right)
+    champion = _champion(right, fold_keys)
     overall[champion] = overall.max() + _TIE_BREAK
     best: tuple[int, Floats] = (0, overall[None])
     sizes = [size for size in _NEIGHBOURHOODS if _FEWEST_REGIONS * size <= len(points)]
@@ -42,7 +42,7 @@ def local_competence(
     best_lead = 0.0
     for size, right_around, neighbours in zip(sizes, tallies, counts, strict=True):
         chosen = winners(right_around + _PRIOR * overall)
-        lead = _clear_lead(right[np.arange(len(points)), chosen], right[:, champion])
+        lead = _clear_lead(right[np.arange(len(points)), chosen], right[:, champion], fold_keys)
         if lead > best_lead:
             best_lead = lead
             # The size was judged without the row itself, which may now count too.
@@ -51,14 +51,14 @@ def local_competence(
     return best
 
 
-def _champion(right: Bools) -> int:
+def _champion(right: Bools, fold_keys: Ints) -> int:
     """The first member that the most accurate one does not clearly beat.
 
     The members stand in the order in which they usually do, which a lead by luck must not upset.
     """
     top = int(right.mean(axis=0).argmax())
     for member in range(top):
-        if _clear_lead(right[:, top], right[:, member]) <= 0:
+        if _clear_lead(right[:, top], right[:, member], fold_keys) <= 0:
             return member
     return top
 
@@ -72,7 +72,7 @@ def _neighbour_tallies(
     counts = np.zeros((len(sizes), len(points), 1))
     for block in blocks(len(points), _BLOCK_ROWS, progress):
         around = index.nearest(points[block], sizes[-1] + 1)
-        others = fold_keys[around] != fold_keys[block, None]  # not the row itself, nor its copies
+        others = fold_keys[around] != fold_keys[block, None]  # not the row itself, nor its block
         votes = right[around] & others[..., None]
         for number, size in enumerate(sizes):
             tallies[number, block] = votes[:, : size + 1].sum(axis=1)
@@ -80,8 +80,10 @@ def _neighbour_tallies(
     return tallies, counts
 
 
-def _clear_lead(first: Bools, second: Bools) -> float:
-    """How many more rows `first` has right, less what chance could give, as in McNemar's test."""
-    lead = np.count_nonzero(first) - np.count_nonzero(second)
-    deviation = np.sqrt(np.count_nonzero(first != second))
-    return float(lead - _CHANCE * deviation)
+def _clear_lead(first: Bools, second: Bools, fold_keys: Ints) -> float:
+    """How many more rows `first` has right, less what chance could give.
+
+    This is McNemar's test with blocks for rows, since a lucky parcel is one piece of luck.
+    """
+    leads = np.bincount(fold_keys, first.astype(float) - second)
+    return float(leads.sum() - _CHANCE * np.sqrt((leads**2).sum()))

@@ -1,0 +1,113 @@
+"""How the recognition tools measure accuracy on layers, and what they say of it."""
+
+import html
+import re
+
+import numpy as np
+import pytest
+from qgis.core import QgsProcessingException
+from support import column, layer, run
+from survey_layouts import parcels
+
+FIELDS = list("abcdef")
+UTM = "EPSG:32633"
+ORIGIN = (500_000, 5_000_000)
+KNOWN, NEW = parcels(3, count=40, each=8)
+
+
+def features(points, places, crs=UTM, **more):
+    shapes = None if places is None else places + ORIGIN
+    return layer(shapes, crs, **dict(zip(FIELDS, points.T, strict=True)), **more)
+
+
+def known_layer(placed=True):
+    places = KNOWN.places if placed else None
+    return features(KNOWN.points, places, crop=KNOWN.targets, parcel=KNOWN.sites)
+
+
+def memorise(source, **parameters):
+    parameters = {"TARGET_FIELD": "crop", "FIELDS": FIELDS, "MEMBERS": [4], **parameters}
+    return run("collective", source, **parameters)
+
+
+def words(path):
+    return html.unescape(re.sub(r"(<[^>]+>)+", " ", path.read_text(encoding="utf-8")))
+
+
+@pytest.mark.parametrize("known_placed", [True, False])
+@pytest.mark.parametrize("new_placed", [True, False])
+def test_a_training_layer_of_parcels_is_held_out_in_blocks(known_placed, new_placed):
+    source = features(NEW.points[::4], NEW.places[::4] if new_placed else None)
+    done = memorise(source, TRAINING=known_layer(known_placed))
+    true = np.mean(done.classes == NEW.targets[::4])
+    assert done["ACCURACY"] == pytest.approx(true, abs=0.15)
+    assert np.mean(column(done["OUTPUT"], "CONFIDENCE")) == pytest.approx(true, abs=0.15)
+    assert "held out together" in done.text
+
+
+def test_the_folds_follow_where_the_unknown_features_of_the_input_lie():
+    def accuracy(points, places):
+        crop = [*KNOWN.targets.tolist(), *[None] * len(points)]
+        both = features(
+            np.vstack((KNOWN.points, points)), np.vstack((KNOWN.places, places)), crop=crop
+        )
+        return memorise(both)["ACCURACY"]
+
+    assert accuracy(NEW.points[::8], NEW.places[::8]) < 0.8
+    wide, _ = parcels(0, count=40, each=40, noise=0.4)
+    crop = [c if row % 2 else None for row, c in enumerate(wide.targets.tolist())]
+    within = memorise(features(wide.points, wide.places, crop=crop))
+    true = np.mean(np.array(within.classes)[::2] == wide.targets[::2])
+    assert "random folds" in within.text
+    assert within["ACCURACY"] == pytest.approx(true, abs=0.05)
+
+
+@pytest.mark.parametrize("placed", [True, False])
+def test_a_layer_that_is_its_own_training_layer_is_not_flattered(placed):
+    source = known_layer(placed)
+    assert memorise(source, TRAINING=source)["ACCURACY"] == memorise(source)["ACCURACY"] < 0.8
+
+
+def test_the_block_field_holds_out_whole_parcels_even_on_random_folds():
+    assert memorise(known_layer(), VALIDATION=1)["ACCURACY"] > 0.95
+    done = memorise(known_layer(), VALIDATION=1, BLOCK_FIELD="parcel")
+    assert done["ACCURACY"] < 0.8
+    assert "share a value of “parcel” held out together, in 40 blocks" in done.text
+    for name in ("BLOCK_FIELD", "TRAINING_BLOCK_FIELD"):
+        given = {"TRAINING": known_layer(), "VALIDATION": 1, name: "parcel"}
+        assert memorise(features(NEW.points[:20], None), **given)["ACCURACY"] == done["ACCURACY"]
+
+
+def test_awkward_block_fields():
+    def with_blocks(blocks):
+        source = features(KNOWN.points, None, crop=KNOWN.targets, plot=blocks)
+        return memorise(source, BLOCK_FIELD="plot")
+
+    with pytest.raises(QgsProcessingException, match="in one block"):
+        with_blocks(["a"] * 320)
+    with pytest.raises(QgsProcessingException, match="has no field “farm”"):
+        memorise(known_layer(), BLOCK_FIELD="farm")
+    gaps = with_blocks([None] * 8 + KNOWN.sites.tolist()[8:])
+    assert "8 known features have no value in “plot”" in gaps.warnings
+    assert "on 2 folds" in with_blocks(KNOWN.sites % 2).text
+    assert with_blocks([None] * 320)["ACCURACY"] < 0.8
+
+
+def test_features_beyond_the_reach_of_any_fold_earn_a_warning():
+    far = memorise(features(NEW.points[:50], NEW.places[:50] + 90_000), TRAINING=known_layer())
+    assert re.search(r"typically \d+ km from the known ones", far.warnings)
+    near = memorise(features(NEW.points[:50], NEW.places[:50]), TRAINING=known_layer())
+    assert "from the known ones" not in near.warnings
+
+
+@pytest.mark.parametrize("task", [0, 1])
+def test_the_report_names_the_fields_that_matter(task, tmp_path):
+    points = np.random.default_rng(0).normal(size=(200, 6))
+    amount = 3 * points[:, 4] + points[:, 1]
+    source = features(points, None, crop=amount if task else amount > 0)
+    report = tmp_path / "report.html"
+    run("gmdh", source, TARGET_FIELD="crop", FIELDS=FIELDS, TASK=task, REPORT=report)
+    assert "95% interval" in words(report)
+    lines = re.findall(r" ([a-f]) ([\d.]+)(?= )", words(report).partition("fields matter")[2])
+    assert [name for name, _ in lines[:2]] == ["e", "b"]
+    assert float(lines[2][1]) < 0.3 * float(lines[1][1])
