@@ -1,4 +1,19 @@
-"""How KRAB compares class counts."""
+"""How KRAB compares class counts: it stops where the next cut would no longer be a real border.
+
+Classic form: a count K scores the fall F(K) - F(K + 1).
+
+Robust form: F is a mean over the K - 1 cuts, which one bad cut among many hardly moves. So each
+cut is measured by its *gain*, which is what it adds to their sum:
+
+    sum(K)  = (K - 1)·F(K), and sum(1) = 0
+    gain(K) = sum(K) - sum(K - 1)
+    fall(K) = (F(K) + gain(K)) / 2 - gain(K + 1)
+
+That compares the next cut with the cuts so far: half with their mean, and half with the last one.
+A positive fall is then multiplied by a *trust* below 1.
+
+Where counts were skipped, each difference is divided by the step between the counts.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +34,7 @@ LEAST_SIZE_TRUST = 0.2  # a floor on that factor, before it is squared
 
 
 class CriterionFall:
-    """Scores a count by how far F falls with one more class: then the real borders are used up."""
+    """Scores a count by how much worse the next cut is: in F if classic, in its gain if robust."""
 
     def __init__(self, space: Space, mean_of_cuts: bool) -> None:
         """`mean_of_cuts` says that F is a mean over the cuts, as the robust form is."""
@@ -33,15 +48,16 @@ class CriterionFall:
             self._values[partition.count] = partition.criterion
 
     def scores(self) -> tuple[Ints, Floats]:
+        """The counts and their scores. The largest count has no next one, and is left out."""
         counts = np.array(sorted(self._values), dtype=np.int64)
         values = np.array([self._values[count] for count in counts])
         if not self._mean_of_cuts:
             return counts[:-1], -np.diff(values) / np.diff(counts)
-        # One bad cut hardly moves the mean of many, so it is measured by what it adds to the sum.
         sums = values * (counts - 1)
-        merits = np.diff(sums, prepend=0) / np.diff(counts, prepend=1)  # of each count's last cut
-        # The next cut is compared with the mean of two things: all cuts so far, and the last.
-        falls = (values + merits)[:-1] / 2 - merits[1:]
+        gains = np.diff(sums, prepend=0) / np.diff(counts, prepend=1)  # one class has a sum of 0
+        cuts_so_far = (values[:-1] + gains[:-1]) / 2
+        next_cut = gains[1:]
+        falls = cuts_so_far - next_cut
         counts = counts[:-1]
         size_trust = np.maximum(1 - SMALLEST_CLASS * counts / self._rows, LEAST_SIZE_TRUST)
         trust = counts**TRUST_BY_COUNT * size_trust**2

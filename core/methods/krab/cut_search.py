@@ -1,9 +1,10 @@
 """Finds the cuts of a tree that give the largest value of KRAB's functional F.
 
 A small problem is solved exactly, by trying every set of cuts. A larger one gets a local maximum:
-cuts are added greedily, and then each is moved to its best place until none moves. In a large
-tree both steps choose among *candidates*, the edges that were best as a next single cut. These
-are picked afresh in *stages*, as the number of cuts grows.
+cuts are added greedily, and then each is moved to its best place, until none moves or the work
+allowed for moves is spent (SWAP_WORK, MOST_TRIES_A_CUT). In a large tree both steps choose among
+*candidates*, the edges that were best as a next single cut. These are picked afresh in *stages*,
+as the number of cuts grows.
 
 A cut is named by the node below its edge. Node 0 is the root, and cannot be cut.
 """
@@ -30,7 +31,9 @@ CUTS_FOR_ONE_IN_A_BATCH = 16  # a batch adds one cut for so many that are made
 SHORTLIST_A_CUT = 4  # candidates from which a batch is picked, for each cut made
 SWAP_WORK = 3 * 10**7  # candidates rated in all moves together
 MOST_TRIES_A_CUT = 20  # to move it
-EXHAUSTIVE_BELOW = 32  # cuts; trying every set takes time as the square of their number
+# Rating one set of c cuts takes c² steps. So with this many cuts or more, not every set is tried
+# even if the sets are few, as they are when nearly every edge is cut.
+EXHAUSTIVE_BELOW = 32
 
 TIE_DECIMALS = 10
 TIE = 10.0**-TIE_DECIMALS  # values of F this close are equal, so that rounding decides nothing
@@ -128,7 +131,10 @@ class _Candidates:
         return values, classes
 
     def improved(self, cuts: Ints, progress: Progress) -> Ints:
-        """Moves one cut after another to its best place, the latest first, until none moves."""
+        """Moves one cut after another to its best place, the latest first.
+
+        It ends when none moves, or when the tries that the work cap allows are used up.
+        """
         tries = min(SWAP_WORK // len(self.nodes), MOST_TRIES_A_CUT * len(cuts))
         settled = 0  # cuts in a row that are in their best place
         for turn in range(tries):

@@ -1,11 +1,11 @@
 """KRAB's quality functional F, in its classic and robust forms. Higher is better.
 
 For an edge of the tree, a is its length and b the length of the shortest other edge that touches
-it. A small b/a means that the density jumps there. For K classes, F is made of:
+it. b/a is its spacing ratio (see krab.py). For K classes, F is made of:
 
     d       the distance between classes: the mean of a over the cut edges
     rho     the distance within classes: a typical a
-    lambda  the jump in density: the mean of b/a over the cut edges
+    lambda  the mean spacing ratio of the cut edges: small where the density jumps
     h       evenness: K^K times the product of the classes' shares of the weight; 1 if all are equal
 
 Arrays here go by node, and describe the edge above it. The root, node 0, has no such edge: its
@@ -45,7 +45,7 @@ class Functional:
 
     terms: Floats  # what an edge adds to the sums: a row for each sum, a column for each node
     formula: Formula
-    jumps: Floats  # b/a
+    spacing_ratios: Floats  # b/a
     balance: bool  # without it, h is taken as 1
     exhaustive: int  # up to this many ways to cut are all tried
 
@@ -63,23 +63,23 @@ class Functional:
 
     def among(self, nodes: Ints) -> Functional:
         """The same F, with only these nodes, numbered afresh."""
-        return replace(self, terms=self.terms[:, nodes], jumps=self.jumps[nodes])
+        return replace(self, terms=self.terms[:, nodes], spacing_ratios=self.spacing_ratios[nodes])
 
 
 def classic_functional(tree: RootedTree, a: Floats, *, balance: bool) -> Functional:
     """F = ln(d·h / (rho·lambda)), where rho is the mean of a over the edges that are not cut."""
-    jumps = _shortest_touching(a, tree.parents) / a
+    ratios = _shortest_touching(a, tree.parents) / a
     edge_count = len(a) - 1
     total_length = a[1:].sum()
     shortest = a.min()
 
     def formula(sums: Floats, cut_count: int, log_h: Floats) -> Floats:
-        cut_length, cut_jumps = sums  # d / lambda is their ratio, as the number of cuts cancels
+        cut_length, cut_ratios = sums  # their quotient is d / lambda: the cut count cancels
         kept_count = max(edge_count - cut_count, 1)
         rho = np.maximum((total_length - cut_length) / kept_count, shortest)  # even if all are cut
-        return np.asarray(np.log(cut_length / rho) - np.log(cut_jumps) + log_h)
+        return np.asarray(np.log(cut_length / rho) - np.log(cut_ratios) + log_h)
 
-    return Functional(np.stack((a, jumps)), formula, jumps, balance, CLASSIC_EXHAUSTIVE)
+    return Functional(np.stack((a, ratios)), formula, ratios, balance, CLASSIC_EXHAUSTIVE)
 
 
 def robust_functional(
@@ -95,14 +95,14 @@ def robust_functional(
     rho = float(np.median(a[1:]))
     # Without a floor under b, any edge beside a pair of near-copies would look like a border.
     floor = np.maximum(SPACING_FLOOR * _spacing(tree, neighbours), MEDIAN_FLOOR * rho)
-    jumps = np.maximum(_shortest_touching(a, tree.parents), floor) / a
+    ratios = np.maximum(_shortest_touching(a, tree.parents), floor) / a
     severed = tree.links_across(neighbours, progress)
-    merits = np.log(a / rho) - np.log(jumps) - np.log1p(severed)
+    merits = np.log(a / rho) - np.log(ratios) - np.log1p(severed)
 
     def formula(sums: Floats, cut_count: int, log_h: Floats) -> Floats:
         return np.asarray((sums[0] + EVENNESS * log_h) / cut_count)
 
-    return Functional(merits[None], formula, jumps, balance, ROBUST_EXHAUSTIVE)
+    return Functional(merits[None], formula, ratios, balance, ROBUST_EXHAUSTIVE)
 
 
 def _spacing(tree: RootedTree, neighbours: Neighbours) -> Floats:

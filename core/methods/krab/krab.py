@@ -3,6 +3,9 @@
 Removing K - 1 edges of the tree leaves K classes. KRAB removes those that give the largest value
 of a quality functional F, which likes long cut edges, jumps in density and classes of even weight.
 
+An edge's *spacing ratio* is b/a: the length b of the shortest edge that touches it, over its own
+length a. It is near 1 inside a group. The smaller it is, the bigger the jump in density.
+
 1. Build the tree (trees/spanning_tree.py), and hang it from a root (rooted_tree.py).
 2. Rate each edge as a border, which defines F (functional.py).
 3. Search for the cuts with the largest F (cut_search.py), or cut at every jump in density.
@@ -36,7 +39,7 @@ from .rooted_tree import RootedTree
 def krab(
     space: Space, progress: Progress, *, robust: bool, balance: bool, jump: float | None = None
 ) -> Partition | Family:
-    """The best classes for any count or, with `jump`, those cut at every b/a below it.
+    """The best classes for any count or, with `jump`, those cut at each spacing ratio below it.
 
     `robust` chooses the robust functional over the classic one. With `balance`, classes of even
     weight are preferred.
@@ -70,7 +73,7 @@ def krab(
         )
 
     if jump is not None:
-        cuts = 1 + np.flatnonzero(functional.jumps[1:] < jump * (1 - AT_THE_LIMIT))
+        cuts = 1 + np.flatnonzero(functional.spacing_ratios[1:] < jump * (1 - AT_THE_LIMIT))
         if len(cuts) == 0:
             return cut_without_choice(1, progress)
         return sites.partition(cuts, functional)

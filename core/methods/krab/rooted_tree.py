@@ -43,6 +43,7 @@ class Branches:
         """Each class's head and share of the weight, and each node's class."""
         heads = np.sort(np.append(0, cuts))
         ends = self.ends[heads]
+        # Class 0 is the root's, and hangs on none. So `above` goes with `heads[1:]`, the cut nodes.
         above = _classes_above(heads, ends)
         # A class is its head's branch, less the branches that were cut from it.
         shares = self.shares[heads] - np.bincount(above, self.shares[heads[1:]], len(heads))
@@ -56,11 +57,14 @@ class Branches:
     def with_one_more(self, cuts: Ints) -> tuple[Floats, Ints]:
         """For each node, Σ ln(share) over the classes if it were cut too; and its class now."""
         heads, shares, labels = self.classes(cuts)
-        headed_before = np.zeros(len(self) + 1)  # the share of the classes headed before each node
+        # Entry v is the share of the classes whose heads come before node v. A class first counts
+        # at the node after its head, hence the + 1.
+        headed_before = np.zeros(len(self) + 1)
         headed_before[heads + 1] = shares
         headed_before = headed_before.cumsum()
-        # The new cut splits its class in two, and leaves the other classes as they are.
+        # The classes below node v have their heads from v + 1 up to ends[v]; [1:] gives the v + 1.
         already_cut_off = headed_before[self.ends] - headed_before[1:]
+        # The new cut splits its class in two, and leaves the other classes as they are.
         lower_part = self.shares - already_cut_off
         upper_part = shares[labels] - lower_part
         logs = log_shares(shares)
@@ -76,7 +80,7 @@ def _classes_above(heads: Ints, ends: Ints) -> Ints:
     depths = classes - np.searchsorted(np.sort(ends), heads, side="right")
     keys = depths * count + classes  # these sort by depth, and then by class
     ranked = np.argsort(keys, kind="stable")
-    one_level_higher = keys[1:] - count
+    one_level_higher = keys[1:] - count  # [1:] leaves out the root's class
     return ranked[np.searchsorted(keys[ranked], one_level_higher) - 1]
 
 
@@ -94,6 +98,7 @@ class RootedTree:
         nodes = np.arange(size)
         self.node_of = np.empty(size, dtype=np.int32)  # each site
         self.node_of[sites] = nodes
+        # The root, sites[0], has no parent, and stands as its own.
         self.parents = np.append(np.int32(0), self.node_of[parent_sites[sites[1:]]])
         # Each node's edge, as a position in `pairs`. The root has none, and any will do for it.
         self.edge_above = np.zeros(size, dtype=np.int64)
