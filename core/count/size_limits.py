@@ -10,6 +10,8 @@ import numpy as np
 
 from ..arraytypes import Floats, Ints
 from ..errors import TaxonomyError
+from ..progress import Progress
+from ..space.partition import Partition
 from ..text import tr
 
 # Sums of decimal fractions are not exact: 0.1 + 0.2 must fit a limit of 0.3.
@@ -35,6 +37,23 @@ class Limits:
 
     def hold(self, sizes: Floats, labels: Ints) -> bool:
         return not self.breach(np.bincount(labels, sizes)).any()
+
+    def binding(self, total: float) -> Limits:
+        """The limits without those that no class of a layer of this total size could break."""
+        least = 0 if self.counted and self.least <= 1 else self.least
+        return Limits(least, self.most if self.most < total else math.inf, self.counted)
+
+
+@dataclass(frozen=True)
+class LimitedPartition(Partition):
+    """Classes within limits: those of the size, and then those of a second size."""
+
+    limits: tuple[Limits, ...] = ()
+
+
+def log_sizes(totals: Floats, progress: Progress) -> None:
+    message = tr("Class sizes run from {least} to {most}.")
+    progress.info(message.format(least=amount(totals.min()), most=amount(totals.max())))
 
 
 def amount(value: SupportsFloat) -> str:

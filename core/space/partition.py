@@ -52,6 +52,8 @@ class Partition:
 
     # Whether the classes may have any shape, so that scores of compactness do not judge them.
     follows_gaps: ClassVar[bool] = False
+    # False where the classes only share out a map, so that the report does not judge their gaps.
+    seeks_groups: ClassVar[bool] = True
 
     labels: Ints
     centres: Floats | None = None  # the method's own, where it has them

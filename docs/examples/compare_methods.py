@@ -25,6 +25,7 @@ METHODS = {
     "twothreshold": lambda count, radius, gap: {"join_distance": radius},
     "balanced": lambda count, radius, gap: {"clusters": count},
     "sites": lambda count, radius, gap: {"clusters": count},
+    "territories": lambda count, radius, gap: {"clusters": count},
     "hierarchical": lambda count, radius, gap: {"clusters": count},
     "regions": lambda count, radius, gap: {"clusters": count},
     "krab": lambda count, radius, gap: {"clusters": count},

@@ -55,6 +55,12 @@ def test_depots(project):
     assert model["supply_lines"].featureCount() == towns.featureCount()
 
 
+def test_territories(project):
+    outlines = project.mapLayer(example("territories")["territories"]["OUTLINES"])
+    loads = column(outlines, "LOAD")
+    assert loads == pytest.approx([sum(loads) / 6] * 6, rel=0.02)
+
+
 def test_typology(project):
     script = example("typology")
     assert script["types"]["NUM_CLUSTERS"] == 4

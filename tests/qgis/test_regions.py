@@ -13,7 +13,7 @@ from support import layer, opened, run
 from geotaxonomy import core
 from geotaxonomy.core.errors import TaxonomyError
 from geotaxonomy.core.methods.regions import regions
-from geotaxonomy.core.methods.regions.connectivity import leaving_with
+from geotaxonomy.core.methods.regions.search.connectivity import leaving_with
 
 
 @pytest.fixture

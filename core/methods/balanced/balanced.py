@@ -20,12 +20,13 @@ The files, from the outside in:
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 
 from ...arraytypes import Ints
-from ...count.size_limits import Sizes, amount, too_few_distinct
+from ...count.size_limits import LimitedPartition, Sizes, amount, too_few_distinct
 from ...effort import Effort
 from ...errors import TaxonomyError
 from ...progress import Progress
@@ -185,7 +186,8 @@ def _partition(
     if clusters and count < clusters:
         progress.warn(too_few_distinct(clusters, count))
     found = problem.solution(labels, count)
-    return Partition(labels, found.centres, found.error)
+    limits = problem.limits.binding(math.fsum(problem.sizes))
+    return LimitedPartition(labels, found.centres, found.error, limits=(limits,))
 
 
 def _no_packing(problem: Problem, count: int) -> TaxonomyError:

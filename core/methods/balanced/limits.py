@@ -45,7 +45,7 @@ def limits_and_counts(
     total = math.fsum(given.values)
     if total == 0:
         raise TaxonomyError(tr("Every size is zero. Choose another size field, or none."))
-    if _wants_equal_classes(demand):
+    if wants_equal_classes(demand):
         clusters = min(demand.clusters or CLUSTERS.default, objects)
         return _equal_limits(given, clusters, demand.tolerance, name), [clusters]
 
@@ -64,7 +64,7 @@ def limits_and_counts(
     return limits, [clusters]
 
 
-def _wants_equal_classes(demand: Demand) -> bool:
+def wants_equal_classes(demand: Demand) -> bool:
     if demand.max_size is not None:
         return False
     if demand.min_size is None:

@@ -32,16 +32,16 @@ TOOL = clustering_tool(
     id="balanced",
     name=tr("Classes with size limits"),
     help=tr(
-        "Use it when the size of each class matters: groups of 500 to 1,000 buildings, or sales "
-        "territories of equal population.\n\n"
+        "Use it when the size of each class matters: groups of 500 to 1,000 buildings, or teams "
+        "of equal workload.\n\n"
         "Give a smallest size, a largest size or both, and the number of classes follows. Or give "
         "only the number of classes, and they come out equal. Size is the number of features, or "
         "the sum of a field.\n\n"
         "The classes are as compact as the tool can make them. The limits always hold: if they "
         "cannot be met, the run stops and says what to change. A class need not be one connected "
-        "piece; for that, use “Contiguous regions”."
+        "piece; for that, use “Territories of equal workload”."
     ),
-    tags=("balanced", "equal size", "capacity", "constrained", "territories", "workload"),
+    tags=("balanced", "equal size", "capacity", "constrained", "workload"),
     method=_method,
     example="""
         >>> points = [[0, 0], [0, 1], [1, 0], [9, 9], [9, 8]]

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from ...arraytypes import Floats
-from ...count.size_limits import Sizes, amount
+from ...count.size_limits import Sizes, log_sizes
 from ...outputs.model.class_rules import NEAREST_CENTRE
+from ...outputs.report.loads import load_section
 from ...run.clusterer import Clusterer, ExtraInputs, Task
 from ...space.partition import Partition
-from ...text import tr
 from .balanced import balanced
 from .limits import Demand
 
@@ -27,9 +25,7 @@ def _cluster(task: Task[Floats | None]) -> Partition:
         progress=task.progress,
     )
     if task.group is None:
-        totals = np.bincount(found.labels, sizes.values)
-        message = tr("Class sizes run from {least} to {most}.")
-        task.progress.info(message.format(least=amount(totals.min()), most=amount(totals.max())))
+        log_sizes(found.sizes(sizes.values), task.progress)
     return found
 
 
@@ -40,4 +36,6 @@ _SIZES: ExtraInputs[Floats | None] = ExtraInputs(
     sort_keys=lambda sizes: [] if sizes is None else [sizes],
 )
 
-METHOD = Clusterer(_cluster, NEAREST_CENTRE, _SIZES, merges_duplicates=False, divides_map=True)
+METHOD = Clusterer(
+    _cluster, NEAREST_CENTRE, _SIZES, merges_duplicates=False, divides_map=True, report=load_section
+)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import shapely
 
 from ...arraytypes import Array, Floats, Ints
 from ...errors import TaxonomyError
@@ -16,6 +17,8 @@ from ...run.prepare import Prepared
 from ...table import Crs
 from ...text import tr
 from ...trees.spanning_tree import components
+
+_BORDER_RANGE = (0.05, 3)  # of a border's length, over the distance between its polygons
 
 
 @dataclass(frozen=True)
@@ -49,17 +52,17 @@ class Adjacency:
         """`snap` is the widest gap between neighbours, as a share of a polygon's width."""
         self.places = footprints.places
         self.snapped = 0  # pairs of neighbours that do not touch
+        self._on_globe = footprints.globe is not None
         self._progress = progress.part(1, 1)
         self._polygons: Polygons | None = None
         if footprints.polygons is None:
-            on_globe = footprints.globe is not None
-            if not on_globe and self.places.shape[1] > 2:
+            if not self._on_globe and self.places.shape[1] > 2:
                 message = tr(
                     "Neighbours need a location for each row. Give places= as x and y, or shapes= "
                     "as polygons."
                 )
                 raise TaxonomyError(message)
-            self.pairs = natural_neighbours(self.places, on_globe, progress)
+            self.pairs = natural_neighbours(self.places, self._on_globe, progress)
         else:
             self._polygons = Polygons(
                 footprints.polygons, self.places, footprints.globe, progress.part(0, 0.2)
@@ -67,6 +70,35 @@ class Adjacency:
             self.places = self._polygons.places
             self.pairs, self.snapped = self._polygons.neighbours(rook, snap, progress.part(0.2, 1))
         self.pieces = components(len(self.places), self.pairs)
+
+    @property
+    def of_polygons(self) -> bool:
+        return self._polygons is not None
+
+    @cached_property
+    def border_lengths(self) -> Floats:
+        """About how long each pair's border is on the ground. Those of points count alike.
+
+        It is the diagonal of the overlap of their boxes. On counties that gives nearly as round
+        territories as the true lengths do, and it costs nothing.
+        """
+        if self._polygons is None:
+            return np.ones(len(self.pairs))
+        one, other = self.pairs.T
+        boxes = shapely.bounds(self._polygons.shapes)
+        overlaps = np.minimum(boxes[one, 2:], boxes[other, 2:])
+        overlaps -= np.maximum(boxes[one, :2], boxes[other, :2])
+        diagonals = np.hypot(*overlaps.clip(0).T)
+        middles = (boxes[:, :2] + boxes[:, 2:]) / 2
+        on_map = np.hypot(*(middles[one] - middles[other]).T)
+        shares = np.divide(diagonals, on_map, out=np.ones(len(one)), where=on_map > 0)
+        on_ground = np.linalg.norm(self.places[one] - self.places[other], axis=1)
+        return np.asarray(on_ground * shares.clip(*_BORDER_RANGE))
+
+    def facing(self, progress: Progress) -> Ints:
+        """Pairs in different pieces whose centroids would be neighbours as points."""
+        pairs = natural_neighbours(self.places, self._on_globe, progress)
+        return pairs[self.pieces[pairs[:, 0]] != self.pieces[pairs[:, 1]]]
 
     @cached_property
     def crossings(self) -> Ints:

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import scipy
 
-from ...arraytypes import Floats, Ints
+from ...arraytypes import Bools, Floats, Ints
 from ...blocks import blocks
-from ...count.size_limits import ROUNDING
+from ...count.size_limits import ROUNDING, Limits
+from ...geo.pairs import pair_codes
 from ...progress import Progress
 from ...text import tr
+from ...trees.spanning_tree import components
+from .adjacency import Adjacency
+from .room import counts_that_fit
 
 TINY_PIECE = 0.1  # of a mean region's features: a smaller piece does not deserve a region
 LINKS_A_NOTE = 20  # in one line of the log
@@ -64,15 +68,49 @@ def links_for(
     return pairs[links]
 
 
+def links_to_fit(
+    adjacency: Adjacency,
+    links: Ints,
+    sizes: Floats,
+    limits: Sequence[Limits],
+    count: int,
+    bases: Bools | None,
+    progress: Progress,
+) -> Ints:
+    """`links` and more, so that the pieces can be cut into `count` regions within the limits.
+
+    An island with the load of one region and a half must share one with its neighbour.
+    """
+    while True:
+        pieces = components(adjacency.pieces.max() + 1, adjacency.pieces[links])[adjacency.pieces]
+        fewest, most = counts_that_fit(pieces, sizes, limits, bases)
+        misfits = fewest > most
+        if len(misfits) == 1 or (not misfits.any() and fewest.sum() <= count <= most.sum()):
+            break
+        ends = pieces[adjacency.crossings]
+        wanted = ends[:, 0] != ends[:, 1]
+        if misfits.any():
+            wanted &= misfits[ends].any(axis=1)
+        links = np.vstack((links, adjacency.crossings[wanted.argmax()]))
+    if len(links) <= count or np.bincount(adjacency.pieces).max() > len(pieces) / 2:
+        return links
+    # A layer with no mainland, such as houses or street blocks, is now linked as a tree, which
+    # has too few ways to be cut evenly. So each piece is linked to all that it faces.
+    facing = adjacency.facing(progress)
+    new = ~np.isin(pair_codes(facing, len(pieces)), pair_codes(links, len(pieces)))
+    return np.vstack((facing[new & (pieces[facing[:, 0]] == pieces[facing[:, 1]])], links))
+
+
 def report_links(pieces: Ints, links: Ints, name: Callable[[int], str], progress: Progress) -> None:
     count = int(pieces.max()) + 1
-    if count - len(links) > 1:
+    left = int(components(count, pieces[links]).max()) + 1
+    if left > 1:
         message = tr(
             "The layer is in {count} separate pieces, and no region spans two of them. To attach "
             "small pieces such as islands to their nearest neighbour, set a smallest class size "
             "(MIN_SIZE) above theirs."
         )
-        progress.warn(message.format(count=count - len(links)))
+        progress.warn(message.format(count=left))
     if len(links) == 0:
         return
     message = tr(

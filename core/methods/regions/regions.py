@@ -1,150 +1,186 @@
 """Contiguous regions: classes of alike objects, each of which is one connected piece.
 
 The aim is that of k-means, the least weighted sum of squared distances to the class centres, under
-two constraints: each region is connected, and none is under the least size. The literature calls
-this regionalisation, or the p-regions problem.
+two constraints: each region is connected, and its size is within the limits. The literature calls
+this regionalisation, or the p-regions problem. Territories are the same search with other aims.
 
 1. adjacency.py finds the neighbours, and links.py joins separate pieces where that is needed.
-2. merging.py builds regions by Ward's method along the edges of that graph.
-3. moves.py improves their borders by simulated annealing.
-4. search.py repeats 2 and 3, and keeps the best result.
+2. room.py refuses counts that the pieces cannot hold, and shares the regions out among them.
+3. tension.py prices the borders, where they should be short.
+4. search/ finds the regions.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from functools import partial
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...arraytypes import Floats, Ints
-from ...count.size_limits import (
-    amount,
-    most_classes,
-    too_few_distinct,
-    too_many_classes,
-)
+from ...arraytypes import Bools, Floats, Ints
+from ...count.size_limits import LimitedPartition, Limits, too_few_distinct
 from ...effort import Budget, Effort
-from ...errors import TaxonomyError
 from ...progress import Progress
 from ...space.distinct import distinct
-from ...space.partition import Partition
 from ...space.scatter import squared_errors
 from ...space.space import Space, squared_lengths
-from ...text import tr
 from ...trees.spanning_tree import components
 from .adjacency import Adjacency
-from .graph import Graph
-from .links import links_for, report_links
-from .search import best_regions
+from .links import links_for, links_to_fit, report_links
+from .room import outside_limits, quotas_for, require_room
+from .search.best import best_regions
+from .search.fines import breach
+from .search.graph import Graph
+from .search.most import most_regions
+from .search.run import Aim, Zoning
+from .tension import POINT_TENSION, border_tensions
 
 TICKS_AN_OBJECT = 50  # in one run; measured roughly on 1,400 counties
 TICKS_A_RUN = 80 * TICKS_AN_OBJECT  # besides its objects
 BUDGET: Budget = {0: 18_000 * TICKS_AN_OBJECT}  # the same for any layer; set by trial
-_MOST_PIECES_LISTED = 10  # in a message
+# Set by trial; the comparisons in docs/methods/ guard them.
+TIGHT_RUN_COST = 3  # ordinary runs
+TIGHT_BUDGETS = 4  # ordinary budgets, for a search within tight limits
+MOST_REGIONS_BUDGETS = 7
+MOST_TIGHT_RUNS = 30
+TIGHT_FULLNESS = 0.75  # the mean region's share of the largest size, from which that is tight
+# With fewer points in the layer, or in the mean region, a region has too little interior for a
+# tendril to be told from it.
+FEWEST_THICK_POINTS = 200
+FEWEST_THICK_POINTS_A_REGION = 20
 
 
+@dataclass(frozen=True)
 class Regions:
     """One layer's objects and neighbours, from which any count of regions is cut."""
 
-    def __init__(
-        self,
-        space: Space,
-        adjacency: Adjacency,
-        sizes: Floats,
-        *,
-        least: float,
-        seed: int,
-        name: Callable[[int], str],
-    ) -> None:
-        """No region's `sizes` add up to less than `least`. `name` names an object in messages."""
-        self.space = space
-        self.adjacency = adjacency
-        self.sizes = sizes
-        self.least = least
-        self.seed = seed
-        self.name = name
+    space: Space
+    adjacency: Adjacency
+    sizes: Floats  # a column for each of the limits
+    limits: tuple[Limits, ...]
+    seed: int
+    name: Callable[[int], str]  # of an object, in messages
+    by_location: bool  # the space has no fields
+    compact: bool = False  # borders should be short, as those of territories
+    bases: Bools | None = None  # objects of which each region holds exactly one
 
-    def cut(self, count: int, progress: Progress, *, effort: Effort) -> Partition:
-        space = self.space
+    def cut(self, count: int, progress: Progress, *, effort: Effort) -> LimitedPartition:
+        first_limits = self.limits[0]
+        sizes = self.sizes[:, 0]
+        require_room(count, np.zeros_like(self.adjacency.pieces), sizes, first_limits.least)
+        links = self._links(count, progress)
+        graph = self._graph(links, count, progress)
+        require_room(count, components(len(graph), graph.pairs), sizes, first_limits.least)
+        full = sizes.sum() / count >= TIGHT_FULLNESS * first_limits.most
+        aim = Aim(self.limits, tight=self.compact or full, thick=self._is_thick(count))
+
+        def search(graph: Graph, aim: Aim) -> Zoning:
+            possible = min(count, len(graph))
+            return best_regions(
+                graph,
+                possible,
+                aim,
+                runs=_runs(effort, len(self.space), TIGHT_BUDGETS if aim.tight else None),
+                seed=self.seed,
+                progress=progress.part(0.2, 1),
+                quotas=quotas_for(graph, possible, self.limits) if aim.tight else None,
+            )
+
+        found = self._keeping_twins(graph, lambda graph: search(graph, aim))
+        is_trial = effort.restarts is not None
+        if found.breach > 0 and not aim.tight and not is_trial:
+            found = min(found, search(graph, replace(aim, tight=True)))
+        if found.breach == 0 and found.count < count:
+            progress.warn(too_few_distinct(count, found.count))
+        return self._partition(graph, found, links, progress)
+
+    def most(self, progress: Progress, *, effort: Effort) -> LimitedPartition:
+        """As many regions as the least size allows."""
+        count = max(int(self.sizes[:, 0].sum() / self.limits[0].least), 1)  # about
         adjacency = self.adjacency
-        self._require_room(count, np.zeros_like(adjacency.pieces))  # were it all one piece
         links = links_for(
-            adjacency.pieces, self.sizes, count, self.least, lambda: adjacency.crossings
+            adjacency.pieces,
+            self.sizes[:, 0],
+            len(self.space),
+            self.limits[0].least,
+            lambda: adjacency.crossings,
         )
-        pairs = np.vstack((adjacency.pairs, links))
-        self._require_room(count, components(len(space), pairs))
+        graph = self._graph(links, count, progress)
+        aim = Aim(self.limits, tight=True, thick=self._is_thick(count))
+        runs = _runs(effort, len(self.space), MOST_REGIONS_BUDGETS)
+        part = progress.part(0.2, 1)
+        found = self._keeping_twins(
+            graph, lambda graph: most_regions(graph, aim, runs=runs, seed=self.seed, progress=part)
+        )
+        return self._partition(graph, found, links, progress)
 
+    def _links(self, count: int, progress: Progress) -> Ints:
+        adjacency = self.adjacency
+        least = self.limits[0].least
+        links = links_for(
+            adjacency.pieces, self.sizes[:, 0], count, least, lambda: adjacency.crossings
+        )
+        if self.bases is None and all(limit.most == math.inf for limit in self.limits):
+            return links
+        return links_to_fit(
+            adjacency, links, self.sizes, self.limits, count, self.bases, progress.part(0.2, 0.2)
+        )
+
+    def _is_thick(self, count: int) -> bool:
+        """Whether tendrils must be kept off. By location alone there are none."""
+        if self.by_location or self.adjacency.of_polygons:
+            return False
+        return len(self.space) >= max(FEWEST_THICK_POINTS, FEWEST_THICK_POINTS_A_REGION * count)
+
+    def _graph(self, links: Ints, count: int, progress: Progress) -> Graph:
+        space = self.space
+        pairs = np.vstack((self.adjacency.pairs, links)) if len(links) else self.adjacency.pairs
         # Centred and of unit spread, so that the search's floors suit any units.
         points = space.points - space.points.mean(axis=0)
         points /= math.sqrt(squared_lengths(points).mean()) or 1.0
-        graph = Graph(points, space.weights / space.weights.mean(), self.sizes, pairs)
-        labels = self._search(graph, count, _runs(effort, len(space)), progress.part(0.2, 1))
-        report_links(adjacency.pieces, links, self.name, progress)
-        centres = space.centres(labels, int(labels.max()) + 1)
-        return Partition(labels, centres, float(squared_errors(space, labels, centres).sum()))
+        weights = space.weights / space.weights.mean()
+        graph = Graph(points, weights, self.sizes, pairs)
+        tensions = None
+        if self.compact:
+            gaps = np.zeros(len(links))  # which make good borders
+            lengths = np.append(self.adjacency.border_lengths, gaps)
+            tensions = border_tensions(graph, lengths, count, progress.part(0.2, 0.2))
+        elif self._is_thick(count):
+            tensions = np.full(len(pairs), POINT_TENSION)
+        return replace(graph, tensions=tensions, bases=self.bases)
 
-    def _search(self, graph: Graph, count: int, runs: int, progress: Progress) -> Ints:
-        """Identical neighbours move as one, unless the least size cannot be met that way."""
-        search = partial(
-            best_regions, least=self.least, runs=runs, seed=self.seed, progress=progress
-        )
+    def _keeping_twins(self, graph: Graph, search: Callable[[Graph], Zoning]) -> Zoning:
+        """Identical neighbours move as one, unless the limits or the bases forbid it."""
         objects = distinct([*self.space.points.T, *self.adjacency.places.T]).of_row
-        identical = objects[graph.pairs[:, 0]] == objects[graph.pairs[:, 1]]
-        blocks = components(len(graph), graph.pairs[identical])
-        block_count = int(blocks.max()) + 1
-        if block_count < len(graph):
-            found = search(graph.merged(blocks), min(count, block_count))
-            if found.shortage == 0:
-                if block_count < count:
-                    progress.warn(too_few_distinct(count, block_count))
-                return found.labels[blocks]
-        found = search(graph, count)
-        if found.shortage > 0:
-            message = tr(
-                "The search found no {count} connected regions of at least {least} each, though "
-                "the total, {total}, would allow it. In its best try the smallest had {smallest}. "
-                "Lower MIN_SIZE or CLUSTERS."
-            )
-            raise TaxonomyError(
-                message.format(
-                    count=count,
-                    least=amount(self.least),
-                    total=amount(self.sizes.sum()),
-                    smallest=amount(np.bincount(found.labels, self.sizes).min()),
-                )
-            )
-        return found.labels
+        blocks = components(len(graph), graph.pairs[~graph.parted(objects)])
+        if blocks.max() + 1 == len(graph):
+            return search(graph)
+        merged = graph.merged(blocks)
+        too_large = breach([replace(limit, least=0) for limit in self.limits], merged.sizes).any()
+        shares_bases = self.bases is not None and np.bincount(blocks, self.bases).max() > 1
+        if not too_large and not shares_bases:
+            found = search(merged)
+            if found.breach == 0:
+                return replace(found, labels=found.labels[blocks])
+        return search(graph)
 
-    def _require_room(self, count: int, pieces: Ints) -> None:
-        """Refuses a `count` that the connected `pieces` are too small to hold."""
-        totals = np.bincount(pieces, self.sizes)
-        room = [
-            most_classes(total, self.least, objects)
-            for total, objects in zip(totals.tolist(), np.bincount(pieces).tolist(), strict=True)
-        ]
-        if count <= sum(room):
-            return
-        if len(room) == 1:
-            raise too_many_classes(count, self.least, totals[0], room[0])
-        message = tr(
-            "The layer is in separate pieces of sizes {sizes}, which hold {room} = {most} regions "
-            "of at least {least}. Set CLUSTERS to {most} or fewer, or lower MIN_SIZE."
-        )
-        more = "…" if len(room) > _MOST_PIECES_LISTED else ""
-        raise TaxonomyError(
-            message.format(
-                sizes="; ".join(map(amount, totals[:_MOST_PIECES_LISTED])) + more,
-                room=" + ".join(map(str, room[:_MOST_PIECES_LISTED])) + more,
-                most=sum(room),
-                least=amount(self.least),
-            )
-        )
+    def _partition(
+        self, graph: Graph, found: Zoning, links: Ints, progress: Progress
+    ) -> LimitedPartition:
+        if found.breach > 0:
+            raise outside_limits(graph, found.labels, self.limits, self.name)
+        report_links(self.adjacency.pieces, links, self.name, progress)
+        centres = self.space.centres(found.labels, found.count)
+        error = float(squared_errors(self.space, found.labels, centres).sum())
+        return LimitedPartition(found.labels, centres, error, limits=self.limits)
 
 
-def _runs(effort: Effort, objects: int) -> int:
+def _runs(effort: Effort, objects: int, tight_budgets: int | None) -> int:
     """Rounded up, unlike `Effort.runs`: a large layer has so few runs that each one counts."""
     if effort.restarts is not None:
         return effort.restarts
-    return math.ceil(effort.ticks(BUDGET, objects) / (TICKS_A_RUN + TICKS_AN_OBJECT * objects))
+    runs = effort.ticks(BUDGET, objects) / (TICKS_A_RUN + TICKS_AN_OBJECT * objects)
+    if tight_budgets is None:
+        return math.ceil(runs)
+    return math.ceil(min(runs * tight_budgets / TIGHT_RUN_COST, MOST_TIGHT_RUNS * effort.share))

@@ -2,10 +2,41 @@
 
 from __future__ import annotations
 
+from ...errors import TaxonomyError
 from ...spec.common import CLUSTERS, MAX_CLUSTERS, SEED, clustering_tool
-from ...spec.sizes import MIN_SIZE, SIZE_FIELD
-from ...spec.tool import Parameter
+from ...spec.sizes import MAX_SIZE, MIN_SIZE, SIZE_FIELD, check_size_order
+from ...spec.tool import Parameter, Values
 from ...text import tr
+
+CONTIGUITY = Parameter(
+    "CONTIGUITY",
+    "choice",
+    tr("Polygons are neighbours when they share"),
+    tr("Rook leaves out polygons that meet only at a corner. Points do not use this."),
+    default="rook",
+    options={"queen": tr("A border or a corner (queen)"), "rook": tr("A border (rook)")},
+)
+SNAP = Parameter(
+    "SNAP",
+    "number",
+    tr("Snapping tolerance (% of a polygon's width)"),
+    tr(
+        "Polygons with a narrower gap between them are neighbours. The default closes "
+        "20 cm between plots 100 m wide. Raise it to reach across streets or rivers; with "
+        "0, polygons must touch."
+    ),
+    default=0.2,
+    minimum=0,
+    maximum=100,
+    advanced=True,
+)
+
+
+def _check(values: Values) -> None:
+    check_size_order(values)
+    if values["MOST_REGIONS"] and not values["MIN_SIZE"]:
+        message = tr("MOST_REGIONS needs a smallest class size. Set MIN_SIZE.")
+        raise TaxonomyError(message)
 
 
 def _method() -> object:
@@ -19,7 +50,8 @@ TOOL = clustering_tool(
     name=tr("Contiguous regions"),
     help=tr(
         "Use it when each class must be one connected piece of the map: five regions of similar "
-        "counties, or zones of alike soil samples.\n\n"
+        "counties, or zones of alike soil samples. For equal workloads, use “Territories of equal "
+        "workload”.\n\n"
         "Polygons are neighbours when they share a border, overlap or have only a hairline gap "
         "between them. Points, and lines by their centroids, are neighbours when their Voronoi "
         "cells share a border near them: not far outside the layer, nor across a hole in it.\n\n"
@@ -27,7 +59,7 @@ TOOL = clustering_tool(
         "smallest size or there are more pieces than regions. Then it is linked to its nearest "
         "neighbour, and the log and the report list those links."
     ),
-    tags=("regions", "regionalisation", "contiguous", "zones", "skater", "redcap", "azp"),
+    tags=("regions", "regionalisation", "contiguous", "zones", "skater", "redcap", "azp", "max-p"),
     method=_method,
     example="""
         >>> points = [[0, 0], [0, 1], [1, 0], [9, 9], [9, 8]]
@@ -36,32 +68,24 @@ TOOL = clustering_tool(
     """,
     parameters=(
         CLUSTERS,
-        Parameter(
-            "CONTIGUITY",
-            "choice",
-            tr("Polygons are neighbours when they share"),
-            tr("Rook leaves out polygons that meet only at a corner. Points do not use this."),
-            default="rook",
-            options={"queen": tr("A border or a corner (queen)"), "rook": tr("A border (rook)")},
-        ),
+        CONTIGUITY,
         MIN_SIZE,
+        MAX_SIZE,
         SIZE_FIELD,
         Parameter(
-            "SNAP",
-            "number",
-            tr("Snapping tolerance (% of a polygon's width)"),
+            "MOST_REGIONS",
+            "flag",
+            tr("As many regions as the smallest size allows"),
             tr(
-                "Polygons with a narrower gap between them are neighbours. The default closes "
-                "20 cm between plots 100 m wide. Raise it to reach across streets or rivers; with "
-                "0, polygons must touch."
+                "Such as areas with enough people to publish figures for (max-p). The number of "
+                "classes is then not used."
             ),
-            default=0.2,
-            minimum=0,
-            maximum=100,
-            advanced=True,
+            default=False,
         ),
+        SNAP,
         MAX_CLUSTERS,
         SEED,
     ),
     criterion=tr("Sum of squared distances to the centres"),
+    check=_check,
 )

@@ -3,23 +3,28 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from ...arraytypes import Array, Floats
 from ...count.family import Family
-from ...count.size_limits import Sizes, require_total
+from ...count.size_limits import ROUNDING, Limits, Sizes, amount, require_total
 from ...effort import Effort
 from ...errors import TaxonomyError
 from ...outputs.model.class_rules import NEAREST_MEMBER
+from ...outputs.report.loads import load_section
 from ...progress import Progress
 from ...run.array_inputs import ArrayInputs, checked_array
 from ...run.clusterer import Clusterer, ExtraInputs, Task
 from ...run.prepare import Prepared
+from ...space.embedding import location_share
+from ...space.partition import Partition
 from ...spec.tool import Values
 from ...text import tr
+from ..balanced.limits import Demand, limits_and_counts
 from .adjacency import Adjacency, Footprints
 from .regions import Regions
 
@@ -28,15 +33,14 @@ from .regions import Regions
 class Geography:
     footprints: Footprints
     sizes: Floats | None
+    by_location: bool  # no fields are compared
 
 
-def _cluster(task: Task[Geography]) -> Family:
+def regions_of(task: Task[Any], geography: Geography, sizes: Sizes) -> Regions:
+    """The task's objects with their neighbours, and as yet no limits."""
     values = task.values
-    sizes = Sizes.of(task.extra.sizes, task.rows)
-    least = sizes.least(values["MIN_SIZE"]) if values["MIN_SIZE"] else 0
-    require_total(math.fsum(sizes.values), least)
     adjacency = Adjacency(
-        task.extra.footprints.take(task.rows),
+        geography.footprints.take(task.rows),
         rook=values["CONTIGUITY"] == "rook",
         snap=values["SNAP"] / 100,
         progress=task.progress.part(0, 0.2),
@@ -44,17 +48,59 @@ def _cluster(task: Task[Geography]) -> Family:
     if adjacency.snapped and task.group is None:
         message = tr("Pairs of neighbours that have a hairline gap between them: {count}.")
         task.progress.info(message.format(count=adjacency.snapped))
-    regions = Regions(
-        task.space, adjacency, sizes.values, least=least, seed=values["SEED"], name=task.name
+    return Regions(
+        task.space,
+        adjacency,
+        sizes.values[:, None],
+        limits=(Limits(0, math.inf, sizes.counted),),
+        seed=values["SEED"],
+        name=task.name,
+        by_location=geography.by_location,
     )
+
+
+def _cluster(task: Task[Geography]) -> Family | Partition:
+    sizes = Sizes.of(task.extra.sizes, task.rows)
+    limits = _limits(task, sizes)
+    regions = replace(regions_of(task, task.extra, sizes), limits=(limits,))
+    if task.values["MOST_REGIONS"]:
+        if limits.least == 0:  # each feature is large enough
+            return regions.cut(len(task.space), task.progress, effort=task.effort)
+        return regions.most(task.progress, effort=task.effort)
+
+    def cut(count: int, progress: Progress, effort: Effort) -> Partition:
+        if limits.most < math.inf:  # refuses the counts that arithmetic rules out
+            limits_and_counts(Demand(count, limits.least, limits.most, 0), sizes, task.name)
+        return regions.cut(count, progress, effort=effort)
+
     return Family(
-        partial(regions.cut, effort=task.effort),
-        trial_cut=partial(regions.cut, effort=Effort(restarts=1)),
+        partial(cut, effort=task.effort), trial_cut=partial(cut, effort=Effort(restarts=1))
     )
+
+
+def _limits(task: Task[Geography], sizes: Sizes) -> Limits:
+    values = task.values
+    total = math.fsum(sizes.values)
+    least = sizes.least(values["MIN_SIZE"]) if values["MIN_SIZE"] else 0
+    require_total(total, least)
+    if values["MAX_SIZE"] is None or values["MAX_SIZE"] >= total:
+        return Limits(least, math.inf, sizes.counted)
+    demand = Demand(None, values["MIN_SIZE"], values["MAX_SIZE"], tolerance=0)
+    limits = limits_and_counts(demand, sizes, task.name)[0].binding(total)
+    fewest = math.ceil(total / limits.most * (1 - ROUNDING))
+    if values["CLUSTERS"] == 0 and not values["MOST_REGIONS"] and fewest > values["MAX_CLUSTERS"]:
+        message = tr(
+            "Regions of at most {most} must be {count} or more, but only up to {tried} are tried. "
+            "Raise MAX_CLUSTERS, or set CLUSTERS."
+        )
+        raise TaxonomyError(
+            message.format(most=amount(limits.most), count=fewest, tried=values["MAX_CLUSTERS"])
+        )
+    return limits
 
 
 def _from_layer(prepared: Prepared, values: Values, progress: Progress) -> Geography:
-    return Geography(Footprints.of_layer(prepared), prepared.sizes)
+    return Geography(Footprints.of_layer(prepared), prepared.sizes, location_share(values) == 1)
 
 
 def _from_arrays(inputs: ArrayInputs) -> Geography:
@@ -68,7 +114,8 @@ def _from_arrays(inputs: ArrayInputs) -> Geography:
         None if shapes is None else np.asarray(shapes, dtype=object),
         globe=None,
     )
-    return Geography(footprints, inputs.amounts("sizes"))
+    by_location = np.array_equal(footprints.places, inputs.points)
+    return Geography(footprints, inputs.amounts("sizes"), by_location)
 
 
 def _sort_keys(geography: Geography) -> list[Array]:
@@ -82,11 +129,14 @@ _KEYWORDS = {
     "sizes": "What each point adds to the size of its region. Without it, each counts 1.",
 }
 
+GEOGRAPHY = ExtraInputs(_from_layer, _from_arrays, _KEYWORDS, _sort_keys)
+
 METHOD = Clusterer(
     _cluster,
     NEAREST_MEMBER,
-    ExtraInputs(_from_layer, _from_arrays, _KEYWORDS, _sort_keys),
+    GEOGRAPHY,
     merges_duplicates=False,
     needs_location=True,
     divides_map=True,
+    report=load_section,
 )

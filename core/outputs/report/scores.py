@@ -26,7 +26,7 @@ _WEAK = 0.25
 
 def verdict(outcome: Outcome, quality: Quality) -> str:
     """The silhouette in words. It measures compactness, and says nothing against long classes."""
-    if quality.silhouette is None:
+    if quality.silhouette is None or not all(part.partition.seeks_groups for part in outcome.parts):
         return ""
     width = quality.silhouette.mean
     if width > _STRONG:

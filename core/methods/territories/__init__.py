@@ -1,0 +1,1 @@
+"""Territories: connected, compact and of equal workload."""
