@@ -114,6 +114,7 @@ def _write(
                     result.legend,
                     field=names[result.legend.field],
                     classless_field=names.get(result.legend.classless_field or ""),
+                    time_field=names.get(result.legend.time_field or "", result.legend.time_field),
                 )
         progress(0.95)  # the last moment to cancel
         results |= staging.commit(while_waiting=lambda: progress(0.95))

@@ -14,6 +14,8 @@ from .progress import Progress
 Kind = Literal["integer", "real", "boolean", "text", "date", "datetime", "time"]
 GeometryKind = Literal["point", "line", "polygon"]
 
+PERIOD_FIELDS = ("FIRST_DATE", "LAST_DATE")
+
 DTYPES: dict[Kind, Any] = {
     "integer": np.int64,
     "real": np.float64,
@@ -155,6 +157,7 @@ class Legend:
     breaks: list[float] | None = None
     classless: str | None = None  # the label of features that were left out on purpose, as noise is
     classless_field: str | None = None  # true for those, where others have no class either
+    time_field: str | None = None  # of the features; their classes then have `PERIOD_FIELDS`
 
 
 @dataclass(frozen=True)

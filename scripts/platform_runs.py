@@ -20,6 +20,7 @@ SIDE = 1000  # of the square that holds each input
 
 CLUSTERERS = {
     "balanced": {"clusters": 7},
+    "density": {},
     "forel": {"radius": SIDE / 5},
     "fuzzy": {"clusters": 5},
     "hierarchical": {"clusters": 5},

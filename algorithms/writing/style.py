@@ -28,7 +28,7 @@ from qgis.PyQt.QtCore import QDate, QDateTime
 from qgis.PyQt.QtGui import QColor
 
 from ...core.outputs.colours import UNCLASSIFIED_COLOUR
-from ...core.table import Legend
+from ...core.table import PERIOD_FIELDS, Legend
 from ...core.text import tr
 
 # QGIS owns a post-processor but not its Python half, which must outlive the algorithm.
@@ -67,7 +67,30 @@ def style_layer(layer: QgsVectorLayer, legend: Legend, output: str) -> None:
         return
     # QGIS looks the legend's field up by name before it tries it as an expression.
     layer.setRenderer(_by_range(legend, base) if legend.breaks else _by_class(legend, base, output))
+    if legend.time_field is not None:
+        _follow_time(layer, (legend.time_field,) * 2 if output == "OUTPUT" else PERIOD_FIELDS)
     layer.triggerRepaint()
+
+
+def _follow_time(layer: QgsVectorLayer, names: tuple[str, ...]) -> None:
+    """Lets the temporal controller show each feature from the first field's time to the last's."""
+    fields = layer.fields()
+    positions = [fields.lookupField(name) for name in names]
+    if min(positions) < 0:
+        return
+    first, last = (fields[position] for position in positions)
+    start, end = (f"to_datetime({QgsExpression.quotedColumnRef(f.name())})" for f in (first, last))
+    time = layer.temporalProperties()
+    if first.isDateOrTime():
+        time.setMode(Qgis.VectorTemporalMode.FeatureDateTimeStartAndEndFromFields)
+        time.setStartField(first.name())
+        time.setEndField(last.name())
+    else:  # the format keeps dates as text
+        time.setMode(Qgis.VectorTemporalMode.FeatureDateTimeStartAndEndFromExpressions)
+        time.setStartExpression(start)
+        time.setEndExpression(end)
+    time.setLimitMode(Qgis.VectorTemporalLimitMode.IncludeBeginIncludeEnd)
+    time.setIsActive(True)
 
 
 def _by_class(legend: Legend, base: QgsSymbol, output: str) -> QgsCategorizedSymbolRenderer:

@@ -6,8 +6,9 @@ import numpy as np
 
 from ..arraytypes import Floats
 from ..names import free_names
+from ..reading.dates import DAY
 from ..reading.fields import Variable
-from ..table import Column, Table
+from ..table import PERIOD_FIELDS, Column, Table
 from .outcome import Outcome
 
 SUMMARY_FIELDS = ("LABEL", "SIZE", "WEIGHT", "RADIUS", "MEAN_DIST", "VARIANCE", "TYPICAL_ID")
@@ -33,6 +34,8 @@ def class_columns(outcome: Outcome) -> dict[str, Column]:
         dataset.ids.take(outcome.typical_rows),
         *(Column.of("real", load) for load in outcome.loads.values()),
     ]
+    period = _period_columns(outcome)
+    summary += period.values()
     own_fields = {
         name: mean_column(outcome.readings.variables[name], means)
         for name, means in outcome.field_means.items()
@@ -42,8 +45,18 @@ def class_columns(outcome: Outcome) -> dict[str, Column]:
         name = outcome.values["GROUP_FIELD"]
         own_fields.pop(name, None)  # the group comes first, and as itself rather than as a mean
         own_fields = {name: groups, **own_fields}
-    names = free_names([outcome.class_field, *SUMMARY_FIELDS, *outcome.loads, *own_fields])
+    names = free_names([outcome.class_field, *SUMMARY_FIELDS, *outcome.loads, *period, *own_fields])
     return dict(zip(names, [outcome.class_ids, *summary, *own_fields.values()], strict=True))
+
+
+def _period_columns(outcome: Outcome) -> dict[str, Column]:
+    times = outcome.dataset.times
+    if times is None:
+        return {}
+    first, last = outcome.periods.T
+    ends = (mean_column(times, first), mean_column(times, last))
+    duration = Column.of("real", (last - first) / DAY)
+    return dict(zip(PERIOD_FIELDS, ends, strict=True)) | {"DURATION": duration}
 
 
 def mean_column(variable: Variable, means: Floats) -> Column:

@@ -24,6 +24,8 @@ from .labels import describe_classes
 
 Found = TypeVar("Found", bound=Partition)
 
+EVENT_TIME = "EVENT_TIME"  # the field that holds, as dates, what the layer has as text
+
 _LARGEST_COLOURED_ID = 10_000  # class numbers up to this choose their own colour
 _SAFE_TO_SUM = 1e150  # larger values might overflow in a weighted sum
 _SETTLING_ERROR = 1e-14  # of the Earth's radius: putting a lone member on the surface moves it
@@ -133,6 +135,24 @@ class Outcome:
         return self.means_of(self.gaps[:, None] ** 2)[:, 0]
 
     @cached_property
+    def periods(self) -> Floats:
+        """Each class's first and last time, count x 2; NaN without a time field."""
+        periods = np.full((2, self.count), np.nan)
+        if self.dataset.times is not None:
+            times = self.dataset.times.values[self.rows]
+            np.fmin.at(periods[0], self.labels, times)
+            np.fmax.at(periods[1], self.labels, times)
+        return periods.T
+
+    @property
+    def time_field(self) -> str | None:
+        """The field of OUTPUT with each feature's time: the layer's own, unless that is text."""
+        times = self.dataset.times
+        if times is None:
+            return None
+        return EVENT_TIME if self.dataset.table.columns[times.name].kind == "text" else times.name
+
+    @cached_property
     def typical_rows(self) -> Ints:
         """For each class, the layer's row that is nearest its centre."""
 
@@ -195,7 +215,7 @@ class Outcome:
             colours = [palette[id - 1] for id in ids.values.tolist()]
         pairs = zip(self.class_names, self.descriptions, strict=True)
         labels = [f"{name}: {text}" for name, text in pairs]
-        legend = Legend(self.class_field, ids.tolist(), labels, colours)
+        legend = Legend(self.class_field, ids.tolist(), labels, colours, time_field=self.time_field)
         if self.classless is None or len(self.classless_rows) == 0:
             return legend
         return with_classless(legend, self.classless, self.unusable > 0)

@@ -58,6 +58,17 @@ class FieldReader:
             )
         return variable
 
+    def dates(self, name: str) -> Variable:
+        """A field of dates, with or without times of day."""
+        variable = self.variable(name)
+        if variable.kind not in ("date", "datetime") and not np.isnan(variable.values).all():
+            message = tr(
+                "Field “{field}” must hold dates, such as 2024-03-31 or 2024-03-31 18:30. Make "
+                "such a field with the field calculator, for example with make_date()."
+            )
+            raise TaxonomyError(message.format(field=name))
+        return variable
+
     def _warn_if_shown_otherwise(self, variable: Variable, shown: Floats) -> None:
         differs = np.abs(variable.values) > 2 * np.abs(shown)
         if differs.any():

@@ -124,7 +124,9 @@ def _warn_of_outliers(partition: Partition, task: Task[Any]) -> None:
 def _owes_check_for_groups(method: Clusterer[Any], task: Task[Any], partition: Partition) -> bool:
     """Choosing the count has made the check already. And to divide up a map needs no groups."""
     only_divides = method.divides_map or (task.by_location and not partition.follows_gaps)
-    return partition.candidates is None and not only_divides
+    return (
+        partition.candidates is None and not only_divides and method.checks_for_groups(task.values)
+    )
 
 
 def _check_for_groups(task: Task[Any], progress: Progress) -> None:

@@ -11,10 +11,10 @@ import numpy as np
 from ..arraytypes import Floats, Ints
 from ..errors import TaxonomyError
 from ..names import free_names
-from ..outputs.centroids import centroid_table
+from ..outputs.centroids import centroid_table, mean_column
 from ..outputs.labels import label_column
 from ..outputs.model.class_rules import class_model
-from ..outputs.outcome import Outcome, Part, summarise
+from ..outputs.outcome import EVENT_TIME, Outcome, Part, summarise
 from ..outputs.outlines import outline_table
 from ..outputs.quality import assess
 from ..outputs.report.classes import class_page, classless_page
@@ -36,6 +36,7 @@ def cluster_layer(
 ) -> Result:
     source = values["INPUT"]
     _refuse_impossible_outputs(values, wanted)
+    method.check_outputs(values, wanted)
     prepared = prepare(
         source,
         values,
@@ -191,6 +192,9 @@ def _added_columns(method: Clusterer[Any], outcome: Outcome) -> dict[str, Column
         beside["CLASS_LABEL"] = label_column(outcome.descriptions).take(outcome.labels)
     size = outcome.dataset.table.size
     beside = {name: column.spread(outcome.rows, size) for name, column in beside.items()}
+    times = outcome.dataset.times
+    if times is not None and outcome.time_field == EVENT_TIME:
+        beside[EVENT_TIME] = mean_column(times, times.values)
     if outcome.classless is not None and outcome.classless.field is not None:
         usable = np.append(outcome.rows, outcome.classless_rows)
         left_out = np.arange(len(usable)) >= len(outcome.rows)

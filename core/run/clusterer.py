@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
@@ -71,6 +71,10 @@ class Clusterer(Generic[Extra]):
     divides_map: bool = False  # so outlines are tiles, and whether there are groups is no matter
     report: MethodSection | None = None
     outputs: Mapping[str, Callable[[Outcome], Table | str]] = field(default_factory=dict)
+    # Whether the no-groups check bears on a run with these values.
+    checks_for_groups: Callable[[Values], bool] = lambda values: True
+    # Refuses outputs that these values cannot give, before any work is done.
+    check_outputs: Callable[[Values, Collection[str]], None] = lambda values, wanted: None
     # For OUTPUT, over the rows that have a class.
     more_columns: Callable[[Outcome], dict[str, Column]] = lambda outcome: {}
     more_results: Callable[[Outcome], dict[str, Any]] = lambda outcome: {}

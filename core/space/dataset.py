@@ -13,7 +13,7 @@ from ..geo.ground import Ground
 from ..geo.locations import locations
 from ..progress import Progress
 from ..reading.feature_names import FeatureNames
-from ..reading.fields import Keys, read_keys
+from ..reading.fields import Keys, Variable, read_keys
 from ..reading.headers import read_fields
 from ..reading.layer import FieldReader
 from ..reading.titles import check_header
@@ -39,6 +39,7 @@ class Dataset:
     weights: Floats | None
     sizes: Floats | None
     second_sizes: Floats | None
+    times: Variable | None  # dates, in milliseconds
     groups: Keys | None
     feature_names: FeatureNames
     fields: FieldReader  # for the raw columns of `table`
@@ -74,6 +75,8 @@ class Dataset:
             found[tr("no size")] = np.isnan(self.sizes)
         if self.second_sizes is not None:
             found[tr("no second size")] = np.isnan(self.second_sizes)
+        if self.times is not None:
+            found[tr("no date")] = np.isnan(self.times.values)
         if self.groups is not None:
             found[tr("no group")] = self.groups.codes < 0
         return found
@@ -90,6 +93,7 @@ class _Roles:
     weight: str | None = None
     size: str | None = None
     second_size: str | None = None
+    time: str | None = None
 
     @property
     def amounts(self) -> list[str]:
@@ -97,7 +101,7 @@ class _Roles:
 
     @property
     def names(self) -> list[str]:
-        keys = [name for name in (self.id, self.group) if name]
+        keys = [name for name in (self.id, self.group, self.time) if name]
         return [*self.compared, *keys, *self.amounts]
 
 
@@ -121,6 +125,7 @@ def read_dataset(
         weight=values.get("WEIGHT_FIELD"),
         size=values.get("SIZE_FIELD"),
         second_size=values.get("SECOND_SIZE_FIELD"),
+        time=values.get("TIME_FIELD"),
     )
     shapes = shapes and source.geometry is not None
     table = read_fields(source, [*roles.names, *more_fields], shapes, progress.part(0, 0.8))
@@ -198,6 +203,7 @@ def _from_fields(
         weights=amounts[roles.weight].values if roles.weight else None,
         sizes=amounts[roles.size].values if roles.size else None,
         second_sizes=amounts[roles.second_size].values if roles.second_size else None,
+        times=fields.dates(roles.time) if roles.time else None,
         groups=read_keys(table.columns[roles.group]) if roles.group else None,
         feature_names=feature_names,
         fields=fields,

@@ -43,6 +43,8 @@ def settings(tool, count, reach):
     has = {parameter.name for parameter in TOOLS[tool].parameters}
     if "MAX_SIZE" in has:
         return {"CLUSTERS": count, "MAX_SIZE": 10**6}  # a limit that does not bind
+    if "MIN_NEIGHBOURS" in has:
+        return {"MAX_DISTANCE": reach, "MIN_NEIGHBOURS": 0.001}  # nothing is noise
     choices = {
         "CLUSTERS": count,
         "JOIN_DISTANCE": reach,

@@ -36,7 +36,7 @@ def verdict(outcome: Outcome, quality: Quality) -> str:
     if outcome.parts and outcome.parts[0].partition.follows_gaps:
         return tr(
             "The classes are not compact. This method follows gaps and allows any shape, so judge "
-            "them by the tree and its cuts more than by the silhouette."
+            "them by the pictures more than by the silhouette."
         )
     if width > _WEAK:
         return tr("The classes differ, but many features are not far from a second class.")

@@ -1,0 +1,1 @@
+"""Dense groups with the noise left out: DBSCAN and HDBSCAN."""

@@ -1,0 +1,29 @@
+"""What DBSCAN and HDBSCAN take and give alike."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ...space.partition import Partition
+from ...space.space import Space
+
+
+@dataclass(frozen=True)
+class Setting:
+    """Both are weights."""
+
+    min_size: float
+    min_neighbours: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class DenseGroups(Partition):
+    follows_gaps = True
+
+    setting: Setting
+    radius: float | None = None  # DBSCAN's, in the space's own measure
+
+
+def row_weight(space: Space) -> float:
+    """The mean weight of a row, in which the defaults are counted."""
+    return float(space.weights.sum() / space.counts.sum())

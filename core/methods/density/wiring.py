@@ -1,0 +1,111 @@
+"""Connects DBSCAN and HDBSCAN to the pipeline."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection
+
+import numpy as np
+
+from ...arraytypes import Floats
+from ...errors import TaxonomyError
+from ...progress import Progress
+from ...reading.dates import DAY
+from ...run.array_inputs import ArrayInputs, checked_array
+from ...run.clusterer import Clusterer, ExtraInputs, Task
+from ...run.prepare import Prepared
+from ...search.vicinity import Vicinity
+from ...space.partition import Partition
+from ...spec.tool import Values
+from ...text import tr
+from ...trees.spanning_tree import warn_if_slow
+from .dbscan import dbscan
+from .groups import DenseGroups, Setting, row_weight
+from .hdbscan import hdbscan
+from .outlines import dense_outlines
+from .report import density_section, rule_in_words
+from .saved import NEAREST_DENSE
+
+_LEAST_NEIGHBOURS = 2  # rows; with one, nothing would be noise
+_SLACK = 0.5  # milliseconds. Times are whole ones, so rounding decides nothing at the window's end
+
+
+def _cluster(task: Task[Floats | None]) -> Partition:
+    values = task.values
+    if values["MAX_DISTANCE"] is None:
+        found = hdbscan(
+            task.space,
+            task.progress,
+            min_size=values["MIN_SIZE"],
+            min_neighbours=values["MIN_NEIGHBOURS"],
+        )
+    else:
+        found = _within_distance(task)
+    if task.group is None:
+        task.progress.info(rule_in_words(found))
+    elif values["MIN_SIZE"] is None:
+        task.progress.info(tr("MIN_SIZE was chosen for each group from its own features."))
+    return found
+
+
+def _within_distance(task: Task[Floats | None]) -> DenseGroups:
+    values = task.values
+    space = task.space
+    warn_if_slow(space, task.progress)
+    # ln(rows) is the rule of thumb of Birant and Kut's ST-DBSCAN.
+    usual = max(round(math.log(space.counts.sum())), _LEAST_NEIGHBOURS) * row_weight(space)
+    neighbours = values["MIN_NEIGHBOURS"] or values["MIN_SIZE"] or usual
+    times = None
+    if task.extra is not None:
+        moments = task.extra[task.rows]
+        times = (moments - moments.min()) / (np.round(values["TIME_WINDOW"] * DAY) + _SLACK)
+    vicinity = Vicinity(space, values["MAX_DISTANCE"], times)
+    return dbscan(vicinity, Setting(values["MIN_SIZE"] or neighbours, neighbours), task.progress)
+
+
+def _times_of_layer(prepared: Prepared, values: Values, progress: Progress) -> Floats | None:
+    times = prepared.dataset.times
+    return None if times is None else times.values[prepared.rows]
+
+
+def _times_of_arrays(inputs: ArrayInputs) -> Floats | None:
+    given = inputs.given["times"]
+    if (given is None) != (inputs.given["time_window"] is None):
+        raise TaxonomyError("times and time_window must be given together.")
+    if given is None:
+        return None
+    if np.asarray(given).dtype.kind == "M":
+        given = (np.asarray(given) - np.datetime64(0, "ms")) / np.timedelta64(1, "D")
+    days = checked_array("times", given, 1)
+    if len(days) != len(inputs.points):
+        raise TaxonomyError("times must have one value for each point.")
+    return np.round(days * DAY)
+
+
+def _refuse_model_in_time(values: Values, wanted: Collection[str]) -> None:
+    if "MODEL" in wanted and values["TIME_FIELD"]:
+        raise TaxonomyError(
+            tr(
+                "Classes in a time window give no saved model, as later features belong to bursts "
+                "of their own. Skip that output, and run the tool again when there are new ones."
+            )
+        )
+
+
+_TIMES: ExtraInputs[Floats | None] = ExtraInputs(
+    from_layer=_times_of_layer,
+    from_arrays=_times_of_arrays,
+    keywords={"times": "For time_window: each point's time, in days or as numpy's datetime64."},
+    sort_keys=lambda times: [] if times is None else [times],
+)
+
+METHOD = Clusterer(
+    _cluster,
+    NEAREST_DENSE,
+    _TIMES,
+    report=density_section,
+    outputs={"OUTLINES": dense_outlines},
+    # With a distance, the user has said what a group is.
+    checks_for_groups=lambda values: values["MAX_DISTANCE"] is None,
+    check_outputs=_refuse_model_in_time,
+)
