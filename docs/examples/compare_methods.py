@@ -17,6 +17,7 @@ from geotaxonomy import core  # noqa: E402
 
 PICTURE = checkout.ROOT / "docs" / "images" / "methods.png"
 COLOURS = np.array(["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999999"])
+NOISE_COLOUR = "#d4d4d4"
 # For each method, its keywords for a class count, a class radius and a gap between classes.
 METHODS = {
     "kmeans": lambda count, radius, gap: {"clusters": count},
@@ -30,6 +31,7 @@ METHODS = {
     "regions": lambda count, radius, gap: {"clusters": count},
     "krab": lambda count, radius, gap: {"clusters": count},
     "mst": lambda count, radius, gap: {"clusters": count},
+    "density": lambda count, radius, gap: {},
     "nearest": lambda count, radius, gap: {"max_distance": gap},
 }
 
@@ -65,7 +67,8 @@ def draw(path=PICTURE, sets=None):
         for axes, (method, keywords) in zip(row, METHODS.items(), strict=True):
             with warnings.catch_warnings(action="ignore", category=UserWarning):
                 labels = getattr(core, method)(points, **keywords(*hints)).labels
-            axes.scatter(*points.T, s=5, linewidths=0, c=COLOURS.take(labels, mode="clip"))
+            colours = np.where(labels < 0, NOISE_COLOUR, COLOURS.take(labels, mode="clip"))
+            axes.scatter(*points.T, s=5, linewidths=0, c=colours)
             axes.set(xticks=[], yticks=[], xlim=(-5.5, 5.5), ylim=(-5.5, 5.5), aspect="equal")
     for axes, method in zip(grid[0], METHODS, strict=True):
         axes.set_title(method, fontsize=11)
