@@ -151,7 +151,7 @@ def _gain_errors(gains: Floats, tiny_classes: Floats) -> Floats:
     for at in range(len(gains)):
         around = slice(max(at - 2, 0), at + 1 + LOOKAHEAD)
         usual = _ERROR_WITH_STRAYS if np.ptp(tiny_classes[around]) else _TRIAL_ERROR
-        errors[at] = max(usual, shortfalls[around].max())
+        errors[at] = max(usual, float(shortfalls[around].max()))
     return errors
 
 

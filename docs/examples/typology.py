@@ -15,6 +15,13 @@ types = processing.runAndLoadResults(
 )
 later = processing.runAndLoadResults(
     "taxonomy:apply",
-    {"INPUT": "districts_later", "MODEL": types["MODEL"], "OUTPUT": "TEMPORARY_OUTPUT"},
+    {
+        "INPUT": "districts_later",
+        "MODEL": types["MODEL"],
+        "RESCALE": False,  # True would cancel inflation, and all other change that districts share
+        "OUTPUT": "TEMPORARY_OUTPUT",
+        "REPORT": "TEMPORARY_OUTPUT",
+    },
 )
 print(types["NUM_CLUSTERS"], "types; the report is", types["REPORT"])
+print(later["NUM_MOVED"], "fields have moved; see", later["REPORT"])

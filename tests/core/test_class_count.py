@@ -49,6 +49,13 @@ def test_the_sample_of_a_large_layer_keeps_a_small_remote_group():
     assert same_partition(chosen("kmeans", points, max_clusters=7)[0].labels, labels)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_the_scores_of_a_skewed_cloud_have_no_spikes(seed):
+    points = np.random.default_rng(seed).lognormal(size=(600, 4))
+    scores = chosen("kmeans", points)[0].candidates.scores[8:]
+    assert (scores[1:-1] - np.maximum(scores[:-2], scores[2:])).max() < 0.05
+
+
 def test_weightless_features_make_no_class():
     points, labels = blobs([*CORNERS, (7, 30)], 30)
     assert chosen("kmeans", points, max_clusters=7)[0].count == 5

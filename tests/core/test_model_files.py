@@ -11,7 +11,7 @@ from geotaxonomy.core.methods import all_tools
 from geotaxonomy.core.progress import Progress
 from geotaxonomy.core.run.apply import load_model
 
-NAMES = ["kmeans", "forel", "krab"]
+FILES = [("kmeans", 1), ("forel", 1), ("krab", 1), ("kmeans", 2), ("forel", 2), ("hierarchical", 2)]
 
 
 def test_a_missing_or_binary_file(tmp_path):
@@ -40,9 +40,9 @@ def changed(document, path, value):
     return document
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_every_value_is_checked_even_without_a_checksum(name, tmp_path):
-    file, document = tmp_path / "model.json", json.loads(saved(name).read_text())
+@pytest.mark.parametrize(("name", "version"), FILES)
+def test_every_value_is_checked_even_without_a_checksum(name, version, tmp_path):
+    file, document = tmp_path / "model.json", json.loads(saved(name, version).read_text())
     del document["checksum"]
     file.write_text(json.dumps(document))
     assert load_model(file, all_tools(), Progress())[0].tool == name

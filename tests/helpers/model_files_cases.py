@@ -3,8 +3,8 @@
 from samples import INPUTS
 
 # These files stand for models that users have kept. Never write them again.
-VERSION_1 = INPUTS / "models"
+KEPT = INPUTS / "models"
 
 
-def saved(name):
-    return VERSION_1 / f"{name}-v1.json"
+def saved(name, version=1):
+    return KEPT / f"{name}-v{version}.json"

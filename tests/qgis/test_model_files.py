@@ -1,4 +1,4 @@
-"""The model format: version 1 stays readable, and nothing else passes for a model."""
+"""The model format: every version stays readable, and nothing else passes for a model."""
 
 import pytest
 from model_files_cases import saved
@@ -27,6 +27,25 @@ def test_version_1_files_give_the_classes_they_always_gave(name, classes, unusua
         zone=["north", "north", "south", "east"],
     )
     result = apply(source, saved(name))
+    assert (result.classes, column(result["OUTPUT"], "UNUSUAL")) == (classes, unusual)
+
+
+@pytest.mark.parametrize(
+    ("name", "classes", "unusual"),
+    [
+        ("kmeans", [1, 2, 2, 3], [False, False, False, True]),
+        ("forel", [3, 1, 4, 2], [False, False, False, True]),
+        ("hierarchical", [2, 1, 3, 3], [False, False, False, True]),
+    ],
+)
+def test_version_2_files_give_the_classes_they_always_gave(name, classes, unusual):
+    """They are on a log scale, on ranks, and on the median and IQR."""
+    source = layer(
+        people=[50.0, 400, 3000, 2.5e6],
+        age=[48.0, 33, 41, 40],
+        use=["farm", "town", "town", "farm"],
+    )
+    result = apply(source, saved(name, 2))
     assert (result.classes, column(result["OUTPUT"], "UNUSUAL")) == (classes, unusual)
 
 

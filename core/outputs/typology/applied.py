@@ -72,8 +72,8 @@ def applied_report(run: Applied) -> str:
         tiles(_headlines(run)),
         warning_boxes(run.progress.notes),
         _map(run),
-        classes and _classes_section(run, classes),
-        classes and run.changes and _changes_section(run, classes, run.changes),
+        None if classes is None else _classes_section(run, classes),
+        _changes_section(run),
         _drift_section(run),
         settings_section(run.tool, run.values),
         log_section(run.progress.notes),
@@ -86,7 +86,7 @@ def _headlines(run: Applied) -> list[tuple[str, str]]:
         pairs.append((number(run.noise), tr("noise")))
     if run.unclassified:
         pairs.append((number(run.unclassified), tr("left out")))
-    pairs.append((number(np.count_nonzero(run.unusual)), tr("unusual")))
+    pairs.append((number(int(run.unusual.sum())), tr("unusual")))
     if run.drifts:
         of_all = tr("{count} of {total}").format(count=run.moved, total=len(run.drifts))
         pairs.append((of_all, tr("fields have moved")))
@@ -144,8 +144,11 @@ def _size_columns(sizes: list[int], heading: str) -> list[tuple[str, list[str]]]
     ]
 
 
-def _changes_section(run: Applied, classes: SavedClasses, changes: Changes) -> Html:
-    chips = _chips(classes)
+def _changes_section(run: Applied) -> Html:
+    changes = run.changes
+    if changes is None or run.model.classes is None:
+        return Html()
+    chips = _chips(run.model.classes)
     text = tr(
         "{count} of the {total} features that have both classes have changed. Each row is an "
         "earlier class, and shows where its features are now."
