@@ -20,7 +20,7 @@ from ..space.flat import flat_view
 from ..space.partition import NO_CLASS, Partition
 from ..space.principal_axes import principal_variances
 from ..space.scatter import sums_of_squares
-from ..space.space import Space
+from ..space.space import Space, class_argmin
 from ..text import tr
 from .cloud_gain import cloud_gain
 
@@ -106,14 +106,17 @@ class Compactness:
         sizeable = table[:, 0]
 
         # A count that only adds tiny classes to a lower one has gained nothing. So each number of
-        # sizeable classes is judged once, at the first count that reaches it.
-        _, first, judged_as = np.unique(sizeable, return_index=True, return_inverse=True)
-        classes, gains, cloud_gains = table[first].T
+        # sizeable classes is judged once, by its best trial: strays that one trial leaves in its
+        # classes must not count against it, when a higher number has shed them.
+        _, judged_as = np.unique(sizeable, return_inverse=True)
+        ratios = table[:, 1] / table[:, 2]  # the data's gain over the cloud's
+        best = class_argmin(-ratios, judged_as, int(judged_as.max(initial=-1)) + 1, counts)
+        classes, gains, cloud_gains = table[best].T
         merits = np.log(np.maximum(gains / cloud_gains, _LEAST_GAIN_RATIO))
         merits[classes == 2] -= _COST_OF_TWO
         elbows = np.zeros(len(classes))
         several = classes > 1
-        errors = _gain_errors(gains[several], (counts[first] - classes)[several])
+        errors = _gain_errors(gains[several], (counts[best] - classes)[several])
         elbows[several] = _elbows(
             classes[several], gains[several], errors, cloud_gains[several], self._rows
         )

@@ -56,6 +56,14 @@ def test_the_scores_of_a_skewed_cloud_have_no_spikes(seed):
     assert (scores[1:-1] - np.maximum(scores[:-2], scores[2:])).max() < 0.05
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_few_outliers_do_not_split_a_real_group(seed):
+    points, labels = blobs([(0, 0, 0), (9, 0, 0), (0, 9, 0)], 40, seed)
+    outliers = np.random.default_rng(seed).normal(0, 15, (4, 3))
+    found = chosen("kmeans", np.vstack((points, outliers)), max_clusters=12)[0]
+    assert same_partition(found.labels[:-4], labels)
+
+
 def test_weightless_features_make_no_class():
     points, labels = blobs([*CORNERS, (7, 30)], 30)
     assert chosen("kmeans", points, max_clusters=7)[0].count == 5
