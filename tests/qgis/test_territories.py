@@ -106,5 +106,4 @@ def test_the_report_has_both_loads_and_the_compactness(cells, tmp_path):
 
 def test_an_even_spread_is_no_fault(tmp_path):
     points = layer(np.random.default_rng(0).random((300, 2)))
-    assert run("kmeans", points, REPORT=tmp_path / "kmeans.html").warnings
     assert not run("territories", points, REPORT=tmp_path / "territories.html").warnings

@@ -15,6 +15,7 @@ from ....arraytypes import Floats, Ints
 from ....progress import Progress
 from ....space.space import class_means, squared_lengths
 from .connectivity import leaving_with
+from .exchanges import exchanges
 from .fines import Fines
 from .graph import Graph
 from .tally import NEGLIGIBLE, Tally, together
@@ -78,6 +79,9 @@ class Borders:
             moves = self._sweep(excesses, temperature, NEGLIGIBLE * typical, progress.part(0, 0))
             excesses = self._excesses()
             if cooling.gentle and sweep >= sweeps:
+                if (excesses > 0).any():
+                    self._exchange(excesses)
+                    excesses = self._excesses()
                 outside = self._fines.outside(excesses)
                 if outside <= nearest[0]:
                     nearest = (outside, self._labels.copy())
@@ -162,6 +166,37 @@ class Borders:
                 moves += 1
         return moves
 
+    def _exchange(self, excesses: Floats) -> None:
+        """Makes the exchanges that pay, at most one for each region."""
+        centres, masses = self._centres_and_masses()
+        moves = self._proposals(centres, masses)
+        sources = self._labels[moves.nodes]
+        sizes = self._graph.sizes.take(moves.nodes, axis=0)
+        found = exchanges(
+            sources, moves.targets, sizes, moves.costs, self._fines, excesses, self._rng
+        )
+        tally = Tally(centres, masses, self._fines, excesses)
+        changed: set[int] = set()
+        for nodes, regions in zip(
+            moves.nodes[found].tolist(), sources[found].tolist(), strict=True
+        ):
+            if changed.isdisjoint(regions) and self._try_exchange(*nodes, tally):
+                changed.update(regions)
+
+    def _try_exchange(self, node: int, partner: int, tally: Tally) -> bool:
+        labels = self._label_list
+        source = labels[node]
+        target = labels[partner]
+        cost = self._cost([node], source, target, tally)
+        if cost == math.inf or leaving_with(node, labels, self._graph.neighbours) != [node]:
+            return False
+        self._move([node], source, target, tally)
+        holds_on = [other for other in self._graph.neighbours[node] if labels[other] == target]
+        if holds_on != [partner] and self._try_move(partner, source, -cost, tally):
+            return True
+        self._move([node], target, source, tally)
+        return False
+
     def _try_move(self, node: int, target: int, allowance: float, tally: Tally) -> bool:
         """Checks a move afresh, since earlier ones have changed the regions, and makes it."""
         graph = self._graph
@@ -169,28 +204,32 @@ class Borders:
         source = labels[node]
         if source == target:
             return False
-        values = graph.node_values[node]
-        cost = tally.cost(values, source, target)
-        if graph.tensions is not None:
-            cost += self._added_tension([node], source, target)
-        if cost >= allowance or target not in [labels[other] for other in graph.neighbours[node]]:
+        if self._cost([node], source, target, tally) >= allowance:
+            return False
+        if target not in [labels[other] for other in graph.neighbours[node]]:
             return False
         leaving = leaving_with(node, labels, graph.neighbours)
         can_leave = len(leaving) > 0
         if len(leaving) > 1:
-            values = together([graph.node_values[other] for other in leaving])
-            cost = tally.cost(values, source, target)
-            if graph.tensions is not None:
-                cost += self._added_tension(leaving, source, target)
-            can_leave = cost < allowance and not self._bases[leaving].any()
-        if not can_leave:
+            can_leave = self._cost(leaving, source, target, tally) < allowance
+            can_leave = can_leave and not self._bases[leaving].any()
+        if can_leave:
+            self._move(leaving, source, target, tally)
+        else:
             self._staying[node] = True
-            return False
-        tally.move(values, source, target)
-        for other in leaving:
-            labels[other] = target
-            self._labels[other] = target
-        return True
+        return can_leave
+
+    def _cost(self, leaving: list[int], source: int, target: int, tally: Tally) -> float:
+        cost = tally.cost(together(leaving, self._graph.node_values), source, target)
+        if self._graph.tensions is not None:
+            cost += self._added_tension(leaving, source, target)
+        return cost
+
+    def _move(self, leaving: list[int], source: int, target: int, tally: Tally) -> None:
+        tally.move(together(leaving, self._graph.node_values), source, target)
+        for node in leaving:
+            self._label_list[node] = target
+            self._labels[node] = target
 
     def _added_tension(self, leaving: list[int], source: int, target: int) -> float:
         graph = self._graph

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
+from collections.abc import Mapping
 
 from ....arraytypes import Floats
 from .fines import Fines
@@ -56,8 +57,10 @@ class Tally:
             self._centres[region] = [centre + share * (x - centre) for centre, x in pairs]
 
 
-def together(nodes: list[NodeValues]) -> NodeValues:
-    means, weights, sizes = zip(*nodes, strict=True)
+def together(nodes: list[int], values: Mapping[int, NodeValues]) -> NodeValues:
+    if len(nodes) == 1:
+        return values[nodes[0]]
+    means, weights, sizes = zip(*(values[node] for node in nodes), strict=True)
     weight = sum(weights)
     mean = [sum(map(operator.mul, axis, weights)) / weight for axis in zip(*means, strict=True)]
     return mean, weight, [sum(column) for column in zip(*sizes, strict=True)]
