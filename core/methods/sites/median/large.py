@@ -1,8 +1,9 @@
 """Improves the sites of a problem too large for one table of costs. It proves no bound.
 
 Large classes each move their site to a better candidate, and the features then choose again
-(Maranzana's alternation). Small classes are taken a few neighbours at a time, and get the full swap
-search (POPMUSIC, of Taillard and Voss). Every feature counts in both.
+(Maranzana's alternation). Between rounds, sites that are little missed go to where they save more.
+Small classes are then taken a few neighbours at a time, and get the full swap search (POPMUSIC, of
+Taillard and Voss). Every feature counts in all three.
 """
 
 from __future__ import annotations
@@ -22,12 +23,14 @@ from .swaps import SwapSearch
 from .uncapacitated import cost_table
 
 _TRIED_CANDIDATES = 32  # for one class in one round
+_TRIED_SECOND_SITES = 8
+_UNREACHED = 1e150  # stands for an infinite trip, which cannot be subtracted
 _LEAST_GAIN = 1e-5  # of the total; a round that gains less is the last
 _LARGEST_SWAPPED_CLASS = 100  # features, on average
 _WINDOW_FEATURES = 500  # a window stops growing at so many,
 _FEWEST_WINDOW_CLASSES = 8  # if it has so many classes
 _MOST_WINDOW_CELLS = 2**22
-_ALTERNATION_UNTIL = 0.25  # of the work, where windows follow
+_ALTERNATION_UNTIL = 0.4  # of the work, where windows follow
 
 _CLASS_TICKS = 100
 _WINDOW_TICKS = 500
@@ -48,16 +51,60 @@ def improved(
 def _alternated(
     problem: Problem, sites: Ints, homes: Ints, rng: np.random.Generator, work: Work, until: float
 ) -> Ints:
-    classes = classes_of(problem.take(sites), work)
-    while True:
-        moved = _relocated(problem, sites, classes, homes, rng, work)
-        if work.used >= until:
-            return moved  # no class is worse off at its new site
-        before = classes.total
-        sites = moved
-        classes = classes_of(problem.take(sites), work, classes.prices)
-        if classes.total >= before * (1 - _LEAST_GAIN):
-            return sites
+    classes = None
+    may_migrate = problem.capacities is None and len(sites) > 1
+    while classes is None or work.used < until:
+        if may_migrate:
+            migrated = _migrated(problem, sites, homes, rng, work)
+            may_migrate = classes is None or not np.array_equal(migrated, sites)
+            sites = migrated
+        before = classes
+        classes = classes_of(problem.take(sites), work, None if before is None else before.prices)
+        if before is not None and classes.total >= before.total * (1 - _LEAST_GAIN):
+            break
+        sites = _relocated(problem, sites, classes, homes, rng, work)
+    return sites
+
+
+def _migrated(
+    problem: Problem, sites: Ints, homes: Ints, rng: np.random.Generator, work: Work
+) -> Ints:
+    """Closes the sites whose features lose least, and opens others in the classes that gain more."""
+    nearest, trips = problem.distances.take(sites).nearest(2, work.pause)
+    work.spend(len(trips))
+    of_class = members(nearest[:, 0], len(sites))
+    costs = np.minimum(trips, _UNREACHED) * problem.weights[:, None]
+    losses = np.bincount(nearest[:, 0], costs[:, 1] - costs[:, 0], len(sites))
+    losses[problem.existing[sites]] = np.inf
+    gains = np.zeros(len(sites))
+    offers = sites.copy()  # the best second site for each class
+    for slot in np.flatnonzero(np.bincount(nearest[:, 0], costs[:, 0]) > losses.min()).tolist():
+        features = of_class[slot]
+        paid = costs[features, 0]
+        tried = homes[rng.choice(features, _TRIED_SECOND_SITES, p=paid / paid.sum())]
+        table = problem.distances.take(tried, features).block(np.arange(len(tried)))
+        work.spend(_CLASS_TICKS + _DISTANCE_TICKS * table.size)
+        savings = np.maximum(paid - table * problem.weights[features], 0).sum(axis=1)
+        gains[slot] = savings.max()
+        offers[slot] = tried[savings.argmax()]
+    sites = sites.copy()
+    is_closed = np.zeros(len(sites), dtype=bool)
+    is_needed = np.zeros(len(sites), dtype=bool)  # by a move already made, so it must stay open
+    by_gain = deque(np.argsort(-gains, kind="stable").tolist())
+    for slot in np.argsort(losses, kind="stable").tolist():
+        while by_gain and (is_closed[by_gain[0]] or offers[by_gain[0]] in sites):
+            by_gain.popleft()
+        if not by_gain or gains[by_gain[0]] <= losses[slot]:
+            break
+        fallbacks = nearest[of_class[slot], 1]
+        if is_needed[slot] or slot == by_gain[0] or is_closed[fallbacks].any():
+            continue
+        divided = by_gain.popleft()
+        sites[slot] = offers[divided]
+        is_closed[slot] = True
+        is_needed[fallbacks] = True
+        is_needed[divided] = True
+    return sites
 
 
 def _relocated(

@@ -1,0 +1,167 @@
+"""The best sites through Processing: layers of sites, distance tables, outputs and the report."""
+
+import numpy as np
+import pyproj
+import pytest
+from every_tool import around
+from qgis.core import QgsProcessingException
+from scipy.spatial.distance import cdist
+from support import column, coordinates, layer, opened, run
+
+UTM = "EPSG:32633"
+CORNER = np.array([500_000, 5_500_000])
+NAMES = ["Ash", "Birch", "Cedar", "Elm", "Fir", "Oak"]
+ROAD = np.array([[0, 0], [1, 0], [3, 0], [20, 0], [21, 0], [25, 0]]) * 1000.0 + CORNER
+TEMPORARY = "TEMPORARY_OUTPUT"
+
+
+def towns(**columns):
+    return layer(ROAD, UTM, name=NAMES, **columns)
+
+
+def at(*kilometres, crs=UTM, **columns):
+    x, y = (np.array([[1000.0 * km, 0] for km in kilometres]) + CORNER).T
+    moved = pyproj.Transformer.from_crs(UTM, crs, always_xy=True).transform(x, y)
+    return layer(np.column_stack(moved), crs, **columns)
+
+
+def by_label(result, field):
+    sites = result["CENTROIDS"]
+    return dict(zip(column(sites, "LABEL"), column(sites, field), strict=True))
+
+
+def test_sites_stand_at_features_and_carry_their_names_and_fields():
+    source = towns(people=[1, 1, 9, 1, 1, 1])
+    result = run("sites", source, CLUSTERS=2, WEIGHT_FIELD="people", LINES=TEMPORARY)
+    assert by_label(result, "SITE_ID") == {"Cedar": 3, "Fir": 5}
+    assert by_label(result, "people") == {"Cedar": 9, "Fir": 1}
+    assert coordinates(result["CENTROIDS"]).tolist() == ROAD[[2, 4]].tolist()
+    assert (result["CRITERION"], result["BOUND"], result["COVERED"]) == (10_000, 10_000, 100)
+    assert "This is the best possible." in result.text
+    lines = list(opened(result["LINES"]).getFeatures())
+    assert [line.geometry().length() for line in lines] == column(result["OUTPUT"], "CLASS_DIST")
+    assert column(result["LINES"], "CLASS_ID") == result.classes
+
+
+def test_existing_sites_stay_and_candidates_may_be_in_another_crs():
+    result = run(
+        "sites",
+        towns(),
+        CLUSTERS=2,
+        EXISTING=at(5, crs="EPSG:4326", code=["old"]),
+        CANDIDATES=at(1, 22, 40, crs="EPSG:3857", code=["a", "b", "c"], rent=[1.0, 2.0, 3.0]),
+        SITE_ID_FIELD="code",
+    )
+    assert by_label(result, "IS_NEW") == {"old": False, "b": True}
+    assert by_label(result, "rent") == {"old": None, "b": 2.0}
+    assert result["CRITERION"] == pytest.approx(17_000)
+    np.testing.assert_allclose(coordinates(result["CENTROIDS"])[:, 0], [505_000, 522_000])
+
+
+def test_pupils_go_to_schools_with_their_own_capacities():
+    schools = at(0, 21, 900, name=["West", "East", "Far"], places=["20", "45", None])
+    given = {"EXISTING": schools, "CAPACITY_FIELD": "places", "SIZE_FIELD": "pupils"}
+    source = towns(pupils=[10] * 6)
+    with pytest.raises(QgsProcessingException, match=r"feature 3 has no capacity.*MAX_SIZE"):
+        run("sites", source, **given)
+    result = run("sites", source, MAX_SIZE=30, **given)
+    assert result.classes == [2, 2, 1, 1, 1, 1]
+    assert by_label(result, "LOAD") == {"East": 40, "West": 20, "Far": 0}
+    assert by_label(result, "SPARE") == {"East": 5, "West": 0, "Far": 30}
+    assert by_label(result, "CLASS_ID")["Far"] is None
+    assert "serve nobody: 1" in result.warnings
+
+
+def test_features_as_candidates_have_their_own_capacities():
+    result = run("sites", towns(room=[6, 1, 1, 1, 1, 1]), CLUSTERS=1, CAPACITY_FIELD="room")
+    assert column(result["CENTROIDS"], "LABEL") == ["Ash"]
+    with pytest.raises(QgsProcessingException, match="capacity field “rooms”"):
+        run("sites", towns(room=[6] * 6), CAPACITY_FIELD="rooms", MAX_SIZE=9)
+
+
+def test_each_group_has_its_own_sites():
+    source = towns(stage=["junior", "senior"] * 3)
+    schools = at(0, 25, name=["A", "B"], stage=["senior", "junior"])
+    result = run("sites", source, EXISTING=schools, GROUP_FIELD="stage")
+    assert by_label(result, "stage") == {"junior: B": "junior", "senior: A": "senior"}
+    assert column(result["OUTPUT"], "CLASS_DIST")[:2] == [25_000, 1000]
+    with pytest.raises(QgsProcessingException, match=r"“junior”.*no existing site"):
+        run("sites", source, EXISTING=at(0, stage=["senior"]), GROUP_FIELD="stage")
+
+
+@pytest.mark.parametrize("layout", ["long", "backwards", "wide"])
+def test_a_table_from_sites_to_features(layout):
+    minutes = np.array([[1, 2, 3, 9, 9, 9], [5, 5, 5, 5, 5, 5], [9, 9, np.nan, 3, 2, 1]])
+    sites, features = np.nonzero(~np.isnan(minutes))
+    ends = (sites + 1, features + 1) if layout == "long" else (features + 1, sites + 1)
+    table = layer(InputID=ends[0], TargetID=ends[1], Distance=minutes[sites, features])
+    if layout == "wide":
+        cells = [[None if np.isnan(m) else m for m in values] for values in minutes.T.tolist()]
+        table = layer(ID=[1, 2, 3], **{str(n + 1): values for n, values in enumerate(cells)})
+    given = {"ID_FIELD": "id", "DISTANCES": table, "CANDIDATES": layer(id=[3, 2, 1])}
+    source = layer(id=[1, 2, 3, 4, 5, 6])
+    result = run("sites", source, CLUSTERS=2, **given)
+    assert column(result["OUTPUT"], "CLASS_DIST") == [1, 2, 3, 3, 2, 1]
+    assert column(result["CENTROIDS"], "SITE_ID") == [1, 3]
+    assert column(result["CENTROIDS"], "RADIUS") == [3, 3]
+    assert run("sites", source, CLUSTERS=1, **given)["CRITERION"] == 30
+
+
+def test_a_feature_that_no_site_reaches_is_named():
+    table = layer(InputID=["S"] * 5, TargetID=NAMES[:5], Distance=[1.0] * 5)
+    with pytest.raises(QgsProcessingException, match="distance to the feature with name = Oak"):
+        run("sites", towns(), ID_FIELD="name", EXISTING=at(0, name=["S"]), DISTANCES=table)
+
+
+def test_a_square_table_gives_the_classes_of_the_map():
+    table = layer(name=NAMES, **dict(zip(NAMES, cdist(ROAD, ROAD), strict=True)))
+    given = {"ID_FIELD": "name", "DISTANCES": table, "CLUSTERS": 2}
+    result = run("sites", towns(), **given)
+    assert (column(result["CENTROIDS"], "SITE_ID"), result["BOUND"]) == (["Birch", "Fir"], 8000)
+    kept = run("sites", towns(), EXISTING=at(25, name=["Oak"]), **given)
+    assert by_label(kept, "IS_NEW") == {"Birch": True, "Oak": False}
+    with pytest.raises(QgsProcessingException, match="“Oak” names one site"):
+        run("sites", towns(), EXISTING=at(9, name=["Oak"]), **given)
+
+
+def test_a_site_anywhere_crosses_the_antimeridian():
+    points, _ = around([(180, -17)], 0.5, size=40)
+    points[:, 0] = (points[:, 0] + 180) % 360 - 180
+    result = run("sites", layer(points, "EPSG:4326"), CLUSTERS=1, ANYWHERE=True, LINES=TEMPORARY)
+    ((x, y),) = coordinates(result["CENTROIDS"])
+    trips = pyproj.Geod(ellps="WGS84").inv(*points.T, [x] * 40, [y] * 40)[2]
+    assert result["CRITERION"] == pytest.approx(sum(trips), rel=1e-4)
+    assert (result["BOUND"], column(result["CENTROIDS"], "SITE_ID")) == (None, [None])
+    assert max(line.geometry().length() for line in opened(result["LINES"]).getFeatures()) < 1
+
+
+def test_the_saved_model_sends_new_features_to_the_nearest_site(tmp_path):
+    run("sites", towns(), CLUSTERS=2, MODEL=tmp_path / "sites.json")
+    applied = run("apply", at(10, 12, 0), MODEL=tmp_path / "sites.json")
+    assert applied.classes == [1, 2, 1]
+    assert column(applied["OUTPUT"], "CLASS_DIST") == [9000, 9000, 1000]
+
+
+def test_the_report_says_what_another_count_would_change(tmp_path):
+    run("sites", towns(), CLUSTERS=2, REPORT=tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text("utf-8")
+    others = page.partition("One site more or fewer")[2]
+    assert "This is the best possible." in page
+    assert "10.3 km" in others  # 62 km from one site, over six towns
+    assert "667 m" in others  # 4 km from three
+
+
+@pytest.mark.parametrize(
+    ("tool", "fields", "warned"),
+    [("sites", [], False), ("sites", ["a", "b"], False), ("kmeans", [], False),
+     ("balanced", [], False), ("kmeans", ["a", "b"], True), ("mst", [], True)],
+)  # fmt: skip
+def test_dividing_up_a_map_needs_no_groups(tool, fields, warned, tmp_path):
+    points = np.random.default_rng(0).random((150, 2))
+    source = layer(points, a=points[:, 0], b=points[:, 1])
+    result = run(tool, source, FIELDS=fields, CLUSTERS=3, REPORT=tmp_path / "report.html")
+    assert ("no real groups" in result.warnings) == warned
+
+
+def test_k_means_says_that_its_starts_move():
+    assert "starting centres move" in run("kmeans", towns(), START=at(0, 25)).text
