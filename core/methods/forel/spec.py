@@ -26,7 +26,7 @@ TOOL = clustering_tool(
     name=tr("FOREL (classes within a radius)"),
     help=tr(
         "Use it when no member may be further than a given distance from its class centre: "
-        "depots that each serve 50 km, or types whose members differ by no more than so much.\n\n"
+        "types whose members differ by no more than so much. To place depots, use “Best sites”.\n\n"
         "A sphere rolls to the centre of the features inside it until it comes to rest. Those "
         "features become a class, and the next sphere starts among the rest. Give a radius, or "
         "leave it empty and give a number of classes, for which the tool finds the radius."

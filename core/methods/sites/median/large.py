@@ -69,7 +69,7 @@ def _alternated(
 def _migrated(
     problem: Problem, sites: Ints, homes: Ints, rng: np.random.Generator, work: Work
 ) -> Ints:
-    """Closes the sites whose features lose least, and opens others in the classes that gain more."""
+    """Closes the sites whose features lose least, and opens others in classes that gain more."""
     nearest, trips = problem.distances.take(sites).nearest(2, work.pause)
     work.spend(len(trips))
     of_class = members(nearest[:, 0], len(sites))
