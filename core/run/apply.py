@@ -55,10 +55,10 @@ def apply_model(
     )
     log_units(model.embedding, progress)
     drifts = field_drifts(model.embedding, prepared.readings)
-    log_drifts(model.embedding, drifts, values["RESCALE"], progress)
     if values["RESCALE"]:
         own = on_own_scale(model.embedding, prepared.readings, progress.part(0.4, 0.4))
         prepared = replace(prepared, embedding=own)
+    log_drifts(drifts, model.embedding, prepared.scaling, progress)
     at, found, unusual = _classify(model, rules, prepared, progress.part(0.45, 0.95))
 
     dataset = prepared.dataset

@@ -16,10 +16,9 @@ from ..text import tr
 _FEWEST_TO_RESCALE = 20  # features; the means and spreads of fewer are mostly chance
 
 
-def log_drifts(
-    embedding: Embedding, drifts: list[Drift], rescale: bool, progress: Progress
-) -> None:
-    if any(coding.distribution is None for coding in embedding.codings):
+def log_drifts(drifts: list[Drift], saved: Embedding, used: Embedding, progress: Progress) -> None:
+    """`used` is the model's `saved` embedding, or that one on the layer's own scale."""
+    if any(coding.distribution is None for coding in saved.codings):
         progress.info(
             tr(
                 "This model is of format version 1, so only the means and spreads of its numbers "
@@ -29,8 +28,9 @@ def log_drifts(
     moved = [drift for drift in drifts if drift.moved]
     if drifts and not moved:
         progress.info(tr("No field has moved from the model's."))
-    numbers = {coding.name for coding in embedding.codings if _can_be_rescaled(coding)}
-    evened_out = [drift for drift in moved if rescale and drift.field in numbers]
+    pairs = zip(saved.codings, used.codings, strict=True)
+    on_own = {before.name for before, now in pairs if now is not before}
+    evened_out = [drift for drift in moved if drift.field in on_own]
     if evened_out:
         message = tr("These fields have moved from the model's, and were rescaled: {fields}.")
         progress.info(message.format(fields="; ".join(drift.text for drift in evened_out)))
@@ -41,7 +41,8 @@ def log_drifts(
         "These fields have moved from the model's, and the classes move with them: {fields}."
     )
     message = message.format(fields="; ".join(drift.text for drift in left))
-    if any(drift.field in numbers for drift in left):
+    numbers = {coding.name for coding in saved.codings if _can_be_rescaled(coding)}
+    if used is saved and any(drift.field in numbers for drift in left):
         remedy = tr(
             "If that comes of prices or units, or you want each feature's standing within this "
             "layer, turn on “Use this layer's own means and spreads” (RESCALE)."

@@ -25,6 +25,7 @@ def test_sound_fields_get_no_warning(seed):
     fields["paid"] = rng.integers(1000, 90_000, size)
     fields["age"] = rng.integers(18, 90, size)
     fields["year"] = np.arange(size) % 60 + 1960
+    fields["wealth"] = rng.permutation(size) + 1  # ranks
     assert kmeans(fields).warnings == ""
 
 
@@ -69,7 +70,7 @@ def test_one_shared_outlier_makes_no_repeat():
 @pytest.mark.parametrize(
     ("name", "values"),
     [
-        ("n", np.random.default_rng(0).permutation(100) + 1),
+        ("n", np.arange(100) + 1),
         ("county", 13_001 + 2 * np.arange(100) + 1000 * (np.arange(100) // 30)),
         ("ParcelID", np.random.default_rng(0).integers(10**8, size=100)),
         ("name", [f"place {at}" for at in range(100)]),

@@ -64,6 +64,13 @@ def test_the_table_of_changes(field, tmp_path):
     assert "Changes since “was”" in report.read_text(encoding="utf-8")
 
 
+def test_a_constant_field_is_not_said_to_be_rescaled(tmp_path):
+    source = layer(income=np.geomspace(1e5, 1e6, 30), age=[80.0] * 30)
+    result = apply(source, typology(tmp_path)["MODEL"], RESCALE=True)
+    assert "were rescaled: “income”" in result.text
+    assert "move with them: “age”" in result.warnings
+
+
 def test_changes_need_earlier_classes(tmp_path):
     model = typology(tmp_path)["MODEL"]
     empty = apply(districts(), model, CHANGES=TEMPORARY)

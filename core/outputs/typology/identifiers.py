@@ -16,6 +16,7 @@ from ...text import tr
 _ID_WORD = re.compile("[fgou]?id|objectid|geoid|fips|zip|(zip|post)?code|ид|код")
 _FEWEST_ROWS = 20  # fewer values may all differ, and be evenly spaced, by chance
 _REGULAR_SHARE = 0.5  # of the steps between sorted values, which are of one size in a numbering
+_MOST_RANKED = 1.5  # times the rows: some that were ranked may have been left out since
 _FIRST_ROWS = 1000  # that are looked at before a whole field is sorted
 _YEARS = (1500, 2200)  # a run of numbers between these is a time series
 
@@ -35,7 +36,8 @@ def warn_of_identifiers(variables: list[Variable], progress: Progress) -> None:
                 "is an id, take it off the fields to compare. If its codes stand for kinds, move "
                 "it to “Fields to compare as categories”."
             )
-            progress.warn(message.format(field=variable.name))
+            say = progress.info if _may_be_ranks(variable) else progress.warn
+            say(message.format(field=variable.name))
 
 
 def _names_each_row(variable: Variable) -> bool:
@@ -46,7 +48,7 @@ def _names_each_row(variable: Variable) -> bool:
 def _is_numbering(variable: Variable, alone: bool) -> bool:
     """Whole numbers under an id's name; or, unless `alone`, distinct and mostly one step apart."""
     first = variable.values[:_FIRST_ROWS]
-    named = _ID_WORD.fullmatch(_last_word(variable.name)) is not None
+    named = _has_id_name(variable)
     if not _are_whole(first) or not (named or (not alone and _all_differ(first))):
         return False
     values = sorted_values(variable)
@@ -58,6 +60,19 @@ def _is_numbering(variable: Variable, alone: bool) -> bool:
         return False
     steps, counts = np.unique(np.diff(values / 2), return_counts=True)
     return bool(steps[0] > 0 and counts.max() >= _REGULAR_SHARE * len(values))
+
+
+def _may_be_ranks(variable: Variable) -> bool:
+    """Ranks also run from 1 to about the number of rows, but unlike ids seldom in their order."""
+    if _has_id_name(variable):
+        return False
+    values = variable.values[~np.isnan(variable.values)]
+    in_order = (values[1:] > values[:-1]).all()
+    return bool(not in_order and values.min() >= 1 and values.max() <= _MOST_RANKED * len(values))
+
+
+def _has_id_name(variable: Variable) -> bool:
+    return _ID_WORD.fullmatch(_last_word(variable.name)) is not None
 
 
 def _last_word(name: str) -> str:

@@ -64,9 +64,9 @@ def _remark_on_extreme_rows(outcome: Outcome, embedding: Embedding) -> None:
         return
     rows = outcome.rows[classes[outcome.labels]]
     message = tr(
-        "A few extreme values of {fields} shape the classes: {count} of the {total} features, "
-        "such as {feature}, take up {classes} of the {all} classes, and beside them the rest look "
-        "alike in this. Check those values."
+        "A few extreme values of {fields} shape the classes: {classes} of the {all} classes went "
+        "to {count} of the {total} features, such as {feature}, and the rest look alike beside "
+        "them. Check those values."
     ).format(
         fields=quoted_list(fields),
         count=len(rows),
