@@ -108,9 +108,9 @@ class Compactness:
         # A count that only adds tiny classes to a lower one has gained nothing. So each number of
         # sizeable classes is judged once, by its best trial: strays that one trial leaves in its
         # classes must not count against it, when a higher number has shed them.
-        _, judged_as = np.unique(sizeable, return_inverse=True)
+        numbers, judged_as = np.unique(sizeable, return_inverse=True)
         ratios = table[:, 1] / table[:, 2]  # the data's gain over the cloud's
-        best = class_argmin(-ratios, judged_as, int(judged_as.max(initial=-1)) + 1, counts)
+        best = class_argmin(-ratios, judged_as, len(numbers), counts.astype(float))
         classes, gains, cloud_gains = table[best].T
         merits = np.log(np.maximum(gains / cloud_gains, _LEAST_GAIN_RATIO))
         merits[classes == 2] -= _COST_OF_TWO
