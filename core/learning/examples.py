@@ -50,8 +50,9 @@ class Examples:
         return self.count == 0
 
     @property
-    def block_count(self) -> int:
-        return int(self.fold_keys.max()) + 1
+    def worth(self) -> int:
+        """About how many independent rows these are worth, given their blocks."""
+        return min(len(self), _ROWS_WORTH_A_BLOCK * (int(self.fold_keys.max()) + 1))
 
     @property
     def perfect_scores(self) -> Floats:
@@ -80,8 +81,7 @@ class Examples:
 
     def folds(self, count: int, enough: float = math.inf) -> Iterator[Bools]:
         """The rows to hold out, fold by fold, until they are worth `enough` independent ones."""
-        worth = min(len(self), _ROWS_WORTH_A_BLOCK * self.block_count)
-        share_needed = min(enough / worth, 1)
+        share_needed = min(enough / self.worth, 1)
         for fold in range(math.ceil(count * share_needed)):
             held = self.fold_keys % count == fold
             if held.any() and not held.all():

@@ -101,6 +101,12 @@ def test_collective_beats_every_member_where_regions_differ():
     assert len(set(rule.decide(new)[1])) > 1
 
 
+def test_members_that_go_class_by_class_sit_out_among_many_small_classes():
+    points, labels = overlapping(150, 3, 45)
+    assert fit_rule("collective", points, labels).names == ["potential", "centre", "neighbours"]
+    assert fit_rule("collective", points, labels, MEMBERS=["gmdh"]).names == ["gmdh"]
+
+
 @pytest.mark.parametrize("decision", ["regions", "voting"])
 def test_weights_of_a_collective_sum_to_one(decision):
     members = ["centre", "neighbours", "potential"]

@@ -22,6 +22,7 @@ from ...blocks import blocks
 from ...learning.examples import Examples, winners
 from ...progress import Progress
 from ...search.point_index import PointIndex
+from ...text import tr
 from ..gmdh import gmdh
 from ..gmdh.spec import TOOL as GMDH
 from ..gmdh.wiring import gmdh_trainer
@@ -37,6 +38,10 @@ from .competence import local_competence
 MOST_ROWS = 50_000
 _MOST_JUDGED = 12_000  # rows on which competence is measured
 _FOLDS = 3
+# These members make a model for each class, which for many small classes is slow and poor.
+_CLASS_BY_CLASS = ("simplification", "gmdh")
+_MANY_CLASSES = 40
+_SMALL_CLASS = 25  # rows, on average
 _BLOCK_ROWS = 2000  # predicted between checks for cancelling
 _SHARPNESS = 25  # a vote weighs e times less for each 4 points of accuracy below the best
 _TRUST = 10  # likewise for a member's say in the confidence, at 10 points
@@ -101,7 +106,7 @@ def fit(
     examples: Examples, progress: Progress, *, names: list[str], voting: bool
 ) -> CollectiveRule:
     examples = examples.sample(MOST_ROWS)
-    names = [name for name in _TRAINERS if name in names]
+    names = _taking_part(names, examples, progress)
     folds = list(examples.folds(_FOLDS, enough=_MOST_JUDGED))
     steps = len(names) + 1
     members = []
@@ -127,6 +132,21 @@ def fit(
     return CollectiveRule(
         names, members, examples.count, accuracies, neighbourhood, anchors, weights
     )
+
+
+def _taking_part(chosen: list[str], examples: Examples, progress: Progress) -> list[str]:
+    names = [name for name in _TRAINERS if name in chosen]
+    quick = [name for name in names if name not in _CLASS_BY_CLASS]
+    small_classes = examples.count > _MANY_CLASSES and len(examples) < _SMALL_CLASS * examples.count
+    if not small_classes or not quick or quick == names:
+        return names
+    progress.info(
+        tr(
+            "With so many small classes, limiting simplifications and GMDH are slow and seldom "
+            "right, so the collective leaves them out."
+        )
+    )
+    return quick
 
 
 def _member(

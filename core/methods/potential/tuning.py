@@ -26,6 +26,7 @@ _WIDEST = 0.1  # alpha r² at the edge of the data, on the first rung
 _NARROWEST = 2.0  # alpha r² between close neighbours, on the last rung
 _GAP_PROBES = 200  # points whose nearest neighbours give the size of the gaps
 _SURVEY_ROWS = 1000
+_ENOUGH_IN_BLOCKS = 2000  # rows to tune on, where more would only fill the same few blocks
 _FLAWLESS = 0.5  # a loss with no error and hardly any doubt in it; the search may stop
 _FEW_ROWS = 100  # up to here there are three folds rather than five
 _ENOUGH_HELD = 450  # held-out rows, after which no further fold is tried
@@ -47,6 +48,7 @@ def tune(examples: Examples, settings: PotentialSettings, progress: Progress) ->
     The whole range of alpha is surveyed on a sample. More rows bear a narrower potential, so
     the search then goes on from there with all of them.
     """
+    examples = examples.sample(max(examples.worth, _ENOUGH_IN_BLOCKS))
     if settings.alpha is not None:
         return settings.alpha, _trial(examples, settings, settings.alpha, progress).passes
     alphas = _ladder(examples)

@@ -91,8 +91,8 @@ def _map(run: Recognition) -> Html:
 def _accuracy(run: Recognition, scoring: Scoring) -> Html:
     how = tr(
         "{how} Each of the {count} held-out features was predicted by a rule that was scaled, "
-        "tuned and fitted without its fold. The interval takes the features of one block to be "
-        "right or wrong together as often as they were here."
+        "tuned and fitted without its fold. The interval allows for neighbours in a block being "
+        "right or wrong together."
     ).format(how=how_measured(run, scoring), count=number(len(scoring.known)))
     if run.classes is None:
         low, high = map(number, scoring.rmse_interval)
