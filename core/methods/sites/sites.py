@@ -14,6 +14,8 @@ from ...errors import TaxonomyError
 from ...progress import Progress
 from ...text import tr
 from .capacity.transport import finite_capacities
+from .cover.cover import best_cover
+from .cover.goal import Goal
 from .median.median import least_total_distance
 from .problem import NOT_SERVED, Problem, Solution
 
@@ -34,8 +36,11 @@ class Demand:
 def solve(
     problem: Problem, demand: Demand, *, effort: Effort, seed: int, name: Namer, progress: Progress
 ) -> Solution:
-    if demand.radius is not None or demand.count is None:
-        raise TaxonomyError(tr("Sites within a radius are not available."))
+    if demand.radius is not None:
+        goal = Goal(demand.radius, demand.count, demand.coverage, seed)
+        return best_cover(problem, goal, effort, progress, name)
+    if demand.count is None:
+        raise TypeError("A demand needs a count or a radius.")
     _require_capacity(problem, demand.count, name)
     _require_reach(problem, demand.count, name, progress.part(0, 0.02))
     found = least_total_distance(
