@@ -107,8 +107,12 @@ def joined(groups: Ints, more: Ints) -> Ints:
     count = int(groups.max()) + 1
     labels = components(count + int(more.max()) + 1, np.column_stack((groups, count + more)))
     union = labels[groups]
-    largest = max(np.bincount(groups).max(), np.bincount(more).max(), len(groups) / FOLDS)
-    return union if np.bincount(union).max() <= largest else groups
+    allowed = max(_largest(groups), _largest(more), len(groups) / FOLDS)
+    return union if _largest(union) <= allowed else groups
+
+
+def _largest(groups: Ints) -> int:
+    return int(np.bincount(groups).max())
 
 
 def _dissolved(groups: Ints, chosen: Array) -> Ints:

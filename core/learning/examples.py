@@ -117,7 +117,7 @@ def stratified_order(
 def dealt(blocks: Ints, examples: Examples, seed: int) -> Ints:
     """Fold keys that keep each block whole, and give the folds like classes and like sizes."""
     sizes = np.bincount(blocks)
-    classes = np.zeros_like(sizes)
+    classes: Ints = np.zeros_like(sizes)
     if not examples.numeric:
         classes = commonest_classes(blocks, examples.targets)
     luck = np.random.default_rng(seed).random(len(sizes))

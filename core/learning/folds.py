@@ -247,7 +247,7 @@ class _Search:
 
     def _values_recur(self) -> bool:
         """Whether most rows equal one of another group, as they do where that is by chance."""
-        return 2 * len(distinct(list(self._examples.points.T)).rows) < self._groups.max()
+        return 2 * len(distinct(list(self._examples.points.T)).rows) < int(self._groups.max())
 
     def _dealt(self, blocks: Ints) -> Ints:
         if blocks.max() + 1 == len(blocks):

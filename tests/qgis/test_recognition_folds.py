@@ -111,3 +111,22 @@ def test_the_report_names_the_fields_that_matter(task, tmp_path):
     lines = re.findall(r" ([a-f]) ([\d.]+)(?= )", words(report).partition("fields matter")[2])
     assert [name for name, _ in lines[:2]] == ["e", "b"]
     assert float(lines[2][1]) < 0.3 * float(lines[1][1])
+
+
+@pytest.mark.parametrize("tool", ["potential", "simplification", "gmdh", "collective"])
+def test_one_parcel_a_class_cannot_be_checked_but_is_learnt(tool, tmp_path):
+    source = layer(a=[*range(10), *range(50, 60)], crop=["rye"] * 10 + ["oats"] * 10)
+    given = {"TARGET_FIELD": "crop", "FIELDS": ["a"], "BLOCK_FIELD": "crop"}
+    done = run(tool, source, **given, REPORT=tmp_path / "report.html")
+    assert done.classes == column(source, "crop")
+    assert done["ACCURACY"] == 0
+    assert "No held-out feature of these classes was recognised" in done.warnings
+
+
+def test_odd_geometry_does_not_stop_a_run_on_fields():
+    squares = [f"Polygon(({x} 0,{x + 1} 0,{x + 1} 1,{x} 1,{x} 0))" for x in range(38)]
+    shapes = [squares[0], None, *squares]
+    known = layer(shapes, UTM, a=np.arange(40.0), crop=np.arange(40) // 20)
+    for crs in (None, "EPSG:4326", "ESRI:104905"):  # none, degrees, and Mars
+        done = memorise(layer(shapes, crs, a=np.arange(40.0) + 0.1), TRAINING=known, FIELDS=["a"])
+        assert done.classes == column(known, "crop")
