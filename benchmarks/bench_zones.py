@@ -101,8 +101,9 @@ def by_longest_border(cells, labels, least):
 @case
 def corn():
     points = geopandas.read_file(DATA / "jobs/corn.gpkg").to_crs(CRS)
-    for fields in (["yield_bu", "moist", "elev"], ["yield_bu"], ["yield_bu", "elev"]):
-        found = frames.kmeans(points, fields=fields, clusters=4).output
+    every = ["yield_bu", "moist", "elev"]
+    for fields, count in ((every, 4), (every[::2], 4), (every[:1], 4), (every[:1], 3)):
+        found = frames.kmeans(points, fields=fields, clusters=count).output
         ours = measure(
             partial(frames.zones, found, class_field="CLASS_ID", fields=fields, min_area=0.5)
         )
@@ -113,7 +114,7 @@ def corn():
             f"{ours.result.num_zones} zones explain {ours.result.explained:.3f}; "
             f"by the longest border {plain:.3f}"
         )
-        row(f"Corn on {', '.join(fields)}, 0.5 ha", ours, notes=notes)
+        row(f"Corn on {', '.join(fields)}, {count} classes, 0.5 ha", ours, notes=notes)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Writes the layers of the worked jobs to a GeoPackage: sample_data.py [sample.gpkg].
 
-The towns are from GeoNames (geonames.org, CC BY 4.0). The districts and plots are generated.
+The towns are from GeoNames (geonames.org, CC BY 4.0). The other layers are generated.
 """
 
 import sys
@@ -51,12 +51,26 @@ def plots():
     return frame
 
 
+def harvest():
+    """A yield monitor's readings every 5 m along swaths 9 m apart, in a field shaped like an L."""
+    random = np.random.default_rng(4)
+    x, y = np.mgrid[:500:9, :400:5].reshape(2, -1)
+    soil = np.sin(x / 90) + np.cos(y / 70 + x / 200)
+    columns = {
+        "yield": random.normal(9 + 1.2 * soil, 0.8).round(1),
+        "moisture": random.normal(17 - soil, 0.7).round(1),
+    }
+    places = shapely.points(CORNER + np.column_stack((x, y)))
+    return geopandas.GeoDataFrame(columns, geometry=places, crs=GRID_CRS)[(x < 320) | (y < 250)]
+
+
 def write(path="sample.gpkg"):
     layers = {
         "towns": towns(),
         "districts": districts(1, 1.0),
         "districts_later": districts(2, 1.25),
         "plots": plots(),
+        "harvest": harvest(),
     }
     for name, frame in layers.items():
         frame.to_file(path, layer=name, index=False)

@@ -72,6 +72,17 @@ def test_typology(project):
     assert later.count(4) > column(model["types"], "CLASS_ID").count(4)  # the centre has grown
 
 
+def test_farm_zones(project):
+    script = example("farm_zones")["zones"]
+    hectares = column(project.mapLayer(script["ZONES"]), "AREA_HA")
+    assert 3 <= len(hectares) <= 10
+    assert min(hectares) >= 0.5
+    model = run_model(
+        "farm_zones", harvest="harvest", fields=["yield", "moisture"], count=3, hectares=0.5
+    )
+    assert column(model["zones"], "AREA_HA") == hectares
+
+
 def test_recognition(project):
     script = example("recognition")
     assert script["habitats"]["ACCURACY"] > 0.85

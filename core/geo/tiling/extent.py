@@ -86,7 +86,7 @@ def _triangle_areas(diagram: Voronoi) -> Floats:
 
 
 def _in_small_holes(diagram: Voronoi, kept: Bools, areas: Floats, reaches: Floats) -> Bools:
-    within = ~kept[diagram.ends].any(axis=1)
+    within = diagram.spans > reaches  # a short edge is the rim of a hole
     holes: Ints = pieces_of(diagram.ends[within], len(kept))
     reach = np.zeros(len(kept))
     np.maximum.at(reach, holes[diagram.ends[within, 0]], reaches[within])

@@ -143,10 +143,12 @@ def _site_classes(
     if not (smooth and side):
         return without_small(labels, progress)
     ballot = Ballot(sites, cells.members, class_means, _VOTING_RADIUS * side)
-    labels = without_small(ballot.settled(labels, progress.step(0, 5)), progress.step(1, 5))
-    labels, fixed = revived(sites, cells, labels, ballot, class_means, side, progress.step(2, 5))
+    # Merging is first: in speckled ground a vote would go to the commonest class, not the likest.
+    labels = without_small(labels, progress.step(0, 6))
+    labels = without_small(ballot.settled(labels, progress.step(1, 6)), progress.step(2, 6))
+    labels, fixed = revived(sites, cells, labels, ballot, class_means, side, progress.step(3, 6))
     # The second vote tidies the borders that those steps have left, and may pinch off patches.
-    return without_small(ballot.settled(labels, progress.step(3, 5), fixed), progress.step(4, 5))
+    return without_small(ballot.settled(labels, progress.step(4, 6), fixed), progress.step(5, 6))
 
 
 def _faces_at(xy: Floats, faces: Array, progress: Progress) -> Ints:
