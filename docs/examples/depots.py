@@ -1,17 +1,16 @@
-"""Few depots, with every town within 100 km of its own. Needs a layer named towns."""
+"""The fewest depots with every town within 100 km of one. Needs a layer named towns."""
 
 import processing
 
 depots = processing.runAndLoadResults(
-    "taxonomy:forel",
+    "taxonomy:sites",
     {
         "INPUT": "towns",
         "RADIUS": 100_000,
-        "PREFER": 1,  # fewest classes
         "WEIGHT_FIELD": "population",
-        "ID_FIELD": "name",
         "OUTPUT": "TEMPORARY_OUTPUT",
         "CENTROIDS": "TEMPORARY_OUTPUT",
+        "LINES": "TEMPORARY_OUTPUT",
     },
 )
-print(depots["NUM_CLUSTERS"], "depots")
+print(depots["NUM_CLUSTERS"], "depots; there is no way with fewer than", int(depots["BOUND"]))

@@ -48,7 +48,7 @@ def test_depots(project):
     script = example("depots")["depots"]
     towns = project.mapLayer(script["OUTPUT"])
     assert max(column(towns, "CLASS_DIST")) <= 100_000
-    assert 10 <= script["NUM_CLUSTERS"] <= 25
+    assert script["NUM_CLUSTERS"] == script["BOUND"] == 14
     model = run_model("depots", towns="towns", weight="population", radius=100_000)
     assert column(model["served_towns"], "CLASS_ID") == column(towns, "CLASS_ID")
     assert model["depots"].featureCount() == script["NUM_CLUSTERS"]

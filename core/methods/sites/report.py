@@ -51,6 +51,7 @@ def site_report(outcome: Outcome) -> str:
     service = Service(trips.count, covered, trips.mean_trip, trips.longest_trip)
     title = tr("{layer}: {count} sites") if service.count > 1 else tr("{layer}: one site")
     map_ = _map(outcome, key, open_sites)
+    has_fields = bool(outcome.readings.variables)
     progress(0.6)
     return page(
         title.format(layer=shorten(outcome.dataset.source.name), count=number(service.count)),
@@ -65,7 +66,11 @@ def site_report(outcome: Outcome) -> str:
         _trips_section(outcome),
         _unserved_section(outcome, covered),
         _alternatives_section(outcome, service),
-        *(field_sections(outcome, key, progress.part(0.7, 1)) if outcome.count else ()),
+        *(
+            field_sections(outcome, key, progress.part(0.7, 1))
+            if has_fields and outcome.count
+            else ()
+        ),
         settings_section(outcome.tool, outcome.values),
         log_section(progress.notes),
     )

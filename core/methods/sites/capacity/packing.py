@@ -26,8 +26,8 @@ _MOST_CHARGE_RATIO = 1e12  # to the first charge; costs then count for nothing
 _LEAST_GAIN = 1e-12  # of the costs in a move; less may be rounding alone
 
 # The exact solver cannot be cancelled, so it gets only small programmes, and few branches.
-_MOST_CHOICES = 1200
-_MOST_NODES = 200
+_MOST_CHOICES = 500
+_MOST_NODES = 50
 _PROGRAMME_TOTAL = 1e6  # costs are scaled to about this total, as its tolerances are absolute
 
 _STEP_TICKS = 90

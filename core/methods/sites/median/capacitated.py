@@ -12,6 +12,7 @@ import numpy as np
 import scipy
 
 from ....arraytypes import Floats, Ints
+from ....count.size_limits import ROUNDING
 from ....space.space import class_sums
 from ..capacity.packing import allocate
 from ..capacity.transport import Flow, Transport, finite_capacities
@@ -53,7 +54,7 @@ class CapacitatedSearch:
         self._descend(sites)
 
     def settle(self, sites: Ints) -> float:
-        if self._capacities[sites].sum() < self._problem.sizes.sum():
+        if not _can_hold(self._capacities[sites], self._problem.sizes):
             return np.inf
         return self._pack(sites, exact_below=self.total)
 
@@ -144,14 +145,16 @@ class CapacitatedSearch:
         return found.bound
 
 
+def _can_hold(capacities: Floats, sizes: Floats) -> bool:
+    """Whether the sites have room for the total, and one of them for the largest feature."""
+    return bool(capacities.sum() * (1 + ROUNDING) >= sizes.sum() and capacities.max() >= sizes.max())
+
+
 def with_enough_capacity(problem: Problem, sites: Ints) -> Ints:
     """The sites in order, with small new ones exchanged for the largest until they suffice."""
     capacities = finite_capacities(problem)
     sites = np.sort(sites)
-    while (
-        capacities[sites].sum() < problem.sizes.sum()
-        or capacities[sites].max() < problem.sizes.max()
-    ):
+    while not _can_hold(capacities[sites], problem.sizes):
         smallest = np.where(problem.existing[sites], np.inf, capacities[sites]).argmin()
         unused = capacities.copy()
         unused[sites] = -np.inf

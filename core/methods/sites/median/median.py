@@ -28,7 +28,7 @@ _MOST_COARSE_FEATURES = 50_000
 _FEWEST_CANDIDATES_PER_SITE = 4  # with fewer, it has too little to choose from
 
 # By the side of a square table of as many cells.
-_TABLE_BUDGET: Budget = {1000: 5e6, 4000: 15e6}
+_TABLE_BUDGET: Budget = {300: 4e6, 1000: 5e6, 4000: 15e6}
 # By the number of features.
 _LARGE_BUDGET: Budget = {4000: 4e6, 100_000: 6e6, 1_000_000: 30e6}
 _ANYWHERE_BUDGET: Budget = {100: 1e6, 100_000: 4e6, 1_000_000: 20e6}
