@@ -20,7 +20,8 @@ from ..distance_table import DistanceTable
 from ..problem import Problem
 from ..work import Work
 from .branching import proven_bound
-from .relaxation import Branch, Relaxation
+from .first_bids import first_branch
+from .relaxation import Relaxation
 from .uncapacitated import BestSwaps, cost_table
 
 # Of the work: the bound comes first, then random changes of the sites, then exact packing.
@@ -147,7 +148,9 @@ class CapacitatedSearch:
 
 def _can_hold(capacities: Floats, sizes: Floats) -> bool:
     """Whether the sites have room for the total, and one of them for the largest feature."""
-    return bool(capacities.sum() * (1 + ROUNDING) >= sizes.sum() and capacities.max() >= sizes.max())
+    return bool(
+        capacities.sum() * (1 + ROUNDING) >= sizes.sum() and capacities.max() >= sizes.max()
+    )
 
 
 def with_enough_capacity(problem: Problem, sites: Ints) -> Ints:
@@ -179,7 +182,7 @@ def best_sites_within_capacities(
         relaxation = Relaxation(
             costs, count, problem.weights, problem.sizes, finite_capacities(problem)
         )
-        root = Branch.whole(problem.existing, costs[unlimited.sites].min(axis=0))
+        root = first_branch(relaxation, problem.existing, unlimited.sites, work)
         bound = proven_bound(relaxation, root, search, work, until=_BOUND_UNTIL)
     if bound < search.total:
         search.change_at_random(rng, until=_CHANGES_UNTIL)

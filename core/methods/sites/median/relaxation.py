@@ -18,7 +18,7 @@ from ..work import Work
 
 # These were set by trial. They change how soon the bound rises, never whether it holds.
 _STEPS = 30  # in one round
-_HEADROOM = 0.2  # the share by which a bid may rise in one round; farther pairs are left out
+_HEADROOM = 0.25  # the share by which a bid may rise in one round; farther pairs are left out
 _NEWEST_SHARE = 0.1  # of the latest step, in the running means
 _FIRST_STRIDE = 0.1  # of the step that would close the gap if the bound were linear
 _LONGEST_STRIDE = 2.0
@@ -77,6 +77,10 @@ class Relaxation:
     weights: Floats
     sizes: Floats
     capacities: Floats | None
+
+    def bound_of(self, branch: Branch, work: Work) -> float:
+        """What the branch's bids prove as they are."""
+        return _NearPairs(self, branch, branch.bids, work).relax(branch.bids)[0]
 
     def raised(self, branch: Branch, target: float, work: Work) -> Branch:
         """The branch after a round of steps towards `target`, the total of a known solution."""

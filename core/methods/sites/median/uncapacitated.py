@@ -10,7 +10,8 @@ from ....progress import Progress
 from ..problem import BLOCK_SIZE, Problem
 from ..work import Work
 from .branching import proven_bound
-from .relaxation import Branch, Relaxation
+from .first_bids import first_branch
+from .relaxation import Relaxation
 from .swaps import SwapSearch, greedy_sites
 
 
@@ -59,6 +60,6 @@ def best_sites(problem: Problem, count: int, work: Work) -> tuple[Ints, float]:
     costs = cost_table(problem, work.pause)
     search = BestSwaps(costs, problem.existing, count, work)
     relaxation = Relaxation(costs, count, problem.weights, problem.sizes, None)
-    root = Branch.whole(problem.existing, costs[search.sites].min(axis=0))
+    root = first_branch(relaxation, problem.existing, search.sites, work)
     bound = proven_bound(relaxation, root, search, work)
     return search.sites, bound
