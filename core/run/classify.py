@@ -41,7 +41,7 @@ def classify(tool: Tool, method: Clusterer[Any], task: Task[Any], keys: list[Arr
     found = method.cluster(task)
     partition = _partition(found, task) if least is None else _large_classes(found, task, least)
     if task.reported and _owes_check_for_groups(method, task, partition):
-        _check_for_groups(task, task.progress.part(1, 1))
+        check_for_groups(task, task.progress.part(1, 1))
     return partition.renumbered(_by_falling_size(partition, objects)).over_rows(objects)
 
 
@@ -97,7 +97,7 @@ def _with_chosen_count(family: Family, task: Task[Any]) -> Partition:
     if partition.candidates is not None and task.group is None:
         log_choice(partition.candidates, task.progress)
     _warn_of_outliers(partition, task)
-    _check_for_groups(task, task.progress.part(0.92, 1))
+    check_for_groups(task, task.progress.part(0.92, 1))
     return partition
 
 
@@ -124,12 +124,10 @@ def _warn_of_outliers(partition: Partition, task: Task[Any]) -> None:
 def _owes_check_for_groups(method: Clusterer[Any], task: Task[Any], partition: Partition) -> bool:
     """Choosing the count has made the check already. And to divide up a map needs no groups."""
     only_divides = method.divides_map or (task.by_location and not partition.follows_gaps)
-    return (
-        partition.candidates is None and not only_divides and method.checks_for_groups(task.values)
-    )
+    return partition.candidates is None and not only_divides and method.checks_for_groups
 
 
-def _check_for_groups(task: Task[Any], progress: Progress) -> None:
+def check_for_groups(task: Task[Any], progress: Progress) -> None:
     if task.share >= _LEAST_CHECKED_SHARE:
         warn_if_no_groups(task.space, task.values.get("GROUP_FIELD"), progress)
 

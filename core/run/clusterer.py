@@ -71,8 +71,7 @@ class Clusterer(Generic[Extra]):
     divides_map: bool = False  # so outlines are tiles, and whether there are groups is no matter
     report: MethodSection | None = None
     outputs: Mapping[str, Callable[[Outcome], Table | str]] = field(default_factory=dict)
-    # Whether the no-groups check bears on a run with these values.
-    checks_for_groups: Callable[[Values], bool] = lambda values: True
+    checks_for_groups: bool = True  # whether the pipeline makes the no-groups check for a report
     # Refuses outputs that these values cannot give, before any work is done.
     check_outputs: Callable[[Values, Collection[str]], None] = lambda values, wanted: None
     # For OUTPUT, over the rows that have a class.

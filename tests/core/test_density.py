@@ -139,10 +139,34 @@ def test_the_defaults_do_not_depend_on_the_unit_of_the_weights():
 
 
 def test_the_chosen_setting_gives_the_same_classes_again():
-    points = groups_in_noise(7)
+    points = groups_in_noise(7)[:600]  # with no background
     chosen = core.density(points)
     again = core.density(points, **vars(chosen.setting))
     assert np.array_equal(chosen.labels, again.labels)
+
+
+@pytest.mark.parametrize(
+    ("spots", "size", "scattered"), [(1, 30, 100), (1, 200, 2000), (3, 100, 1500), (9, 40, 3000)]
+)
+def test_hot_spots_are_found_in_an_even_background(spots, size, scattered):
+    generator = np.random.default_rng(spots)
+    centres = 20 + 30 * np.column_stack(np.divmod(np.arange(spots), 3))
+    points = centres.repeat(size, axis=0) + generator.normal(0, 1.2, (spots * size, 2))
+    found = core.density(np.vstack((points, generator.uniform(0, 100, (scattered, 2)))))
+    assert found.count == spots
+    assert np.mean(found.labels[: len(points)] >= 0) > 0.85
+    assert np.mean(found.labels[len(points) :] >= 0) < 0.05
+
+
+def test_a_sparse_group_that_stands_apart_is_no_background():
+    generator = np.random.default_rng(0)
+    points = np.vstack((generator.random((600, 2)), 30 + 10 * generator.random((200, 2))))
+    assert core.density(points).labels.tolist() == [0] * 600 + [1] * 200
+
+
+def test_random_points_get_a_warning():
+    with pytest.warns(UserWarning, match="no real groups"):
+        core.density(np.random.default_rng(0).random((1000, 2)))
 
 
 def test_many_small_groups_are_found_with_nothing_set():

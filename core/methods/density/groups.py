@@ -22,6 +22,7 @@ class DenseGroups(Partition):
 
     setting: Setting
     radius: float | None = None  # DBSCAN's, in the space's own measure
+    above_background: bool = False  # HDBSCAN found an even background, and left it out
 
 
 def row_weight(space: Space) -> float:

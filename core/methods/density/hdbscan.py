@@ -3,7 +3,8 @@
 1. Build the hierarchy of dense objects over all distances (hierarchy.py).
 2. Keep the branches that last longest (selection.py).
 
-Without a least size, several settings are tried. The one is kept whose classes agree best with
+With nothing set, an even background is looked for first, and left out (background.py). Without one,
+several settings are tried. The one is kept whose classes agree best with
 those of the others and hold the most weight, so that the result hangs on no lucky setting.
 """
 
@@ -19,8 +20,9 @@ from ...outputs.criteria import adjusted_rand
 from ...progress import Progress
 from ...space.partition import NO_CLASS, NOISE
 from ...space.space import Space
+from .background import above_background
 from .groups import DenseGroups, Setting, row_weight
-from .hierarchy import density_tree
+from .hierarchy import density_tree, find_cores
 from .selection import Branches, Selection
 
 # Settings are in rows of mean weight. They were set by trial on generated sets and the public
@@ -48,12 +50,18 @@ def hdbscan(
     if len(space) == 1 or not reaches(space.weights.sum(keepdims=True), min(neighbour_counts))[0]:
         nothing = Selection(np.full(len(space), NO_CLASS), np.zeros(len(space)), 0.0)
         return _groups(Setting(sizes[0], neighbour_counts[0]), nothing)
+    if min_size is None and min_neighbours is None:
+        hot_spots = above_background(space, progress.part(0, 0.4))
+        if hot_spots is not None:
+            return hot_spots
+        progress = progress.part(0.4, 1)
     small_size = _SMALL_ROWS * row_weight(space)
     tried: dict[Setting, Selection] = {}
     small = None
     for number, neighbours in enumerate(neighbour_counts):
         stage = progress.step(number, len(neighbour_counts))
-        tree = density_tree(space, neighbours, stage.part(0, 0.9))
+        cores = find_cores(space, neighbours, stage.part(0, 0.4))
+        tree = density_tree(space, cores, stage.part(0.4, 0.9))
         for size in sizes:
             stage(0.9)
             tried[Setting(size, neighbours)] = Branches.of(tree, size).selection(space.weights)

@@ -43,21 +43,31 @@ class DensityTree:
         return len(self.children) + 1
 
 
-def density_tree(space: Space, min_neighbours: float, progress: Progress) -> DensityTree:
+@dataclass(frozen=True)
+class Cores:
+    distances: Floats
+    neighbours: Neighbours  # that were found on the way
+
+
+def find_cores(space: Space, min_neighbours: float, progress: Progress) -> Cores:
     """The space must have two objects or more, and weigh `min_neighbours` at least."""
     usual = math.ceil(min(min_neighbours / space.weights.mean(), len(space)))  # objects
     width = min(max(usual + _SPARE_NEIGHBOURS, NEIGHBOURS), _LONGEST_LIST, len(space) - 1)
     refuse_long_lists(Vicinity(space), np.arange(len(space), dtype=np.int64), usual)
-    neighbours = nearest_neighbours(space, width, progress.part(0, 0.3))
-    cores = _core_distances(space, neighbours, min_neighbours, usual, progress.part(0.3, 0.4))
-    edges, lengths = spanning_tree(space, progress.part(0.4, 0.8), neighbours, floors=cores)
-    merges = Dendrogram.of_edges(edges, lengths, progress.part(0.8, 1)).linkage_matrix(
+    neighbours = nearest_neighbours(space, width, progress.part(0, 0.8))
+    cores = _core_distances(space, neighbours, min_neighbours, usual, progress.part(0.8, 1))
+    return Cores(cores, neighbours)
+
+
+def density_tree(space: Space, cores: Cores, progress: Progress) -> DensityTree:
+    edges, lengths = spanning_tree(space, progress.part(0, 0.6), cores.neighbours, cores.distances)
+    merges = Dendrogram.of_edges(edges, lengths, progress.part(0.6, 1)).linkage_matrix(
         space.weights
     )
     children = merges[:, :2].astype(np.int64)
     parents = np.arange(2 * len(space) - 1, dtype=np.int64)
     parents[children] = parents[len(space) :, None].copy()
-    distances = _above_zero(space.outward(np.append(cores, merges[:, 2])), parents)
+    distances = _above_zero(space.outward(np.append(cores.distances, merges[:, 2])), parents)
     return DensityTree(children, parents, np.append(space.weights, merges[:, 3]), 1 / distances)
 
 

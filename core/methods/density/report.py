@@ -27,6 +27,11 @@ _COUNTS_HEIGHT = 1.3  # inches
 
 def rule_in_words(found: DenseGroups) -> str:
     text = tr("{method} ran with MIN_SIZE {size:.10g} and MIN_NEIGHBOURS {neighbours:.10g}.")
+    if found.above_background:
+        text += " " + tr(
+            "The features have an even background, and only what is denser than it could be by "
+            "chance is in a class."
+        )
     return text.format(
         method="HDBSCAN" if found.radius is None else "DBSCAN",
         size=found.setting.min_size,
@@ -36,7 +41,9 @@ def rule_in_words(found: DenseGroups) -> str:
 
 def density_section(outcome: Outcome, key: ClassKey, part: Part) -> tuple[str, Html] | None:
     found = part.found_as(DenseGroups)
-    if found.radius is None:
+    if found.above_background:
+        meaning = tr("To divide the background too, give MIN_SIZE.")
+    elif found.radius is None:
         meaning = tr(
             "Each class is denser than its own surroundings, so one on the outskirts may be "
             "sparser than the noise in the centre. For one standard everywhere, give a distance."

@@ -41,13 +41,14 @@ class Branches:
     departures: Floats  # the density at which each object leaves that
 
     @staticmethod
-    def of(tree: DensityTree, min_size: float) -> Branches:
+    def of(tree: DensityTree, min_size: float, floor: float = 0.0) -> Branches:
+        """No branch begins below the density `floor`. Those that would, begin at it."""
         nodes = np.arange(len(tree.parents), dtype=np.int64)
-        large = reaches(tree.masses, min_size)
-        large[-1] = True
+        large = reaches(tree.masses, min_size) & (tree.levels > floor)
         begins = np.zeros(len(nodes), dtype=bool)
         begins[tree.children[large[tree.children].all(axis=1)]] = True
-        begins[-1] = True
+        begins |= large & ~large[tree.parents]
+        begins[-1] = large[-1] = True
         heads = np.flatnonzero(begins)
         branch_of_head = np.cumsum(begins, dtype=np.int64) - 1
         branch = branch_of_head[chain_ends(np.where(begins, nodes, tree.parents))]
@@ -56,7 +57,7 @@ class Branches:
         of_objects = branch[: tree.size]
         departures = tree.levels[last_large]
         parents = branch[tree.parents[heads]]
-        births = tree.levels[tree.parents[heads]]
+        births = np.maximum(tree.levels[tree.parents[heads]], floor)
         masses = tree.masses[heads]
         stays = tree.masses[: tree.size] * (departures - births[of_objects])
         stabilities = np.bincount(of_objects, stays, len(heads))

@@ -12,6 +12,7 @@ from ...errors import TaxonomyError
 from ...progress import Progress
 from ...reading.dates import DAY
 from ...run.array_inputs import ArrayInputs, checked_array
+from ...run.classify import check_for_groups
 from ...run.clusterer import Clusterer, ExtraInputs, Task
 from ...run.prepare import Prepared
 from ...search.vicinity import Vicinity
@@ -39,6 +40,9 @@ def _cluster(task: Task[Floats | None]) -> Partition:
             min_size=values["MIN_SIZE"],
             min_neighbours=values["MIN_NEIGHBOURS"],
         )
+        # HDBSCAN divides even random points. The check is brief, but not once for each group.
+        if not found.above_background and (task.reported or task.group is None):
+            check_for_groups(task, task.progress.part(1, 1))
     else:
         found = _within_distance(task)
     if task.group is None:
@@ -105,7 +109,6 @@ METHOD = Clusterer(
     _TIMES,
     report=density_section,
     outputs={"OUTLINES": dense_outlines},
-    # With a distance, the user has said what a group is.
-    checks_for_groups=lambda values: values["MAX_DISTANCE"] is None,
+    checks_for_groups=False,  # a distance says what a group is; without one, see `_cluster`
     check_outputs=_refuse_model_in_time,
 )

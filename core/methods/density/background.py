@@ -1,0 +1,127 @@
+"""Finds an even background of scattered features, and the hot spots that stand out from it.
+
+Plain HDBSCAN divides such a background into classes too, and gives each hot spot a wide halo of it.
+But among points scattered at random, the volume that holds k others has a gamma distribution. That
+tells which core distances the background reaches by chance, and only shorter ones make a class.
+
+Sparse groups must not be taken for a background. A background is a plateau of density, is spread
+every way rather than along lines, and is in one piece with the hot spots.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+
+from ...arraytypes import Bools, Floats
+from ...progress import Progress
+from ...search.neighbours import Neighbours
+from ...space.partition import NO_CLASS, NOISE
+from ...space.space import Space
+from .groups import DenseGroups, Setting, row_weight
+from .hierarchy import DensityTree, density_tree, find_cores
+from .selection import Branches
+
+_MOST_AXES = 3  # with more, the sparse rim of any cloud looks like a background
+_FEWEST_OBJECTS = 50
+
+# These were set by trial, on generated hot spots and the public FCPS and SIPU sets.
+_CHANCE = 0.005  # the share of a background that counts as dense
+_LEAST_SHARE = 0.07  # of the weight; a thinner background does little harm
+_REFINEMENTS = 4
+_LEAST_FLATNESS = 1.5
+_CLEAR_FLATNESS = 5  # with less, it may be the flank of a broad group,
+_CLEAR_CONTRAST = 2  # and the classes' core distances must be so many times shorter
+_DIMENSION_SLACK = 0.35
+_CONNECTED = 0.9  # of the weight that is no sparser than the background
+_SIZE_FACTOR = 0.5  # times the root of the dense rows
+
+
+@dataclass(frozen=True)
+class _Plateau:
+    """The core distances that a background has."""
+
+    shortest: float
+    longest: float
+    flatness: float  # its weight, over that in as wide a range of the next higher densities
+
+
+def above_background(space: Space, progress: Progress) -> DenseGroups | None:
+    """The classes that stand out from an even background; None unless there are both."""
+    axes = space.points.shape[1] - (0 if space.surface is None else 1)
+    if not space.has_means or axes > _MOST_AXES or len(space) < _FEWEST_OBJECTS:
+        return None
+    unit = row_weight(space)
+    others = round(math.log(space.counts.sum())) + 1  # more rows have larger clumps by chance
+    neighbours = (others + 1) * unit
+    cores = find_cores(space, neighbours, progress.part(0, 0.5))
+    distances = space.outward(cores.distances)
+    plateau = _plateau(distances, space.weights, others, axes)
+    if plateau is None:
+        return None
+    dense = distances < plateau.shortest
+    if not dense.any() or not _fills_space(cores.neighbours, ~dense, others, axes):
+        return None
+    tree = density_tree(space, cores, progress.part(0.5, 1))
+    if not _is_connected(tree, plateau.longest):
+        return None
+    dense_rows = space.weights[dense].sum() / unit
+    size = max(round(_SIZE_FACTOR * math.sqrt(dense_rows)) * unit, neighbours)
+    found = Branches.of(tree, size, floor=1 / plateau.shortest).selection(space.weights)
+    in_classes = distances[found.labels != NO_CLASS]
+    if len(in_classes) == 0:
+        return None
+    stand_out = _CLEAR_CONTRAST * np.median(in_classes) <= plateau.shortest
+    if plateau.flatness < _CLEAR_FLATNESS and not stand_out:
+        return None
+    return DenseGroups(
+        found.labels,
+        columns={"MEMBERSHIP": found.strengths},
+        classless=NOISE,
+        setting=Setting(size, neighbours),
+        above_background=True,
+    )
+
+
+def _plateau(cores: Floats, weights: Floats, others: int, axes: int) -> _Plateau | None:
+    """Each of `cores` reaches so many `others`. The tail of a group thins out with no plateau."""
+    low, middle, high = scipy.special.gammaincinv(others, [_CHANCE, 0.5, 1 - _CHANCE]) ** (1 / axes)
+    order = np.argsort(cores, kind="stable")
+    cores = cores[order]
+    below = np.append(0, np.cumsum(weights[order]))
+    total = below[-1]
+
+    def weight_below(distance: float) -> float:
+        return float(below[np.searchsorted(cores, distance)])
+
+    def distance_at(weight: float) -> float:
+        return float(cores[np.searchsorted(below[1:], weight)])
+
+    # The search starts among the sparsest objects, and takes in all that chance makes as dense.
+    usual = distance_at((1 - _LEAST_SHARE / 2) * total)
+    for _ in range(_REFINEMENTS):
+        usual = distance_at((weight_below(usual * low / middle) + total) / 2)
+    shortest = usual * low / middle
+    longest = usual * high / middle
+    on_plateau = weight_below(longest) - weight_below(shortest)
+    just_above = weight_below(shortest) - weight_below(shortest * low / high)
+    if on_plateau < max(_LEAST_SHARE * total, _LEAST_FLATNESS * just_above):
+        return None
+    return _Plateau(shortest, longest, on_plateau / just_above if just_above else math.inf)
+
+
+def _fills_space(neighbours: Neighbours, sparse: Bools, others: int, axes: int) -> bool:
+    """By Levina and Bickel's estimate of dimension: how fast the neighbours' distances grow."""
+    apart = neighbours.apart[sparse[neighbours.order], :others]
+    apart = np.maximum(apart, np.finfo(float).tiny)
+    growth = float((np.log(apart[:, -1:]) - np.log(apart[:, :-1])).mean())
+    return growth * (axes - _DIMENSION_SLACK) <= 1
+
+
+def _is_connected(tree: DensityTree, distance: float) -> bool:
+    within = tree.levels * distance >= 1
+    of_objects = tree.masses[: tree.size][within[: tree.size]].sum()
+    return bool(tree.masses[within].max(initial=0) >= _CONNECTED * of_objects)
