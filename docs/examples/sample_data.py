@@ -64,6 +64,19 @@ def harvest():
     return geopandas.GeoDataFrame(columns, geometry=places, crs=GRID_CRS)[(x < 320) | (y < 250)]
 
 
+def thefts():
+    """A year's thefts: scattered ones, three lasting hot spots, and two bursts of ten days."""
+    random = np.random.default_rng(4)
+    lasting = np.repeat([[1500, 1200], [4200, 2500], [2400, 4800]], 70, axis=0)
+    brief = np.repeat([[4800, 5000], [900, 3300]], 25, axis=0)
+    crowded = random.normal(np.vstack((lasting, brief)), 110)
+    places = shapely.points(CORNER + np.vstack((random.uniform(0, 6000, (700, 2)), crowded)))
+    days = np.append(random.integers(365, size=910), np.repeat([70, 250], 25))
+    days[910:] += random.integers(10, size=50)
+    dates = pd.Timestamp("2025-01-01") + pd.to_timedelta(days, unit="D")
+    return geopandas.GeoDataFrame({"date": dates}, geometry=places, crs=GRID_CRS)
+
+
 def write(path="sample.gpkg"):
     layers = {
         "towns": towns(),
@@ -71,6 +84,7 @@ def write(path="sample.gpkg"):
         "districts_later": districts(2, 1.25),
         "plots": plots(),
         "harvest": harvest(),
+        "thefts": thefts(),
     }
     for name, frame in layers.items():
         frame.to_file(path, layer=name, index=False)

@@ -189,6 +189,7 @@ def test_too_few_points_are_noise(size):
     assert (found.count, found.labels.tolist(), found.centres.shape) == (0, [-1] * size, (0, 1))
 
 
+@pytest.mark.filterwarnings("ignore:The data shows no real groups")
 def test_the_defaults_on_the_battery():
     scores = []
     for points, truth in battery().values():

@@ -177,3 +177,37 @@ def test_a_stack_and_a_street_get_outlines_with_an_area():
     source = layer([*street, *[(501_000, 4e6)] * 5], UTM)
     result = run("density", source, MAX_DISTANCE=20, OUTLINES="memory:")
     assert column(result["OUTLINES"], "AREA_HA") == pytest.approx([0.198, 0.0078], rel=0.03)
+
+
+@pytest.mark.parametrize(
+    "kind", ["LineString({0} 0, {1} 0.001)", "Polygon(({0} 0, {1} 0, {0} 0.001, {0} 0))"]
+)
+def test_lines_and_polygons_get_outlines_with_an_area(kind):
+    shapes = [kind.format(x, x + 0.001) for x in (0, 0.002, 0.004, 1)]
+    result = run("density", layer(shapes, "EPSG:4326"), MAX_DISTANCE=300, OUTLINES="memory:")
+    squares = 4 if kind.startswith("Line") else 1.5  # of 0.001° a side
+    assert column(result["OUTLINES"], "AREA_HA") == pytest.approx([squares * 1.231], rel=0.01)
+
+
+@pytest.mark.parametrize("distance", [0.001, 0.5])
+def test_fields_may_be_compared_and_all_be_noise(distance, tmp_path):
+    points, _ = around([(0, 0), (1000, 0), (0, 1500)], 50)
+    source = layer(points.tolist(), a=points[:, 0], b=points[:, 1])
+    outputs = {"OUTLINES": "memory:", "REPORT": tmp_path / "report.html"}
+    result = run("density", source, FIELDS=["a", "b"], MAX_DISTANCE=distance, **outputs)
+    count = 3 if distance == 0.5 else 0
+    assert result["NUM_CLUSTERS"] == result["OUTLINES"].featureCount() == count
+    assert ("Every feature is noise" in result.warnings) == (count == 0)
+
+
+def test_outlines_all_over_the_globe_hold_their_members():
+    points, truth = around([(0, 0), (179.9, -40), (-100, 70), (60, -85)], 0.5)
+    points[:, 0] = (points[:, 0] + 180) % 360 - 180
+    source = layer(points.tolist(), "EPSG:4326")
+    result = run("density", source, MAX_DISTANCE=100_000, OUTLINES="memory:")
+    assert_finds(result, truth)
+    for feature in result["OUTLINES"].getFeatures():
+        outline = shapely.from_wkb(bytes(feature.geometry().asWkb()))
+        members = points[np.array(result.classes) == feature["CLASS_ID"]]
+        assert outline.area < 3  # square degrees
+        assert shapely.intersects_xy(outline, *members.T).all()

@@ -61,6 +61,12 @@ def test_territories(project):
     assert loads == pytest.approx([sum(loads) / 6] * 6, rel=0.02)
 
 
+def test_hot_spots(project):
+    script = example("hot_spots")
+    assert (script["spots"]["NUM_CLUSTERS"], script["bursts"]["NUM_CLUSTERS"]) == (5, 2)
+    assert max(column(project.mapLayer(script["bursts"]["OUTLINES"]), "DURATION")) < 21
+
+
 def test_typology(project):
     script = example("typology")
     assert script["types"]["NUM_CLUSTERS"] == 4
