@@ -294,3 +294,25 @@ def test_classes_that_share_a_place_share_its_outline():
     own = shapes[done.output.CLASS_ID.to_numpy(int) - 1]
     assert shapely.distance(own, done.output.geometry).max() < 1
     assert shapely.area(shapes).sum() == pytest.approx(shapely.union_all(shapes).area)
+
+
+def test_outlines_of_finely_mixed_classes_show_where_each_prevails():
+    xy = lattice(160, 2.5)
+    odd = np.indices((160, 160)).sum(axis=0).ravel() % 2 == 1
+    layer = points(xy, value=np.where(odd & (xy[:, 0] > 40), 1.0, 0.0))
+    with pytest.warns(UserWarning, match="finely mixed"):
+        done = frames.kmeans(layer, fields=["value"], clusters=2, outlines=True)
+    assert done.outlines.area.sum() == pytest.approx(400**2, rel=0.02)
+    assert done.outlines.geometry[0].contains(shapely.box(*(ORIGIN + 5), *(ORIGIN + (35, 395))))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_untidy_polygons_fill_a_boundary(seed):
+    generator = np.random.default_rng(seed)
+    xy = lattice(6, 60)
+    shapes = shapely.box(*(xy - 30).T, *(xy + 30 + generator.choice([-9, -0.05, 0, 7], xy.shape)).T)
+    layer = polygons(shapes, kind=generator.integers(3, size=len(xy))).to_crs("EPSG:4326")
+    boundary = polygons([shapely.box(0, 0, 400, 300)])
+    done = frames.zones(layer, class_field="kind", min_area=seed / 4, boundary=boundary)
+    assert not assert_tiles(done, seed / 4).is_empty
+    assert done.zones.AREA_HA.sum() * UTM_SCALE == pytest.approx(12, rel=1e-6)

@@ -17,6 +17,7 @@ from .merging import Members, Mosaic, first_of_each, merged
 from .plane import Plane, polygons_in
 from .voronoi import distances
 
+_SNAPPED_BITS = 44  # that a coordinate keeps where lines must be snapped: about a micrometre
 _ROUNDING = 1e-9  # of the least area, by which a patch may fall short of it
 
 
@@ -41,7 +42,11 @@ def lines_of(segments: Floats) -> Array:
 
 def faces_within(area: shapely.Geometry, lines: Array) -> tuple[Array, Floats]:
     """The polygons into which the lines cut the area, and a point inside each."""
-    noded = shapely.union_all(np.append(lines, area.boundary))
+    lines = np.append(lines, area.boundary)
+    noded = shapely.union_all(lines)
+    if not noded.is_simple:  # lines that all but coincide can leave crossings, and so lose faces
+        magnitude = np.frexp(np.abs(shapely.bounds(area)).max())[1]
+        noded = shapely.union_all(lines, grid_size=2.0 ** (magnitude - _SNAPPED_BITS))
     faces = shapely.get_parts(shapely.polygonize([noded]))
     faces = faces[shapely.area(faces) > 0]
     inner = shapely.get_coordinates(shapely.point_on_surface(faces))
@@ -97,7 +102,7 @@ def unions(shapes: Array, groups: Ints, progress: Progress) -> Array:
     order = np.argsort(groups, kind="stable")
     sizes = np.bincount(groups)
     starts = np.cumsum(sizes, dtype=np.int64) - sizes
-    whole = shapes[order[starts]]
+    whole: Array = shapes[order[starts]]
     for group in np.flatnonzero(sizes > 1):
         progress(group / len(sizes))
         rows = order[starts[group] : starts[group] + sizes[group]]

@@ -95,7 +95,7 @@ def merged(
     none of them is then another's target.
     """
     mosaic, patch_of = mosaic.patches(mosaic.members.labels)
-    latest = np.arange(len(mosaic.areas), dtype=np.int64)
+    latest: Ints = np.arange(len(mosaic.areas), dtype=np.int64)
     generator = np.random.default_rng(0)
     while True:
         progress(1 - len(mosaic.areas) / len(latest))

@@ -49,15 +49,15 @@ class Plane:
         cut = -180.0 if sheet is None else sheet.cut
         albers = Albers.fit(lonlat, Ellipsoid(*crs.ellipsoid), cut)
         is_cut = False
-        size = np.ptp(xy, axis=0).max()
+        size = float(np.ptp(xy, axis=0).max())
         if sheet is not None and not flat:
             east = albers.offsets(lonlat)[:, 0] + (albers.meridian - cut) % 360
             beyond = east.min() < -ON_THE_CUT or east.max() > 360 + ON_THE_CUT
-            is_cut = beyond or albers.is_disc or bool(sheet.inner_cuts)
+            is_cut = bool(beyond) or albers.is_disc or bool(sheet.inner_cuts)
             if beyond:  # such data spans the whole map, but is no larger for that
-                size *= max(np.ptp(east), np.ptp(lonlat[:, 1])) / 360
+                size *= max(float(np.ptp(east)), float(np.ptp(lonlat[:, 1]))) / 360
         step = max(size / STEPS, _LEAST_STEP / metres_per_unit(crs))
-        return Plane(crs, sheet, albers, flat or (exact and not is_cut), float(step))
+        return Plane(crs, sheet, albers, flat or (exact and not is_cut), step)
 
     @property
     def metres(self) -> float:

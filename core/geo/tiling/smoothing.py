@@ -29,9 +29,9 @@ def smoothed(
     They may move by about `slack`. With none, every site stays on its side.
     """
     x, y = corners[ends.ravel()].T
-    used, edges = np.unique(x + 1j * y, return_inverse=True)
+    used, vertices = np.unique(x + 1j * y, return_inverse=True)
     xy = np.column_stack((used.real, used.imag))
-    xy, edges, room = _subdivided(xy, edges.reshape(-1, 2), sites, slack, progress.part(0, 0.5))
+    xy, edges, room = _subdivided(xy, vertices.reshape(-1, 2), sites, slack, progress.part(0, 0.5))
     xy = _moved(xy, edges, room, _BLUR)
     progress(0.8)
     if slack:  # where the limit held, it has left ripples

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...arraytypes import Ints
+from ...arraytypes import Floats, Ints
 from ...errors import TaxonomyError
 from ...geo.tiling.faces import Tiling
 from ...geo.tiling.merging import Members
@@ -83,7 +83,7 @@ def _run(tool: Tool, values: Values, wanted: Collection[str], progress: Progress
 
 def _members(classes: Outcome) -> Members:
     """The features' traits are their scaled fields, with a total variance of 1."""
-    traits = np.empty((len(classes.rows), 0))
+    traits: Floats = np.empty((len(classes.rows), 0))
     if classes.readings.variables:
         traits = classes.space.points
         spread = np.sqrt(np.sort(traits, axis=0).var(axis=0).sum())  # sorted, for any row order
@@ -156,8 +156,8 @@ def _log(classes: Outcome, tiling: Tiling, moved: int, progress: Progress) -> No
     progress.info(
         message.format(
             count=len(hectares),
-            total=number(hectares.sum()),
-            least=number(hectares.min()),
+            total=number(float(hectares.sum())),
+            least=number(float(hectares.min())),
             moved=moved,
         )
     )

@@ -45,7 +45,7 @@ def zones(
             least_area=least,
             progress=progress.part(0.3, 1),
         )
-    total = tiling.areas.sum()
+    total = float(tiling.areas.sum())
     if total < least * (1 - _ROUNDING):
         message = tr(
             "The smallest zone is to have {least} ha, but the whole area has only {total} ha. Set "
