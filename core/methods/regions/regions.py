@@ -42,8 +42,13 @@ BUDGET: Budget = {0: 18_000 * TICKS_AN_OBJECT}  # the same for any layer; set by
 # Set by trial; the comparisons in docs/methods/ guard them.
 TIGHT_RUN_COST = 3  # ordinary runs
 TIGHT_BUDGETS = 4  # ordinary budgets, for a search within tight limits
-MOST_REGIONS_BUDGETS = 7
+MOST_REGIONS_BUDGETS = 5
 MOST_TIGHT_RUNS = 30
+FEWEST_TIGHT_RUNS = 3  # for up to so many objects:
+SEVERAL_RUNS_UP_TO = 250_000
+# A base weighs as much as so many mean regions. Otherwise a region would drift away from its base,
+# and hold it by a thread.
+BASE_PULL = 3
 TIGHT_FULLNESS = 0.75  # the mean region's share of the largest size, from which that is tight
 # With fewer points in the layer, or in the mean region, a region has too little interior for a
 # tendril to be told from it.
@@ -148,7 +153,9 @@ class Regions:
             tensions = border_tensions(graph, lengths, count, progress.part(0.2, 0.2))
         elif self._is_thick(count):
             tensions = np.full(len(pairs), POINT_TENSION)
-        return replace(graph, tensions=tensions, bases=self.bases)
+        if self.bases is not None:
+            weights = np.where(self.bases, weights + BASE_PULL * len(space) / count, weights)
+        return replace(graph, weights=weights, tensions=tensions, bases=self.bases)
 
     def _keeping_twins(self, graph: Graph, search: Callable[[Graph], Zoning]) -> Zoning:
         """Identical neighbours move as one, unless the limits or the bases forbid it."""
@@ -183,4 +190,6 @@ def _runs(effort: Effort, objects: int, tight_budgets: int | None) -> int:
     runs = effort.ticks(BUDGET, objects) / (TICKS_A_RUN + TICKS_AN_OBJECT * objects)
     if tight_budgets is None:
         return math.ceil(runs)
-    return math.ceil(min(runs * tight_budgets / TIGHT_RUN_COST, MOST_TIGHT_RUNS * effort.share))
+    runs = min(runs * tight_budgets / TIGHT_RUN_COST, MOST_TIGHT_RUNS * effort.share)
+    fewest = effort.at_least(FEWEST_TIGHT_RUNS) if objects <= SEVERAL_RUNS_UP_TO else 1
+    return max(math.ceil(runs), fewest)

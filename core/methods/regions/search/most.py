@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +17,9 @@ from .merging import MergePlan
 from .run import Aim, Zoning, one_run
 
 # Set by trial; the comparison in docs/methods/regions.md guards them.
-FIRST_TRY = 0.95  # of the count that arithmetic allows
+# Of the count that arithmetic allows. Above it only counts that come readily are taken: to force
+# in the last region or two takes long, and leaves the others no freedom to be alike.
+FIRST_TRY = 0.96
 FEWEST_TRIES = 2
 TRIES_SHARE = 0.5  # of the runs, at most; the others improve the regions of the best count
 
@@ -30,12 +33,14 @@ def most_regions(graph: Graph, aim: Aim, *, runs: int, seed: int, progress: Prog
     pieces = components(len(graph), graph.pairs)
     best = Zoning.of(graph, pieces, aim)
     too_many = _arithmetic_most(graph, pieces, aim.limits[0].least) + 1
-    count = max(round(FIRST_TRY * (too_many - 1)), best.count)
+    first_count = max(math.ceil(FIRST_TRY * (too_many - 1)), best.count)
+    count = first_count
     tries = max(int(TRIES_SHARE * runs), FEWEST_TRIES)
     tried = 0
     while tried < tries:
         plan = MergePlan(count, aim.limits[0], SLIGHT_NOISE, TIGHT_EVENNESS)
-        found = one_run(graph, plan, aim, rng, progress.part(0, TRIES_SHARE).step(tried, tries))
+        part = progress.part(0, TRIES_SHARE).step(tried, tries)
+        found = one_run(graph, plan, replace(aim, patient=count <= first_count), rng, part)
         tried += 1
         found = Zoning.of(graph, _without_short_regions(graph, found.labels, aim), aim)
         if found.count < count:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -33,8 +33,8 @@ MELTING_CHANCE = 0.5
 MELTS_UP_TO_NODES = 100  # beyond these two, the melting heat falls off
 MELTS_UP_TO_REGIONS = 5
 BLOCK_SLACK = 0.5  # mean blocks: tight limits are at least so far from the mean, but for objects
-TRIMMINGS = 3  # of tendrils, at most; the borders settle after each
-TRIMMED_SHARE = 0.02  # of a region: a trimming that takes no more has only smoothed its border
+TRIMMINGS = 3  # of tendrils, at most, while each leaves a region outside its limits
+STIFFENING = 10  # of the tension, while a trimmed region grows back to its least size
 
 _SAME_ERROR = 1e-9  # results whose errors differ by a smaller share are taken to be the same
 
@@ -89,7 +89,7 @@ def one_run(
         share = len(level) / len(graph)
         borders = Borders(level, labels[blocks], Fines(limits, plan.count), rng)
         labels = borders.anneal(cooling, progress.part(0.3, 1).part(share / 2, share))
-    if aim.thick:
+    if aim.thick and graph.bases is None:
         labels = _trimmed(graph, labels, aim, rng, progress.part(1, 1))
     return Zoning.of(graph, labels, aim)
 
@@ -122,13 +122,13 @@ def _loosened(limits: tuple[Limits, ...], level: Graph, count: int) -> tuple[Lim
 def _trimmed(
     graph: Graph, labels: Ints, aim: Aim, rng: np.random.Generator, progress: Progress
 ) -> Ints:
-    settling = Cooling(heat=0, sweeps=1, patience=OBJECT_PATIENCE)
-    sizes = np.bincount(labels)
+    """Without tendrils, and then within the limits again."""
+    regrowing = Cooling(heat=0, sweeps=1, patience=OBJECT_PATIENCE)
     for _ in range(TRIMMINGS):
-        trimmed = without_tendrils(graph, labels)
-        lost = np.bincount(labels, trimmed != labels)
-        fines = Fines(aim.limits, len(sizes))
-        labels = Borders(graph, trimmed, fines, rng).anneal(settling, progress)
-        if (lost <= TRIMMED_SHARE * sizes).all():
+        labels = without_tendrils(graph, labels)
+        if not breach(aim.limits, graph.totals(labels)).any() or graph.tensions is None:
             break
+        stiff = replace(graph, tensions=STIFFENING * graph.tensions)
+        fines = Fines(aim.limits, int(labels.max()) + 1)
+        labels = Borders(stiff, labels, fines, rng).anneal(regrowing, progress)
     return labels

@@ -15,15 +15,23 @@ from .graph import Graph
 
 
 def without_tendrils(graph: Graph, labels: Ints) -> Ints:
-    """What is cut off goes to the nearest region. A region with no interior is left as it is."""
+    """What is cut off goes to the nearest region.
+
+    A region that is all tendril keeps its node with the most neighbours in it, and those.
+    """
     parted = graph.parted(labels)
+    inner_pairs = graph.pairs[~parted]
     interior = np.ones(len(graph), dtype=bool)
     interior[graph.pairs[parted]] = False
+    all_tendril = np.bincount(labels, interior) == 0
+    own_neighbours = np.bincount(inner_pairs.ravel(), minlength=len(graph))
+    interior[_first_of_each(labels, own_neighbours)[all_tendril]] = True
     # Two interior nodes are in one body if they are neighbours, or share one.
-    bodies = pieces_of(graph.pairs[interior[graph.pairs].any(axis=1)], len(graph))
-    body_sizes = np.bincount(bodies)[bodies]
-    largest_last = np.lexsort((bodies, body_sizes, labels))
-    main_bodies = bodies[largest_last[np.cumsum(np.bincount(labels)) - 1]]
-    has_interior = np.bincount(labels, interior) > 0
-    kept = (bodies == main_bodies[labels]) | ~has_interior[labels]
-    return labels[graph.nearest(np.flatnonzero(kept))]
+    bodies = pieces_of(inner_pairs[interior[inner_pairs].any(axis=1)], len(graph))
+    main_bodies = bodies[_first_of_each(labels, np.bincount(bodies)[bodies])]
+    return labels[graph.nearest(np.flatnonzero(bodies == main_bodies[labels]))]
+
+
+def _first_of_each(labels: Ints, scores: Ints) -> Ints:
+    """Each region's node with the highest score."""
+    return np.lexsort((scores, labels))[np.cumsum(np.bincount(labels)) - 1]
