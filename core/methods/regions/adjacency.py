@@ -98,7 +98,7 @@ class Adjacency:
     def facing(self, progress: Progress) -> Ints:
         """Pairs in different pieces whose centroids would be neighbours as points."""
         pairs = natural_neighbours(self.places, self._on_globe, progress)
-        return pairs[self.pieces[pairs[:, 0]] != self.pieces[pairs[:, 1]]]
+        return pairs.compress(self.pieces[pairs[:, 0]] != self.pieces[pairs[:, 1]], axis=0)
 
     @cached_property
     def crossings(self) -> Ints:

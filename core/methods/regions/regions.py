@@ -77,7 +77,7 @@ class Regions:
         links = self._links(count, progress)
         graph = self._graph(links, count, progress)
         require_room(count, components(len(graph), graph.pairs), sizes, first_limits.least)
-        full = sizes.sum() / count >= TIGHT_FULLNESS * first_limits.most
+        full = float(sizes.sum()) / count >= TIGHT_FULLNESS * first_limits.most
         aim = Aim(self.limits, tight=self.compact or full, thick=self._is_thick(count))
 
         def search(graph: Graph, aim: Aim) -> Zoning:

@@ -87,7 +87,7 @@ def outside_limits(
     """Says how near the best try came, and names the largest object at its worst region."""
     totals = graph.totals(labels)
     by_column = np.array([breach([limit], totals[:, [at]]) for at, limit in enumerate(limits)])
-    column, worst = np.unravel_index(by_column.argmax(), by_column.shape)
+    column, worst = divmod(int(by_column.argmax()), len(totals))
     limit = limits[column]
     loads = totals[:, column]
     sizes = graph.sizes[:, column]

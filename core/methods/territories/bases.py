@@ -47,7 +47,7 @@ def read_bases(
         raise TaxonomyError(message.format(layer=source.name))
     check_crs(source, ground, progress)
     id_field = dataset.feature_names.field
-    reading = {
+    reading: dict[str, object] = {
         "FIELDS": [],
         "CATEGORY_FIELDS": [],
         "ID_FIELD": id_field if id_field in source.field_names else None,

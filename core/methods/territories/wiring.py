@@ -123,7 +123,7 @@ def _with_bases(build: Callable[[Outcome], Table], outcome: Outcome) -> Table:
     ids = None
     for part in outcome.parts:
         found = part.found_as(Territories)
-        if found.base_ids is not None:
+        if found.base_of_class is not None:
             base_of_class[part.classes[found.found_order]] = found.base_of_class
             ids = found.base_ids
     if ids is None:

@@ -119,9 +119,9 @@ def _chart(load: _Load, key: ClassKey, listed: list[int]) -> Html:
 def _caption(load: _Load) -> str:
     caption = tr("{load}: from {smallest} to {largest} a class, with a mean of {mean}.").format(
         load=load.name,
-        smallest=number(load.totals.min()),
-        largest=number(load.totals.max()),
-        mean=number(load.totals.mean()),
+        smallest=number(float(load.totals.min())),
+        largest=number(float(load.totals.max())),
+        mean=number(float(load.totals.mean())),
     )
     if load.given_limits:
         limits = " – ".join(number(limit) for limit in load.given_limits)

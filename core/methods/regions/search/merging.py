@@ -50,7 +50,7 @@ def ward_levels(
     """
     size = len(graph)
     zones = plan.zones
-    pieces = np.zeros(size, dtype=np.int64)  # without quotas, the whole graph counts as one
+    pieces: Ints = np.zeros(size, dtype=np.int64)  # without quotas, the graph counts as one
     quotas = np.array([plan.count])
     if plan.quotas is not None:
         pieces = components(size, graph.pairs)
@@ -142,4 +142,4 @@ def _first_in_each_piece(chosen: Ints, pieces: Ints, surpluses: Ints) -> Ints:
     counts = np.bincount(piece_of, minlength=len(surpluses))
     wanted = np.floor(MERGED_A_ROUND * np.minimum(surpluses, NODES_AN_EDGE * counts))
     ranks = np.arange(len(chosen)) - (np.cumsum(counts) - counts)[piece_of]
-    return chosen[ranks < np.maximum(wanted, 1)[piece_of]]
+    return chosen.compress(ranks < np.maximum(wanted, 1)[piece_of], axis=0)

@@ -177,10 +177,9 @@ class Borders:
         )
         tally = Tally(centres, masses, self._fines, excesses)
         changed: set[int] = set()
-        for nodes, regions in zip(
-            moves.nodes[found].tolist(), sources[found].tolist(), strict=True
-        ):
-            if changed.isdisjoint(regions) and self._try_exchange(*nodes, tally):
+        for node, partner in moves.nodes[found].tolist():
+            regions = (self._label_list[node], self._label_list[partner])
+            if changed.isdisjoint(regions) and self._try_exchange(node, partner, tally):
                 changed.update(regions)
 
     def _try_exchange(self, node: int, partner: int, tally: Tally) -> bool:
