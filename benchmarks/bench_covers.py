@@ -41,7 +41,8 @@ def covers_us_towns():
         covers = scipy.sparse.csr_matrix(metres_between(layer) <= radius)
         ones = np.ones(len(layer))
         rows = scipy.optimize.LinearConstraint(covers, 1)
-        return scipy.optimize.milp(ones, integrality=ones, constraints=rows).fun
+        limit = {"time_limit": 30}
+        return scipy.optimize.milp(ones, integrality=ones, constraints=rows, options=limit).fun
 
     for radius in (50_000, 150_000):
         name = f"US towns within {radius // 1000} km"
@@ -77,8 +78,13 @@ def covers_polish_towns():
     peer = measure(lambda: with_spopt(MCLP.from_cost_matrix(metres, people, 1e5, 8)))
     notes = f"{summary(ours)}; the peer's {peer.result:,.0f}"
     row(f"{name} of 8 sites", ours, "spopt `MCLP`", peer, notes)
-    ours = ours_with(coverage=90)
-    row(f"{name}, 90% of the people", ours, notes=summary(ours))
+    for case_name, keywords in (
+        ("anywhere", {"anywhere": True}),
+        ("90% of the people", {"coverage": 90}),
+        ("90% of the people, anywhere", {"coverage": 90, "anywhere": True}),
+    ):
+        ours = ours_with(**keywords)
+        row(f"{name}, {case_name}", ours, notes=summary(ours))
 
 
 def large(name, points, **keywords):
