@@ -16,6 +16,8 @@ from ..text import tr
 
 _MOST_PILE = 1.5  # times the area that hulls cover together, up to which their own may add up
 _PROBES = 20_000  # points that tell whether hulls are piled, or classes scattered
+_FEWEST_PROBES = 200
+_MOST_HITS = 2_000_000  # of a probe and a hull, should every hull cover the whole map
 _PLASTIC = np.array([0.7548776662466927, 0.5698402909980532])  # steps of Roberts' even sequence
 _MOST_STRAYS = 10_000  # points whose nearest is of another class; more make confetti, slowly
 _GENERAL_TILES = 2_000  # the most that scattered classes are generalised to
@@ -25,7 +27,8 @@ _FAN = 0.01  # of the distance to the next place, by which points at one place a
 def are_piled(hulls: Array) -> bool:
     """Whether the hulls lie on top of each other so much that they would hide the map."""
     west, south, east, north = shapely.total_bounds(hulls)
-    shares = np.arange(_PROBES, dtype=float)[:, None] * _PLASTIC % 1
+    count = int(np.clip(_MOST_HITS // len(hulls), _FEWEST_PROBES, _PROBES))
+    shares = np.arange(count, dtype=float)[:, None] * _PLASTIC % 1
     probes = shapely.points((west, south) + shares * (east - west, north - south))
     covered = shapely.STRtree(probes).query(hulls, predicate="intersects")[1]
     return len(covered) > _MOST_PILE * len(np.unique(covered))
