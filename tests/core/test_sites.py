@@ -1,5 +1,6 @@
 """The least total distance: against trying everything, a linear programme and published optima."""
 
+import geopandas
 import numpy as np
 import pytest
 import scipy
@@ -8,7 +9,7 @@ from samples import reference
 from scipy.spatial.distance import cdist
 from siting_cases import capacitated_p_median, least_total, p_median, table_problem
 
-from geotaxonomy import core
+from geotaxonomy import core, frames
 from geotaxonomy.core.errors import TaxonomyError
 from geotaxonomy.core.methods.sites.siting import proof_sentence
 
@@ -179,3 +180,22 @@ def test_too_little_capacity_gets_the_arithmetic():
 )
 def test_the_sentence_never_claims_too_much(criterion, bound, words):
     assert words in proof_sentence(criterion, bound)
+
+
+def test_the_order_of_candidates_and_features_changes_nothing():
+    """On a grid, where many solutions tie."""
+    grid = np.mgrid[:6, :6].reshape(2, -1).T
+    order = np.random.default_rng(6).permutation(len(grid))
+    first = core.sites(grid, clusters=4, candidates=grid + 0.5, max_size=10)
+    second = core.sites(grid[order], clusters=4, candidates=grid[order] + 0.5, max_size=10)
+    np.testing.assert_array_equal(first.labels[order], second.labels)
+    np.testing.assert_array_equal(first.centres, second.centres)
+
+
+def test_geodataframes_of_sites():
+    places = geopandas.points_from_xy([0, 1, 2, 9], [0, 0, 0, 0])
+    pupils = geopandas.GeoDataFrame(geometry=places)
+    schools = geopandas.GeoDataFrame({"name": ["A", "B"], "room": [2, 2]}, geometry=places[[0, 3]])
+    found = frames.sites(pupils, existing=schools, capacity_field="room", lines=True)
+    assert found.lines.length.tolist() == [0, 1, 7, 0]
+    assert (found.centroids.LABEL.tolist(), found.bound) == (["A", "B"], 8)

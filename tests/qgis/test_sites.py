@@ -124,6 +124,16 @@ def test_a_square_table_gives_the_classes_of_the_map():
         run("sites", towns(), EXISTING=at(9, name=["Oak"]), **given)
 
 
+def test_one_triangle_of_a_table_serves_sites_that_are_features():
+    first, second = np.triu_indices(6, 1)
+    trips = cdist(ROAD, ROAD)[first, second]
+    table = layer(InputID=first + 1, TargetID=second + 1, Distance=trips)
+    sites = at(1, 21, id=[2, 5])
+    source = towns(id=[1, 2, 3, 4, 5, 6])
+    result = run("sites", source, ID_FIELD="id", EXISTING=sites, DISTANCES=table)
+    assert column(result["OUTPUT"], "CLASS_DIST") == [1000, 0, 2000, 1000, 0, 4000]
+
+
 def test_a_site_anywhere_crosses_the_antimeridian():
     points, _ = around([(180, -17)], 0.5, size=40)
     points[:, 0] = (points[:, 0] + 180) % 360 - 180
@@ -165,3 +175,52 @@ def test_dividing_up_a_map_needs_no_groups(tool, fields, warned, tmp_path):
 
 def test_k_means_says_that_its_starts_move():
     assert "starting centres move" in run("kmeans", towns(), START=at(0, 25)).text
+
+
+def test_features_beyond_the_radius_are_not_served(tmp_path):
+    files = {"REPORT": tmp_path / "report.html", "MODEL": tmp_path / "sites.json"}
+    source = towns(people=[1, 1, 1, 9, 9, 0])
+    given = {"RADIUS": 2000, "CLUSTERS": 1, "WEIGHT_FIELD": "people", "LINES": TEMPORARY}
+    result = run("sites", source, **given, **files)
+    assert result.classes == [None, None, None, 1, 1, None]
+    assert (result["COVERED"], result["UNCLASSIFIED"]) == (pytest.approx(100 * 18 / 21), 4)
+    assert column(result["LINES"], "FEATURE_ID") == [4, 5]
+    assert "Cedar" in files["REPORT"].read_text("utf-8").partition("Who is not served")[2]
+    applied = run("apply", source, MODEL=files["MODEL"])
+    assert (applied.classes, applied["UNCLASSIFIED"]) == (result.classes, 4)
+    assert "Not served: 4" in applied.text
+
+
+def test_a_site_that_reaches_nobody_still_gives_every_output(tmp_path):
+    outputs = {"LINES": TEMPORARY, "OUTLINES": TEMPORARY, "REPORT": tmp_path / "report.html"}
+    result = run("sites", towns(), EXISTING=at(90), CLUSTERS=1, RADIUS=10, **outputs)
+    assert (result["COVERED"], result.classes) == (0, [None] * 6)
+    assert column(result["CENTROIDS"], "SIZE") == [0]
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"CLUSTERS": 2, "ANYWHERE": True, "FIELDS": ["people"]},
+        {"CLUSTERS": 2, "ANYWHERE": True, "FIELDS": ["people"], "LOCATION_SHARE": 0.5},
+        {"CLUSTERS": 2, "FIELDS": ["people", "sort"], "METRIC": 5},
+        {"CLUSTERS": 1, "GROUP_FIELD": "sort", "MAX_SIZE": 3, "SIZE_FIELD": "people"},
+        {"RADIUS": 3000, "ANYWHERE": True, "MAX_SIZE": 5},
+    ],
+)
+def test_every_output_of_other_kinds_of_run(given, tmp_path):
+    source = towns(people=[0.1, 0.2, 0.3, 0.8, 0.9, 1.0], sort=list("aaabbb"))
+    files = {"REPORT": tmp_path / "report.html", "MODEL": tmp_path / "sites.json"}
+    result = run("sites", source, LINES=TEMPORARY, OUTLINES=TEMPORARY, **given, **files)
+    assert result.classes == [1, 1, 1, 2, 2, 2]
+    x = coordinates(result["CENTROIDS"])[:, 0]
+    assert ROAD[0, 0] <= x[0] <= ROAD[2, 0] < ROAD[3, 0] <= x[1] <= ROAD[5, 0]
+    assert run("apply", source, MODEL=files["MODEL"]).classes == result.classes
+
+
+def test_the_sites_of_one_run_are_the_existing_ones_of_the_next():
+    source = towns(people=[1.0, 2.0, 4.0, 20.0, 22.0, 29.0])
+    first = run("sites", source, FIELDS=["people"], CLUSTERS=2)
+    second = run("sites", source, FIELDS=["people"], CLUSTERS=3, EXISTING=first["CENTROIDS"])
+    assert sorted(column(second["CENTROIDS"], "people")) == [2, 22, 29]
+    assert sum(column(second["CENTROIDS"], "IS_NEW")) == 1
