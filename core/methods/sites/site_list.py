@@ -64,9 +64,14 @@ class SiteList:
         trips = self.trips
         if trips is not None:
             trips = trips[sites] if features is None else trips[np.ix_(sites, features)]
-        arrays = (self.origins, self.rows, self.points, self.capacities, self.groups)
-        origins, rows, points, capacities, groups = (array[sites] for array in arrays)
-        return SiteList(origins, rows, points, capacities, groups, trips)
+        return SiteList(
+            self.origins[sites],
+            self.rows[sites],
+            self.points[sites],
+            self.capacities[sites],
+            self.groups[sites],
+            trips,
+        )
 
     def in_own_order(self, tie_breakers: list[Array]) -> SiteList:
         """Sorted, so that the order of a layer's rows changes nothing."""

@@ -52,7 +52,7 @@ def read_sites(
     }
     more_fields = [*compared, capacity] if capacity else compared
     layer = read_dataset(source, roles, progress, more_fields=more_fields)
-    points = np.zeros((layer.table.size, features.space.points.shape[1]))
+    points: Floats = np.zeros((layer.table.size, features.space.points.shape[1]))
     faults = layer.faults(location=False, fields=False)
     if embedding is not None:
         like = read_like(source, embedding, progress, table=layer.table)

@@ -40,7 +40,7 @@ class CapacitatedSearch:
 
     def __init__(self, problem: Problem, costs: Floats, work: Work) -> None:
         self.total = np.inf
-        self.sites = np.empty(0, dtype=np.int64)
+        self.sites: Ints = np.empty(0, dtype=np.int64)
         self.site_of: Ints | None = None  # positions in `sites`
         self._capacities = finite_capacities(problem)
         # The weights are in the costs.

@@ -26,7 +26,7 @@ def coarsened(
     site_count, size = problem.distances.shape
     among_features = problem.distances.from_features()
     if size <= cells:
-        features = np.arange(size)
+        features: Ints = np.arange(size)
         weights = problem.weights
         sizes = problem.sizes
     elif among_features is None:
@@ -40,8 +40,11 @@ def coarsened(
         cell_of = among_features.take(features).nearest(1, progress.part(0.6, 0.9))[0][:, 0]
         weights = np.bincount(cell_of, problem.weights, len(features))
         sizes = np.bincount(cell_of, problem.sizes, len(features))
-        features, weights, sizes = (values[weights > 0] for values in (features, weights, sizes))
-    sites = np.arange(site_count)
+        is_used = weights > 0  # of two features at one place, only one has a cell
+        features = features[is_used]
+        weights = weights[is_used]
+        sizes = sizes[is_used]
+    sites: Ints = np.arange(site_count)
     if site_count > candidates:
         near = problem.distances.take(features=features).nearest(1, progress.part(0.9, 1))[0]
         sites = np.unique(near)

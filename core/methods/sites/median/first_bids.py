@@ -26,7 +26,7 @@ def first_branch(relaxation: Relaxation, existing: Bools, sites: Ints, work: Wor
     second = np.minimum(costs.min(axis=0), relaxation.costs.max(axis=0))
     branches = []
     for share in _WORTHS:
-        worth = share * nearest.sum() / len(sites)
+        worth = share * float(nearest.sum()) / len(sites)
         bids = _level_bids(nearest, second, relaxation.weights, classes, worth)
         branches.append(Branch.whole(existing, bids))
     return max(branches, key=lambda branch: relaxation.bound_of(branch, work))
