@@ -88,6 +88,17 @@ def beside_genie(name, sets):
     row(f"KRAB, {len(sets)} {name}", robust, "Genie", genie, notes)
 
 
+def in_noise(sets):
+    """Each set with a fifth as many points, labelled 0, spread evenly over its bounding box."""
+    random = np.random.default_rng(0)
+    noisy = []
+    for points, labels in sets:
+        count = len(points) // 5
+        noise = random.uniform(points.min(axis=0), points.max(axis=0), (count, points.shape[1]))
+        noisy.append((np.vstack((points, noise)), np.pad(labels, (0, count))))
+    return noisy
+
+
 @case
 def quality_battery():
     paths = sorted(DATA.glob("battery/*/*.data.gz"))
@@ -95,7 +106,9 @@ def quality_battery():
         print(f"| KRAB on the battery | | | | | | skipped: no data in {DATA} |")
         return
     labels = [np.loadtxt(str(path).replace(".data.", ".labels0."), dtype=int) for path in paths]
-    beside_genie("battery sets", list(zip(map(np.loadtxt, paths), labels, strict=True)))
+    sets = list(zip(map(np.loadtxt, paths), labels, strict=True))
+    beside_genie("battery sets", sets)
+    beside_genie("battery sets in noise, five draws each", in_noise(sets * 5))
 
 
 @case
@@ -115,7 +128,9 @@ def quality_scikit_learn():
             datasets.make_blobs(sizes, axes, cluster_std=2 * spreads, random_state=seed),
             (points @ random.normal(size=(2, 2)), labels),
         ]
-    beside_genie("generated sets", [(points, labels + 1) for points, labels in made])
+    made = [(points, labels + 1) for points, labels in made]
+    beside_genie("generated sets", made)
+    beside_genie("generated sets in noise", in_noise(made))
     loaders = (
         datasets.load_iris,
         datasets.load_wine,

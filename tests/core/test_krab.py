@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 import samples
-from krab_cases import blobs
+from krab_cases import blobs, with_background
 from samples import same_partition
 from scipy.spatial.distance import cdist
+from sklearn.datasets import make_circles
 from slow_trees import SlowKrab
 
 from geotaxonomy import core
@@ -135,7 +136,29 @@ def test_agreement_with_the_labelled_sets():
         found = core.krab(points, clusters=labels.max()).labels
         scores.append(adjusted_rand(labels[labels > 0], found[labels > 0]))
     assert len(scores) == 24
-    assert np.mean(scores) >= 0.91
+    assert np.mean(scores) >= 0.915
+
+
+def test_agreement_in_a_noisy_background():
+    random = np.random.default_rng(0)
+    scores = []
+    for points, labels in 2 * list(samples.battery().values()):  # two draws of the noise
+        found = core.krab(with_background(points, random), clusters=labels.max()).labels
+        scores.append(adjusted_rand(labels[labels > 0], found[: len(labels)][labels > 0]))
+    assert np.mean(scores) >= 0.89
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_background_does_not_bridge_two_rings(seed):
+    points, labels = make_circles(800, noise=0.04, factor=0.5, random_state=seed)
+    found = core.krab(with_background(points, np.random.default_rng(seed)), clusters=2).labels
+    assert adjusted_rand(labels, found[:800]) > 0.95
+
+
+def test_a_heavy_lone_feature_is_no_background():
+    x = np.append(np.arange(60.0), 63)[:, None]
+    weights = np.append(np.ones(60), 60)
+    assert same_partition(core.krab(x, weights=weights, clusters=2).labels, x[:, 0] > 60)
 
 
 def test_hundreds_of_cuts_without_balance_are_the_best_edges(monkeypatch):

@@ -44,7 +44,11 @@ class SlowKrab:
             denser = np.array([min(spacing[i], spacing[j]) for _, i, j in self.edges])
             self.b = np.maximum(self.b, np.maximum(denser / 4, np.median(self.a) / 10))
             sides = [self.labels([edge]) for edge in range(len(self.edges))]
-            self.s = np.array([1 + (side[near] != side[:, None]).sum() for side in sides])
+            density = np.minimum(1, np.quantile(spacing, 2 / 3) / spacing) ** 2
+            crossing = [(side[near] != side[:, None]).sum(axis=1) for side in sides]
+            self.s = 1 + np.array(crossing) @ density
+            ordinary = np.minimum(self.weights, np.median(self.weights))
+            self.weights = self.weights - ordinary + ordinary * np.maximum(density, 1 / 8)
 
     def _shortest_touching(self, edge):
         touching = [e[0] for e in self.edges if e is not edge and set(e[1:]) & set(edge[1:])]
@@ -65,7 +69,7 @@ class SlowKrab:
         if not self.robust:
             return math.log(a.mean() * h / (np.delete(self.a, cuts).mean() * jumps.mean()))
         d, jump, s = (np.prod(x * 1.0) ** (1 / len(cuts)) for x in (a, jumps, self.s[cuts]))
-        return math.log(d * h ** (5 / 3 / len(cuts)) / (np.median(self.a) * jump * s))
+        return math.log(d * h ** (3 / 2 / len(cuts)) / (np.median(self.a) * jump * s))
 
     def best(self, clusters):
         return max(combinations(range(len(self.edges)), clusters - 1), key=self.value)

@@ -22,12 +22,12 @@ import numpy as np
 
 from ...arraytypes import Floats, Ints
 from ...progress import Progress
-from ...search.neighbours import Neighbours
+from .background import Background
 from .rooted_tree import RootedTree, log_shares
 
 # The robust form's constants were set by trial on labelled data sets. docs/methods/krab.md names
 # them, and `benchmarks/bench_trees.py quality` measures the agreement.
-EVENNESS = 5 / 3  # the weight on ln h
+EVENNESS = 3 / 2  # the weight on ln h
 SPACING_FLOOR = 1 / 4  # of the mean distance to the neighbours: the least b that is believed
 MEDIAN_FLOOR = 1 / 10  # of the median edge, likewise
 
@@ -83,20 +83,21 @@ def classic_functional(tree: RootedTree, a: Floats, *, balance: bool) -> Functio
 
 
 def robust_functional(
-    tree: RootedTree, a: Floats, neighbours: Neighbours, progress: Progress, *, balance: bool
+    tree: RootedTree, a: Floats, background: Background, progress: Progress, *, balance: bool
 ) -> Functional:
     """F = ln(d·h^(EVENNESS / cuts) / (rho·lambda·s)), where rho is the median edge.
 
     Each site has a *link* to each of its nearest neighbours, and s is 1 + the links that a cut
-    severs: few cross a real border, and many cross a chance gap inside a group. d, lambda and s
+    severs: few cross a real border, and many cross a chance gap inside a group. A link counts as
+    its site's relative density, so that a sparse background ties nothing together. d, lambda and s
     are geometric means over the cuts, so that one huge gap does not hide what the others do.
     """
     progress(0)
     rho = float(np.median(a[1:]))
     # Without a floor under b, any edge beside a pair of near-copies would look like a border.
-    floor = np.maximum(SPACING_FLOOR * _spacing(tree, neighbours), MEDIAN_FLOOR * rho)
+    floor = np.maximum(SPACING_FLOOR * _spacing(tree, background), MEDIAN_FLOOR * rho)
     ratios = np.maximum(_shortest_touching(a, tree.parents), floor) / a
-    severed = tree.links_across(neighbours, progress)
+    severed = tree.links_across(background.neighbours, background.densities, progress)
     merits = np.log(a / rho) - np.log(ratios) - np.log1p(severed)
 
     def formula(sums: Floats, cut_count: int, log_h: Floats) -> Floats:
@@ -105,10 +106,10 @@ def robust_functional(
     return Functional(merits[None], formula, ratios, balance, ROBUST_EXHAUSTIVE)
 
 
-def _spacing(tree: RootedTree, neighbours: Neighbours) -> Floats:
+def _spacing(tree: RootedTree, background: Background) -> Floats:
     """The mean distance to the neighbours, at the denser end of each edge."""
     spacing = np.empty(len(tree.parents))
-    spacing[tree.node_of[neighbours.order]] = neighbours.apart.mean(axis=1)
+    spacing[tree.node_of] = background.spacings
     return np.asarray(np.minimum(spacing, spacing[tree.parents]))
 
 

@@ -7,7 +7,8 @@ An edge's *spacing ratio* is b/a: the length b of the shortest edge that touches
 length a. It is near 1 inside a group. The smaller it is, the bigger the jump in density.
 
 1. Build the tree (trees/spanning_tree.py), and hang it from a root (rooted_tree.py).
-2. Rate each edge as a border, which defines F (functional.py).
+2. Rate each edge as a border, which defines F (functional.py). The robust form discounts a
+   sparse background (background.py).
 3. Search for the cuts with the largest F (cut_search.py), or cut at every jump in density.
 
 When the user gives no class count, count.py compares the counts by their F.
@@ -30,6 +31,7 @@ from ...space.space import Space
 from ...trees.dendrogram import AT_THE_LIMIT
 from ...trees.spanning_tree import NEIGHBOURS, components, spanning_tree, warn_if_slow
 from ..mst.mst import Edges, TreePartition, cut_longest_edges
+from .background import Background
 from .count import CriterionFall
 from .cut_search import CutSearch
 from .functional import Functional, classic_functional, robust_functional
@@ -61,15 +63,19 @@ def krab(
             return Family(cut_without_choice, criterion)
         return cut_without_choice(1, progress)
 
-    sites = _SiteTree.of(space, pairs, lengths)
+    site_of_object = _sites(pairs, lengths)
+    weights = np.asarray(np.bincount(site_of_object, space.weights), dtype=float)
     if neighbours is None:
+        sites = _SiteTree.of(space, pairs, lengths, site_of_object, weights)
         functional = classic_functional(sites.tree, sites.lengths, balance=balance)
     else:
-        if sites.count < len(space):
-            one_of_each = np.unique(sites.site_of_object, return_index=True)[1]
+        if len(weights) < len(space):
+            one_of_each = np.unique(site_of_object, return_index=True)[1]
             neighbours = _neighbours(space.take(one_of_each), progress.part(0.85, 0.9))
+        background = Background.of(neighbours)
+        sites = _SiteTree.of(space, pairs, lengths, site_of_object, background.discounted(weights))
         functional = robust_functional(
-            sites.tree, sites.lengths, neighbours, progress.part(0.9, 1), balance=balance
+            sites.tree, sites.lengths, background, progress.part(0.9, 1), balance=balance
         )
 
     if jump is not None:
@@ -93,12 +99,18 @@ def _neighbours(space: Space, progress: Progress) -> Neighbours:
     return nearest_neighbours(space, min(NEIGHBOURS, math.isqrt(len(space))), progress)
 
 
-@dataclass(frozen=True)
-class _SiteTree:
-    """The spanning tree over *sites*: objects at no distance from each other are one site.
+def _sites(pairs: Ints, lengths: Floats) -> Ints:
+    """Each object's *site*: objects at no distance from each other are one site.
 
     A distance table can hold such objects, and any edge beside them would look like a border.
     """
+    size = len(pairs) + 1
+    return np.arange(size) if lengths.all() else components(size, pairs[lengths == 0])
+
+
+@dataclass(frozen=True)
+class _SiteTree:
+    """The spanning tree over the sites."""
 
     tree: RootedTree
     site_of_object: Ints
@@ -108,10 +120,10 @@ class _SiteTree:
     shown_lengths: Floats  # theirs, as users read them
 
     @staticmethod
-    def of(space: Space, pairs: Ints, lengths: Floats) -> _SiteTree:
+    def of(space: Space, pairs: Ints, lengths: Floats, sites: Ints, weights: Floats) -> _SiteTree:
+        """`sites` has each object's site, and `weights` each site's weight."""
         zeros = int(np.searchsorted(lengths, 0, side="right"))  # edges of no length come first
-        sites = components(len(space), pairs[:zeros]) if zeros else np.arange(len(space))
-        tree = RootedTree(sites[pairs[zeros:]], np.bincount(sites, space.weights))
+        tree = RootedTree(sites[pairs[zeros:]], weights)
         edges = zeros + tree.edge_above
         return _SiteTree(tree, sites, lengths[edges], edges, pairs, space.outward(lengths))
 

@@ -111,21 +111,25 @@ class RootedTree:
         before = np.append(0, weights[sites].cumsum())
         self.branches = Branches(ends, (before[ends] - before[:-1]) / before[-1])
 
-    def links_across(self, neighbours: Neighbours, progress: Progress) -> Ints:
-        """For each node, how many links from a site to a neighbour cross the edge above it.
+    def links_across(self, neighbours: Neighbours, strengths: Floats, progress: Progress) -> Floats:
+        """For each node, the links from a site to a neighbour that cross the edge above it.
 
-        A link crosses the edges from each of its ends up to their lowest common ancestor. With a
-        mark of +1 at each end and -2 at that ancestor, the marks in a branch add up to the links
-        that leave it.
+        Each link counts as the entry in `strengths` of the site that it starts from.
+
+        A link crosses the edges from each of its ends up to their lowest common ancestor. With its
+        strength marked at each end, and taken off twice at that ancestor, the marks in a branch
+        add up to the links that leave it.
         """
-        size = len(self.parents)
+        size, links_a_site = neighbours.near.shape
         nodes = self.node_of[neighbours.order]
         ancestors = _CommonAncestors(self.parents)
-        marks = np.full(size, neighbours.near.shape[1])  # the links that start at each node
+        marks = np.empty(size)
+        marks[self.node_of] = links_a_site * strengths  # the links that start at each node
         for block in blocks(size, BLOCK, progress):
             far_ends = nodes.take(neighbours.near[block])
-            np.add.at(marks, far_ends.ravel(), 1)
-            np.add.at(marks, ancestors.lowest(nodes[block, None], far_ends).ravel(), -2)
+            links = strengths[neighbours.order[block]].repeat(links_a_site)
+            np.add.at(marks, far_ends.ravel(), links)
+            np.add.at(marks, ancestors.lowest(nodes[block, None], far_ends).ravel(), -2 * links)
         before = np.append(0, marks.cumsum())
         return np.asarray(before[self.branches.ends] - before[:-1])
 
