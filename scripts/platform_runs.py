@@ -29,6 +29,7 @@ CLUSTERERS = {
     "mst": {"clusters": 5},
     "nearest": {"max_distance": SIDE / 10},
     "regions": {"clusters": 5},
+    "sites": {"clusters": 5},
     "territories": {"clusters": 5},
     "twothreshold": {"join_distance": SIDE / 5},
 }

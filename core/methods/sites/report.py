@@ -108,7 +108,7 @@ def _limit(outcome: Outcome, criterion: float, bound: float | None) -> str:
 
 def _headlines(outcome: Outcome, service: Service, open_sites: OpenSites) -> list[tuple[str, str]]:
     pairs = [(number(service.count), tr("sites") if service.count > 1 else tr("site"))]
-    new = np.count_nonzero(open_sites.sites.is_new)
+    new = int(np.count_nonzero(open_sites.sites.is_new))
     if 0 < new < service.count:
         pairs.append((number(new), tr("of them new")))
     pairs.append((number(len(outcome.rows)), tr("features served")))
@@ -222,11 +222,16 @@ def _unserved_section(outcome: Outcome, covered: float) -> Html:
     columns = {tr("Feature"): row_names(dataset, rows[heaviest], tr("feature {id}"))}
     if dataset.weights is not None:
         columns[shorten(outcome.values["WEIGHT_FIELD"], 40)] = _numbers(weights[heaviest])
-    text = tr("Not served: {count} features, or {share} of the whole. They have no class.")
+    text = tr("Not served: {count} features, or {share} {of_weight}. They have no class.")
+    text = text.format(
+        count=number(len(rows)),
+        share=percent(1 - covered / 100),
+        of_weight=_of_weight(outcome, tr("of the {what}")),
+    )
     cut = tr("The list has {count} of them. The classified layer has all.")
     return section(
         tr("Who is not served"),
-        paragraph(text.format(count=number(len(rows)), share=percent(1 - covered / 100))),
+        paragraph(text),
         long_table(list(columns), list(zip(*columns.values(), strict=True))),
         note(cut.format(count=len(heaviest))) if len(heaviest) < len(rows) else None,
     )
@@ -240,19 +245,27 @@ def _alternatives_section(outcome: Outcome, service: Service) -> Html:
     for other in sorted([service, *others], key=lambda other: other.count):
         cells = [number(other.count), tr("cannot serve everyone"), NOTHING, NOTHING, NOTHING]
         if not math.isnan(other.covered):
-            change = other.mean_trip / service.mean_trip - 1 if service.mean_trip else math.nan
             cells[1:] = [
                 percent(other.covered / 100),
                 length(outcome, other.mean_trip),
-                NOTHING
-                if other is service or math.isnan(change)
-                else f"{change:+.1%}".replace("-", "−"),
                 length(outcome, other.longest_trip),
+                NOTHING if other is service else _change(service, other),
             ]
         rows.append([tag("b", cell) for cell in cells] if other is service else cells)
-    header = [tr("Sites"), tr("Served"), tr("Mean trip"), tr("Change"), tr("Longest trip")]
+    header = [tr("Sites"), tr("Served"), tr("Mean trip"), tr("Longest trip"), tr("Change")]
     explanation = tr(
-        "This run is in bold. For the others, a shorter search placed all the new sites afresh. "
-        "With fewer sites than exist, it closed the one that is missed least."
+        "This run is in bold. For the others, a shorter search placed all the new sites afresh, "
+        "or closed the existing site that is missed least if there are no new ones."
     )
     return section(tr("One site more or fewer"), table(header, rows), note(explanation))
+
+
+def _change(service: Service, other: Service) -> str:
+    """Mean trips can be compared only if the same features are served."""
+    if other.covered != service.covered:
+        text = tr("{points:+.1f} points served").format(points=other.covered - service.covered)
+    elif service.mean_trip > 0:
+        text = tr("{share:+.1%} mean trip").format(share=other.mean_trip / service.mean_trip - 1)
+    else:
+        text = NOTHING
+    return text.replace("-", "−")

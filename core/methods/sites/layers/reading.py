@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -43,7 +44,7 @@ def read_sites(
     compared = [] if embedding is None else [coding.name for coding in embedding.codings]
     capacity = field_in(source, fields.capacity)
     ground = features.dataset.ground
-    roles = {
+    roles: dict[str, Any] = {
         "FIELDS": [],
         "CATEGORY_FIELDS": [],
         "ID_FIELD": fields.site_id or field_in(source, fields.feature_id),
