@@ -50,7 +50,7 @@ class Part:
     def labels(self) -> Ints:
         """The partition's own class for each of `positions`."""
         labels = self.partition.labels
-        return labels[labels != NO_CLASS]
+        return labels.compress(labels != NO_CLASS)
 
     @property
     def row_classes(self) -> Ints:

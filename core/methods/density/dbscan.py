@@ -8,8 +8,6 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
 from ...arraytypes import Bools, Ints
@@ -19,7 +17,7 @@ from ...search.vicinity import NOBODY, Lists, Vicinity, VicinitySearch, can_coun
 from ...space.partition import NO_CLASS, NOISE, Partition, relabelled
 from ...trees.chains import chained
 from ...trees.dendrogram import AT_THE_LIMIT
-from .groups import DenseGroups, Setting
+from .groups import DenseGroups, Setting, objects_weighing
 from .workload import refuse_long_lists
 
 # These change only the speed.
@@ -66,7 +64,7 @@ class _Surroundings:
         self._open = np.zeros(len(space), dtype=bool)
 
         search = VicinitySearch(vicinity)
-        usual = math.ceil(min(needed / space.weights.mean(), len(space)))  # objects that weigh so
+        usual = objects_weighing(space, needed)
         width = usual if _LINKS < usual <= _LONGEST_FIRST_LIST else _LINKS
         order = search.order
         first_share = 0.9 if usual <= width else 0.1

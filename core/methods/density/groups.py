@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 from ...space.partition import Partition
@@ -28,3 +29,8 @@ class DenseGroups(Partition):
 def row_weight(space: Space) -> float:
     """The mean weight of a row, in which the defaults are counted."""
     return float(space.weights.sum() / space.counts.sum())
+
+
+def objects_weighing(space: Space, weight: float) -> int:
+    """About how many objects weigh so much."""
+    return math.ceil(min(weight / float(space.weights.mean()), len(space)))

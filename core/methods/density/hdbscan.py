@@ -108,4 +108,4 @@ def _consensus(tried: dict[Setting, Selection], weights: Floats) -> Setting:
         agreement[first, second] = agreement[second, first] = index
     shares = [np.average(found != NO_CLASS, weights=weights) for found in labels.values()]
     scores = (agreement.mean(axis=1) * shares).round(_SCORE_DECIMALS)
-    return list(labels)[scores.argmax()]
+    return list(labels)[int(scores.argmax())]

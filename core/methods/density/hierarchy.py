@@ -7,7 +7,6 @@ every level at once.
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +20,7 @@ from ...search.vicinity import Lists, Vicinity, VicinitySearch
 from ...space.space import Space
 from ...trees.dendrogram import Dendrogram
 from ...trees.spanning_tree import NEIGHBOURS, spanning_tree
+from .groups import objects_weighing
 from .workload import refuse_long_lists
 
 # These change only the speed. Lists that reach past the core distance prove most of the tree.
@@ -51,7 +51,7 @@ class Cores:
 
 def find_cores(space: Space, min_neighbours: float, progress: Progress) -> Cores:
     """The space must have two objects or more, and weigh `min_neighbours` at least."""
-    usual = math.ceil(min(min_neighbours / space.weights.mean(), len(space)))  # objects
+    usual = objects_weighing(space, min_neighbours)
     width = min(max(usual + _SPARE_NEIGHBOURS, NEIGHBOURS), _LONGEST_LIST, len(space) - 1)
     refuse_long_lists(Vicinity(space), np.arange(len(space), dtype=np.int64), usual)
     neighbours = nearest_neighbours(space, width, progress.part(0, 0.8))

@@ -44,7 +44,7 @@ def dense_outlines(outcome: Outcome) -> Table:
     shapes = np.full(outcome.count, None, dtype=object)
     areas = np.full(outcome.count, np.nan)
     places = outcome.readings.places
-    located = [] if places is None else np.flatnonzero(~np.isnan(places[:, 0]))
+    located: Ints = np.flatnonzero([] if places is None else ~np.isnan(places[:, 0]))
     if len(located) and ground and dataset.xy is not None and dataset.table.shapes is not None:
         rows = outcome.rows[located]
         crs = dataset.source.crs if in_metres else None

@@ -79,8 +79,9 @@ def _timeline(outcome: Outcome, key: ClassKey, part: Part, times: Variable) -> H
     heights = (_ROW_HEIGHT * (len(shown) + 2), _COUNTS_HEIGHT)
 
     def draw(sheet: Any) -> None:
-        from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+        import matplotlib.dates
 
+        dates: Any = matplotlib.dates  # which has no types
         above, below = sheet.subplots(2, sharex=True, gridspec_kw={"height_ratios": heights})
         for row, label in enumerate(shown):
             own = np.unique(days[classes == label])
@@ -98,8 +99,8 @@ def _timeline(outcome: Outcome, key: ClassKey, part: Part, times: Variable) -> H
             below.stairs(np.histogram(chosen, edges)[0], edges, fill=True, color=colour, label=text)
         below.set(ylabel=tr("Features"), xmargin=0.01)
         below.legend(ncol=2, loc="lower right", bbox_to_anchor=(1, 0.95), borderpad=0)
-        dates = AutoDateLocator()
-        below.xaxis.set(major_locator=dates, major_formatter=ConciseDateFormatter(dates))
+        ticks = dates.AutoDateLocator()
+        below.xaxis.set(major_locator=ticks, major_formatter=dates.ConciseDateFormatter(ticks))
 
     caption = tr("Each bar runs from a class's first feature to its last; the marks are features.")
     if len(shown) < len(part.classes):
