@@ -51,7 +51,7 @@ def metis(table, count):
         [neighbours[county] for county in range(len(table))],
         vweights=table.population.astype(int).tolist(),
         recursive=False,
-        options=pymetis.Options(contig=1, ufactor=20),
+        options=pymetis.Options(contig=1, ufactor=20, ncuts=10),
     )[1]
 
 

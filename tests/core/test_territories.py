@@ -181,6 +181,15 @@ def test_no_thread_of_points_ties_two_alike_areas_together(seed):
         assert opened.sum() >= 0.97 * picture.sum()
 
 
+@pytest.mark.filterwarnings("ignore:The data shows no real groups")
+def test_the_count_of_a_large_layer_is_chosen_on_blocks():
+    cells = lattice(120, 90)
+    truth = cells[:, 0] // 30
+    values = truth % 2 + np.random.default_rng(0).normal(0, 0.05, len(cells))
+    found = core.regions(values[:, None], places=cells, clusters=0, max_clusters=7)
+    assert found.count == len(set(zip(found.labels, truth, strict=True))) == 4
+
+
 def test_compactness_is_that_of_the_formula():
     framed = shapely.box(0, 0, 4, 4) - shapely.box(1, 1, 2, 2)
     shapes = np.array([framed | shapely.box(9, 9, 10, 12), None, shapely.Point(5, 5).buffer(2)])

@@ -19,10 +19,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...arraytypes import Bools, Floats, Ints
+from ...count.family import Cut
 from ...count.size_limits import LimitedPartition, Limits, too_few_distinct
 from ...effort import Budget, Effort
 from ...progress import Progress
 from ...space.distinct import distinct
+from ...space.partition import Partition
 from ...space.scatter import squared_errors
 from ...space.space import Space, squared_lengths
 from ...trees.spanning_tree import components
@@ -32,6 +34,7 @@ from .room import outside_limits, quotas_for, require_room
 from .search.best import best_regions
 from .search.fines import breach
 from .search.graph import Graph
+from .search.merging import MergePlan, ward_regions
 from .search.most import most_regions
 from .search.run import Aim, Zoning
 from .tension import POINT_TENSION, border_tensions
@@ -50,6 +53,9 @@ SEVERAL_RUNS_UP_TO = 250_000
 # and hold it by a thread.
 BASE_PULL = 3
 TIGHT_FULLNESS = 0.75  # the mean region's share of the largest size, from which that is tight
+TRIAL_BLOCKS = 2000  # on which counts are compared, at least
+TRIAL_BLOCKS_A_REGION = 20
+WORTH_BLOCKS = 5  # objects to a block; with fewer, blocks would save little
 # With fewer points in the layer, or in the mean region, a region has too little interior for a
 # tendril to be told from it.
 FEWEST_THICK_POINTS = 200
@@ -120,6 +126,26 @@ class Regions:
         )
         return self._partition(graph, found, links, progress)
 
+    def trial_cuts(self, most_count: int, progress: Progress) -> Cut | None:
+        """Rough cuts of a large layer, for comparing counts: of blocks that are merged only once.
+
+        None where the blocks would be too coarse, or where limits or pieces need a full run.
+        """
+        limited = self.limits[0].least > 0 or self.limits[0].most < math.inf
+        block_count = max(TRIAL_BLOCKS, TRIAL_BLOCKS_A_REGION * most_count)
+        if limited or self.adjacency.pieces.any() or len(self.space) < WORTH_BLOCKS * block_count:
+            return None
+        graph = self._graph(self.adjacency.pairs[:0], most_count, progress)
+        plan = MergePlan(block_count, self.limits[0])
+        blocks = ward_regions(graph, plan, np.random.default_rng(self.seed), progress)
+        coarse = graph.merged(blocks)
+
+        def cut(count: int, progress: Progress) -> Partition:
+            found = best_regions(coarse, count, Aim(), runs=1, seed=self.seed, progress=progress)
+            return self._described(found.labels[blocks])
+
+        return cut
+
     def _links(self, count: int, progress: Progress) -> Ints:
         adjacency = self.adjacency
         least = self.limits[0].least
@@ -178,9 +204,12 @@ class Regions:
         if found.breach > 0:
             raise outside_limits(graph, found.labels, self.limits, self.name)
         report_links(self.adjacency.pieces, links, self.name, progress)
-        centres = self.space.centres(found.labels, found.count)
-        error = float(squared_errors(self.space, found.labels, centres).sum())
-        return LimitedPartition(found.labels, centres, error, limits=self.limits)
+        return self._described(found.labels)
+
+    def _described(self, labels: Ints) -> LimitedPartition:
+        centres = self.space.centres(labels, int(labels.max()) + 1)
+        error = float(squared_errors(self.space, labels, centres).sum())
+        return LimitedPartition(labels, centres, error, limits=self.limits)
 
 
 def _runs(effort: Effort, objects: int, tight_budgets: int | None) -> int:

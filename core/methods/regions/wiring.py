@@ -73,8 +73,12 @@ def _cluster(task: Task[Geography]) -> Family | Partition:
             limits_and_counts(Demand(count, limits.least, limits.most, 0), sizes, task.name)
         return regions.cut(count, progress, effort=effort)
 
+    trial_cut = None
+    if task.values["CLUSTERS"] == 0:
+        trial_cut = regions.trial_cuts(task.values["MAX_CLUSTERS"], task.progress.part(0, 0))
     return Family(
-        partial(cut, effort=task.effort), trial_cut=partial(cut, effort=Effort(restarts=1))
+        partial(cut, effort=task.effort),
+        trial_cut=trial_cut or partial(cut, effort=Effort(restarts=1)),
     )
 
 

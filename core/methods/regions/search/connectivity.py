@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Mapping
+
+from .graph import ByNode
 
 REACH = 150  # nodes visited in search of a way round a node, before it is taken to be a bridge
 
 
-def leaving_with(node: int, labels: list[int], neighbours: Mapping[int, list[int]]) -> list[int]:
+def leaving_with(node: int, labels: list[int], neighbours: ByNode[list[int]]) -> list[int]:
     """The node and whatever its leaving would cut off from its region. Empty if it must stay.
 
     A breadth-first search spreads from each of its neighbours in the region, until all but one

@@ -77,6 +77,8 @@ class Fines:
 
     def adapt(self, excesses: Floats, gently: bool) -> None:
         """Gentle fines hover about the least that holds the limit, so borders can still slide."""
+        if not self.bounds:
+            return
         if gently:
             self.rates *= np.where(excesses > 0, GENTLE_GROWTH, RELIEF)
         else:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
+from itertools import pairwise
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 import scipy
@@ -17,19 +18,23 @@ from ....space.space import Space, class_means
 from ....trees.spanning_tree import graph_of
 
 NodeValues = tuple[list[float], float, list[float]]  # a node's mean, weight and sizes
-Entry = TypeVar("Entry")
+Entry = TypeVar("Entry", covariant=True)
 
 
-class ByNode(dict[int, Entry]):
-    """Plain Python values, which a loop over single nodes reads much faster than arrays.
+# Plain Python values are much faster than arrays to read one by one. In a larger graph than this
+# they are made only when they are read, since most of its nodes are never near a border.
+_LISTED_UP_TO = 20_000
 
-    Each is made when it is first read, since most nodes of a large graph are never near a border.
-    """
 
-    def __init__(self, make: Callable[[int], Entry]) -> None:
+class ByNode(Protocol[Entry]):
+    def __getitem__(self, node: int, /) -> Entry: ...
+
+
+class _OnDemand(dict[int, Any]):
+    def __init__(self, make: Callable[[int], Any]) -> None:
         self._make = make
 
-    def __missing__(self, node: int) -> Entry:
+    def __missing__(self, node: int) -> Any:
         entry = self[node] = self._make(node)
         return entry
 
@@ -73,7 +78,11 @@ class Graph:
     @cached_property
     def node_values(self) -> ByNode[NodeValues]:
         means, weights, sizes = self.means, self.weights, self.sizes  # no cycle through `self`
-        return ByNode(lambda node: (means[node].tolist(), weights.item(node), sizes[node].tolist()))
+        if len(self) <= _LISTED_UP_TO:
+            return list(zip(means.tolist(), weights.tolist(), sizes.tolist(), strict=True))
+        return _OnDemand(
+            lambda node: (means[node].tolist(), weights.item(node), sizes[node].tolist())
+        )
 
     def totals(self, labels: Ints) -> Floats:
         """The sizes of the regions: a row for each."""
@@ -136,8 +145,11 @@ class Graph:
         return error
 
 
-def _rows_of(entries: Array, starts: Ints) -> ByNode[list[Entry]]:
-    return ByNode(lambda node: entries[starts[node] : starts[node + 1]].tolist())
+def _rows_of(entries: Array, starts: Ints) -> ByNode[list[Any]]:
+    if len(starts) <= _LISTED_UP_TO:
+        listed = entries.tolist()
+        return [listed[start:end] for start, end in pairwise(starts.tolist())]
+    return _OnDemand(lambda node: entries[starts[node] : starts[node + 1]].tolist())
 
 
 def _sums(labels: Ints, values: Floats, count: int) -> Floats:

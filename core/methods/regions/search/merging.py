@@ -61,7 +61,9 @@ def ward_levels(
     while len(graph) > plan.count:
         progress(1 - len(graph) / size)
         surpluses = np.bincount(pieces) - quotas
-        allowed = (surpluses > 0)[pieces[graph.pairs[:, 0]]]
+        allowed = np.ones(len(graph.pairs), dtype=bool)
+        if not surpluses.all():
+            allowed = (surpluses > 0)[pieces[graph.pairs[:, 0]]]
         if graph.bases is not None:
             allowed &= ~graph.bases[graph.pairs].all(axis=1)
         if zones is not None:

@@ -93,7 +93,7 @@ class Borders:
 
     def _excesses(self) -> Floats:
         if not self._fines.bounds:
-            return np.empty((0, self._count))
+            return self._fines.rates  # which has no rows either
         return self._fines.excesses(self._graph.totals(self._labels))
 
     def _centres_and_masses(self) -> tuple[Floats, Floats]:
@@ -203,7 +203,10 @@ class Borders:
         source = labels[node]
         if source == target:
             return False
-        if self._cost([node], source, target, tally) >= allowance:
+        cost = tally.cost(graph.node_values[node], source, target)  # `_cost`, inline for speed
+        if graph.tensions is not None:
+            cost += self._added_tension([node], source, target)
+        if cost >= allowance:
             return False
         if target not in [labels[other] for other in graph.neighbours[node]]:
             return False

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Mapping
 
 from ....arraytypes import Floats
 from .fines import Fines
-from .graph import NodeValues
+from .graph import ByNode, NodeValues
 
 NEGLIGIBLE = 1e-9  # of a cost or a weight: no more than rounding
 
@@ -57,7 +56,7 @@ class Tally:
             self._centres[region] = [centre + share * (x - centre) for centre, x in pairs]
 
 
-def together(nodes: list[int], values: Mapping[int, NodeValues]) -> NodeValues:
+def together(nodes: list[int], values: ByNode[NodeValues]) -> NodeValues:
     if len(nodes) == 1:
         return values[nodes[0]]
     means, weights, sizes = zip(*(values[node] for node in nodes), strict=True)
