@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import numpy as np
+import shapely
 
-from ..arraytypes import Floats
+from ..arraytypes import Array, Floats, Ints
 from ..names import free_names
 from ..reading.dates import DAY
 from ..reading.fields import Variable
@@ -20,7 +21,22 @@ def centroid_table(outcome: Outcome) -> Table:
     if dataset.ground is None or outcome.mean_places is None:
         return Table(outcome.count, columns)
     xy = dataset.ground.layer_xy(outcome.mean_places, dataset.source.crs)
+    if not outcome.space.has_means:
+        medoids = _points_on(dataset.table.shapes, dataset.xy, outcome.typical_rows)
+        xy = np.where(np.isnan(medoids), xy, medoids)  # a distance table needs no geometry
     return Table(outcome.count, columns, xy, "point")
+
+
+def _points_on(shapes: Array | None, xy: Floats | None, rows: Ints) -> Floats:
+    """Each feature's location or, where a bent shape misses that, the shape's nearest point."""
+    if shapes is None or xy is None:
+        return np.full((len(rows), 2), np.nan)
+    points = xy[rows]
+    if shapes.ndim == 1:
+        known = np.flatnonzero(~np.isnan(points[:, 0]))
+        ways = shapely.shortest_line(shapes[rows[known]], shapely.points(points[known]))
+        points[known] = shapely.get_coordinates(ways)[::2]
+    return points
 
 
 def class_columns(outcome: Outcome) -> dict[str, Column]:

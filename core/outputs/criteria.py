@@ -145,10 +145,10 @@ class _Panel:
 
     def _weighted(self, objects: Ints, places: Ints | slice) -> Floats:
         space = self._space
-        if space.matrix is None:
+        if space.measure is None:
             distances = space.cross(space.points[objects], self._points[places])
         else:
-            distances = space.matrix[np.ix_(objects, self._objects[places])]
+            distances = space.between(objects, self._objects[places])
         distances = space.outward(distances)
         distances *= self._weights[places]  # in place, to spare a second large array
         return distances

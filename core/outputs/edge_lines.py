@@ -1,14 +1,23 @@
-"""Straight lines between places, in two parts where the short way crosses the map's edge."""
+"""Lines between places. A straight one has two parts where it crosses the map's edge."""
 
 from __future__ import annotations
 
 import numpy as np
 import shapely
 
-from ..arraytypes import Array, Floats
+from ..arraytypes import Array, Floats, Ints
 from ..geo.mending import LARGE_METRES, mended
 from ..geo.sheet import Sheet, metres_per_unit
+from ..progress import Progress
+from ..space.space import Space
 from ..table import Crs
+
+
+def link_lines(space: Space, pairs: Ints, xy: Floats, crs: Crs | None, progress: Progress) -> Array:
+    """A line for each pair of objects, which stand at `xy`, drawn as the space measures it."""
+    first, second = pairs.T
+    lines = None if space.measure is None else space.measure.links(first, second, progress)
+    return edge_lines(xy[first], xy[second], crs) if lines is None else lines
 
 
 def edge_lines(starts: Floats, ends: Floats, crs: Crs | None) -> Array:

@@ -75,8 +75,7 @@ def _describe(outcome: Outcome, groups: Ints) -> list[str]:
     details: list[_Detail] = []
     if variables:
         words, details = _field_words(outcome, variables)
-    located = outcome.embedding is not None and outcome.embedding.ground is not None
-    if located and places is not None and outcome.mean_places is not None:
+    if outcome.located and places is not None and outcome.mean_places is not None:
         compass = compass_words(outcome, places, outcome.mean_places, groups)
         words = [", ".join(filter(None, pair)) for pair in zip(words, compass, strict=True)]
         details.append(_position(outcome, outcome.mean_places))

@@ -14,6 +14,7 @@ from ..progress import Progress
 from ..reading.fields import Variable, read_keys
 from ..space.dataset import Dataset
 from ..space.embedding import Embedding, Readings
+from ..space.kinds.kind import Units
 from ..space.partition import NO_CLASS, Classless, Partition, relabelled
 from ..space.scatter import sums_of_squares
 from ..space.space import Space, class_argmin, class_means
@@ -75,7 +76,7 @@ class Outcome:
     values: Values
     dataset: Dataset
     rows: Ints
-    embedding: Embedding | None  # None with ready-made distances
+    embedding: Embedding | None  # None where distances are not between points; see `units`
     space: Space
     labels: Ints
     count: int
@@ -88,6 +89,14 @@ class Outcome:
     classless: Classless | None  # what the usable rows without a class are, if there may be any
     classless_rows: Ints
     describe: Callable[[Outcome], list[str]] = describe_classes
+    units: Units | None = None  # in place of an embedding
+
+    @property
+    def located(self) -> bool:
+        """Whether locations shaped the classes."""
+        if self.units is not None:
+            return self.units.located
+        return self.embedding is not None and self.embedding.ground is not None
 
     @cached_property
     def readings(self) -> Readings:
@@ -271,6 +280,7 @@ def summarise(
     class_ids: Column | None = None,
     classless: Classless | None = None,
     describe: Callable[[Outcome], list[str]] = describe_classes,
+    units: Units | None = None,
 ) -> Outcome:
     """The outcome for `labels`, in which no class may be empty. `rows` may have `NO_CLASS`."""
     count = int(labels.max()) + 1
@@ -283,7 +293,7 @@ def summarise(
     centres: Floats = np.empty((count, space.points.shape[1]))
     if count == 0:
         gaps: Floats = np.empty(0)
-    elif space.matrix is not None:
+    elif space.measure is not None:
         gaps = space.paired(np.arange(len(space)), space.medoids(labels, count)[labels])
     else:
         centres = space.centres(labels, count)
@@ -315,4 +325,5 @@ def summarise(
         classless,
         classless_rows,
         describe,
+        units,
     )

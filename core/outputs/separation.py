@@ -35,7 +35,7 @@ def separations(outcome: Outcome, classes: Ints, most: int, progress: Progress) 
     """The `most` pairs of `classes` whose centres are closest. Pairs stay within a group."""
     space = outcome.space
     classes = np.sort(classes)
-    if space.matrix is None:
+    if space.measure is None:
         apart = space.cross(outcome.centres[classes], outcome.centres[classes])
     else:
         medoids = np.searchsorted(outcome.rows, outcome.typical_rows[classes])
@@ -53,7 +53,7 @@ def separations(outcome: Outcome, classes: Ints, most: int, progress: Progress) 
         progress(index / len(closest))
         one, other = int(classes[first[pair]]), int(classes[second[pair]])
         work = len(in_class[one]) * len(in_class[other]) * len(closest)
-        exact = space.matrix is not None or work <= _EXACT_DISTANCES
+        exact = space.measure is not None or work <= _EXACT_DISTANCES
         if exact:
             nearest, farthest = _extremes(space, in_class[one], in_class[other])
         else:

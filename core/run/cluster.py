@@ -21,6 +21,7 @@ from ..outputs.report.classes import class_page, classless_page
 from ..outputs.report.method_sections import MethodSection
 from ..outputs.typology.remarks import remark_on_fields
 from ..progress import Progress
+from ..space.kinds.choice import kind_of
 from ..space.partition import NO_CLASS, NOISE, Partition, relabelled
 from ..space.space import Space, members
 from ..spec.tool import Tool, Values
@@ -62,6 +63,7 @@ def cluster_layer(
         parts,
         classless=next(filter(None, (part.partition.classless for part in parts)), None),
         describe=method.describe,
+        units=None if prepared.measured is None else prepared.measured.units,
     )
     progress.info(tr("{count} classes.").format(count=outcome.count))
     if outcome.count == 0 and outcome.classless == NOISE:
@@ -97,8 +99,9 @@ def cluster_layer(
 def _refuse_impossible_outputs(values: Values, wanted: Collection[str]) -> None:
     if "OUTLINES" in wanted and values["INPUT"].geometry is None:
         raise TaxonomyError(tr("A table without geometry has no outlines. Skip that output."))
-    if "MODEL" in wanted and values.get("DISTANCES") is not None:
-        raise TaxonomyError(tr("Ready-made distances give no saved model. Skip that output."))
+    kind = kind_of(values)
+    if "MODEL" in wanted and kind is not None:
+        raise TaxonomyError(kind.why_no_model)
 
 
 def _classify_groups(

@@ -11,7 +11,8 @@ from ..outputs.typology.identifiers import warn_of_identifiers
 from ..progress import Progress
 from ..space.dataset import Dataset, needs, read_dataset, read_like, require_geometry, usable_rows
 from ..space.embedding import Embedding, Readings
-from ..space.ready_made import ready_made_space, unmeasured_space
+from ..space.kinds.choice import kind_of
+from ..space.kinds.kind import Measured
 from ..space.space import Space
 from ..spec.tool import Values
 from ..table import Source
@@ -26,9 +27,8 @@ class Prepared:
 
     dataset: Dataset
     rows: Ints
-    embedding: Embedding | None  # how features become points; None with ready-made distances
-    # In place of an embedding: the space, and a key that orders its rows and is equal for twins.
-    ready_made: tuple[Space, Ints] | None = None
+    embedding: Embedding | None  # how features become points
+    measured: Measured | None = None  # in place of an embedding, in another kind of space
 
     @property
     def unclassified(self) -> int:
@@ -36,7 +36,7 @@ class Prepared:
 
     @property
     def weights(self) -> Floats | None:
-        return None if self.dataset.weights is None else self.dataset.weights[self.rows]
+        return self.dataset.weights_of(self.rows)
 
     @property
     def sizes(self) -> Floats | None:
@@ -50,21 +50,21 @@ class Prepared:
 
     @cached_property
     def space(self) -> Space:
-        if self.ready_made is not None:
-            return self.ready_made[0]
+        if self.measured is not None:
+            return self.measured.space
         return self.scaling.space(self.readings, self.weights)
 
     @property
     def scaling(self) -> Embedding:
-        """The embedding, in a run that cannot have ready-made distances."""
+        """The embedding, in a run whose features are always points."""
         if self.embedding is None:
-            raise TypeError("ready-made distances have no embedding")
+            raise TypeError("this kind of space has no embedding")
         return self.embedding
 
     @property
     def keys(self) -> list[Array]:
         """Arrays that put the rows in an order of their own, and are equal for identical rows."""
-        return list(self.space.points.T) if self.ready_made is None else [self.ready_made[1]]
+        return list(self.space.points.T) if self.measured is None else list(self.measured.keys)
 
 
 def prepare(
@@ -94,8 +94,8 @@ def prepare(
         faults = placed.faults(location=like.ground is not None, fields=not like.fills_missing)
         return Prepared(dataset, usable_rows(dataset.table.size, faults, progress), like)
 
-    ready_made = values.get("DISTANCES") is not None
-    location, fields = (False, False) if ready_made else needs(values)
+    kind = kind_of(values, leaves_distances)
+    location, fields = needs(values) if kind is None else (kind.needs_location, False)
     location = location or needs_location
     if location:
         require_geometry(source)
@@ -106,13 +106,12 @@ def prepare(
         rows = usable_rows(dataset.table.size, dataset.faults(location, fields), progress)
     else:
         rows = choose_rows(dataset)
-    unscaled = Prepared(dataset, rows, None)
     rest = progress.part(_READING, 1)
-    if ready_made:
-        progress.info(tr("Distances are in the units of the distance table."))
-        make = unmeasured_space if leaves_distances else ready_made_space
-        made = make(dataset, rows, unscaled.weights, values, rest)
-        return replace(unscaled, ready_made=made)
+    if kind is not None:
+        measured = kind.measure(dataset, rows, values, rest)
+        progress.info(tr("Distances are in {units}.").format(units=measured.units.text))
+        return Prepared(dataset, measured.rows, None, measured)
+    unscaled = Prepared(dataset, rows, None)
     embedding = Embedding.fit(unscaled.readings, dataset.ground, values, rest)
     log_units(embedding, progress)
     warn_of_identifiers([unscaled.readings.variables[c.name] for c in embedding.codings], progress)

@@ -6,6 +6,8 @@ An object's *turn* is its place in that order.
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from ..arraytypes import Floats, Ints
 from ..blocks import blocks
 from ..kd_tree import KdTree, kd_tree
 from ..progress import Progress
+from ..space.measure import Measure
 from ..space.space import Space
 from .queries import query_blocks, workers_for
 
@@ -31,7 +34,7 @@ def nearest_earlier(space: Space, order: Ints, progress: Progress) -> tuple[Ints
     size = len(order)
     nearest = np.zeros(size, dtype=np.int64)
     gaps = np.full(size, np.inf)
-    done = min(size, _FEW) if space.has_means else size
+    done = min(size, _FEW) if space.has_means or space.pairwise.has_index else size
     for block in blocks(done - 1, _BLOCK // done):
         turns = 1 + np.arange(block.start, block.stop)
         progress((int(turns[0]) / size) ** 2)
@@ -46,38 +49,59 @@ def nearest_earlier(space: Space, order: Ints, progress: Progress) -> tuple[Ints
     # so that a few neighbours nearly always hold the answer.
     ends = [math.ceil(size / 2**halvings) for halvings in range(size.bit_length())]
     for end in sorted(end for end in ends if end > done):
-        present = np.flatnonzero(turn_of < end)
-        tree = kd_tree(space.points[present])
-        turns = turn_of[present]
-        asking = tree.indices[turns[tree.indices] >= done]  # leaf by leaf, to stay in the cache
-        for block in query_blocks(tree.data[asking], end, progress.part(done / size, end / size)):
-            rows = asking[block]
-            answers = _search(tree, turns, rows, space.power, _FIRST_WIDTH)
-            nearest[turns[rows]], gaps[turns[rows]] = answers
+        stage = progress.part(done / size, end / size)
+        if space.measure is not None:
+            ask = partial(_ask_measure, space.measure, order[:end], stage)
+            turns = np.arange(done, end, dtype=np.int64)
+            nearest[turns], gaps[turns] = _search(ask, np.arange(end), turns, _FIRST_WIDTH)
+        else:
+            present = np.flatnonzero(turn_of < end)
+            tree = kd_tree(space.points[present])
+            ask = partial(_ask_tree, tree, space.power)
+            turns = turn_of[present]
+            asking = tree.indices[turns[tree.indices] >= done]  # leaf by leaf, to stay in the cache
+            for block in query_blocks(tree.data[asking], end, stage):
+                rows = asking[block]
+                nearest[turns[rows]], gaps[turns[rows]] = _search(ask, turns, rows, _FIRST_WIDTH)
         done = end
     return nearest, gaps
 
 
-def _search(
-    tree: KdTree, turns: Ints, asking: Ints, power: float, width: int
+def _ask_tree(tree: KdTree, power: float, rows: Ints, width: int) -> tuple[Ints, Floats]:
+    points = tree.data[rows]
+    lengths, found = tree.query(points, width, p=power, workers=workers_for(points))
+    return found, lengths
+
+
+def _ask_measure(
+    measure: Measure, present: Ints, progress: Progress, rows: Ints, width: int
 ) -> tuple[Ints, Floats]:
-    """The answers for the tree's points `asking`, from lists of `width` neighbours or longer."""
-    width = min(width, tree.n)
+    return measure.nearest(present[rows], present, width, math.inf, progress.part(0, 0))
+
+
+def _search(
+    ask: Callable[[Ints, int], tuple[Ints, Floats]], turns: Ints, asking: Ints, width: int
+) -> tuple[Ints, Floats]:
+    """The answers for `asking`, from lists of `width` neighbours or longer, which `ask` gives.
+
+    Objects go by their positions among those present, whose `turns` these are.
+    """
+    size = len(turns)
+    width = min(width, size)
     nearest = np.empty(len(asking), dtype=np.int64)
     gaps = np.empty(len(asking))
     for block in blocks(len(asking), _BLOCK // width):
         rows = asking[block]
-        points = tree.data[rows]
-        lengths, found = tree.query(points, width, p=power, workers=workers_for(points))
+        found, lengths = ask(rows, width)
         # With a column for each point, the minima are taken much faster.
         lengths = np.ascontiguousarray(lengths.T)
         found_turns = turns[np.ascontiguousarray(found.T)]
         earlier = np.where(found_turns < turns[rows], lengths, np.inf)
         gaps[block] = earlier.min(axis=0)
-        nearest[block] = np.where(earlier == gaps[block], found_turns, tree.n).min(axis=0)
+        nearest[block] = np.where(earlier == gaps[block], found_turns, size).min(axis=0)
         # Unless a list goes on beyond the best, an equally near and earlier object may be left out.
         unproven = block.start + np.flatnonzero(gaps[block] >= lengths[-1])
-        if len(unproven) and width < tree.n:
-            answers = _search(tree, turns, asking[unproven], power, _WIDENING * width)
+        if len(unproven) and width < size:
+            answers = _search(ask, turns, asking[unproven], _WIDENING * width)
             nearest[unproven], gaps[unproven] = answers
     return nearest, gaps

@@ -48,7 +48,7 @@ def nearest_neighbours(space: Space, count: int, progress: Progress) -> Neighbou
     order = _index(space.points).indices if space.has_means else np.arange(size)
     width = count + 1  # an object finds itself too
     if not space.has_means:
-        lists = _by_table(space, width)
+        lists = _by_measure(space, width, progress.part(0, 0))
     elif space.power == 2 and dimensions >= MANY_AXES and size > FEWEST_CELLS * CELL:
         cells = Cells(space.points.take(order, axis=0), progress.part(0, 0))
         lists = _by_cells(cells, width)
@@ -76,10 +76,13 @@ def _by_index(points: Floats, power: float, width: int) -> Lists:
         yield np.arange(block.start, block.stop), gaps, found
 
 
-def _by_table(space: Space, width: int) -> Lists:
-    for block in blocks(len(space), BLOCK // len(space)):
-        gaps, found = _least(space.between(block, slice(None)), width)
-        yield np.arange(block.start, block.stop), gaps, found
+def _by_measure(space: Space, width: int, progress: Progress) -> Lists:
+    measure = space.pairwise
+    objects = np.arange(len(space), dtype=np.int64)
+    length = len(space) if measure.has_index else BLOCK // len(space)
+    for block in blocks(len(space), length):
+        found, gaps = measure.nearest(objects[block], objects, width, math.inf, progress)
+        yield objects[block], gaps, found
 
 
 def _by_cells(cells: Cells, width: int) -> Lists:

@@ -16,10 +16,9 @@ from ..arraytypes import Bools, Floats, Ints
 from ..blocks import blocks
 from ..kd_tree import kd_tree
 from ..progress import Progress
+from ..space.measure import NOBODY
 from ..space.space import Space
 from .queries import MOST_DISTANCES, query_blocks, workers_for
-
-NOBODY = -1  # fills up a list
 
 _GROWTH = 4  # of a list that was too short
 _ROUNDING = 1e-9  # relative; on a grid whose spacing is the radius, it must not decide
@@ -94,8 +93,9 @@ class VicinitySearch:
             width = min(width, len(self._targets))
             still_open = []
             for block in self._blocks(objects, width):
-                progress(block.start / len(objects))
-                lists = self._lists(objects[block], width)
+                done = block.start / len(objects)
+                progress(done)
+                lists = self._lists(objects[block], width, progress.part(done, done))
                 still_open.append(lists.objects[~(answer(lists) | lists.whole)])
             objects = np.concatenate(still_open)
             width *= _GROWTH
@@ -103,49 +103,31 @@ class VicinitySearch:
 
     def _blocks(self, objects: Ints, width: int) -> list[slice]:
         if self._tree is None:
-            return list(blocks(len(objects), MOST_DISTANCES // len(self._targets)))
+            return list(blocks(len(objects), MOST_DISTANCES // width))
         quick = next(query_blocks(self._points, len(self._targets), Progress())).stop
         return list(blocks(len(objects), min(quick, MOST_DISTANCES // width)))
 
-    def _lists(self, objects: Ints, width: int) -> Lists:
-        lists = (
-            self._by_table(objects, width) if self._tree is None else self._by_tree(objects, width)
-        )
-        if width == len(self._targets):
-            lists.whole[:] = True
-        return lists
-
-    def _by_table(self, objects: Ints, width: int) -> Lists:
-        table = self._vicinity.table(objects, self._targets)
-        furthest = np.partition(table, width - 1, axis=1)[:, width - 1]
-        rows, columns = np.nonzero((table <= furthest[:, None]) & np.isfinite(table))
-        order = np.lexsort((table[rows, columns], rows))
-        places = np.arange(len(rows)) - np.searchsorted(rows, rows)
-        kept = places < width  # ties may give more
-        rows, columns, places = rows[kept], columns[order][kept], places[kept]
-        found = np.full((len(objects), width), NOBODY, dtype=np.int64)
-        gaps = np.full(found.shape, np.inf)
-        found[rows, places] = self._targets[columns]
-        gaps[rows, places] = table[rows, columns]
-        return Lists(objects, found, gaps, np.isinf(furthest))
-
-    def _by_tree(self, objects: Ints, width: int) -> Lists:
+    def _lists(self, objects: Ints, width: int, progress: Progress) -> Lists:
         space = self._vicinity.space
         times = self._vicinity.times
         limit = self._vicinity.limit
-        # With times, the neighbours fill a cylinder, and the tree searches the ball around it.
-        bound = limit if times is None else limit * 2 ** (1 / space.power)
-        queries = self._points.take(objects, axis=0)
-        gaps, found = self._tree.query(
-            queries, width, p=space.power, distance_upper_bound=bound, workers=workers_for(queries)
-        )
+        if self._tree is None:
+            found, gaps = space.pairwise.nearest(objects, self._targets, width, limit, progress)
+        else:
+            # With times, the neighbours fill a cylinder, and the tree searches the ball around it.
+            bound = limit if times is None else limit * 2 ** (1 / space.power)
+            queries = self._points.take(objects, axis=0)
+            workers = workers_for(queries)
+            gaps, found = self._tree.query(
+                queries, width, p=space.power, distance_upper_bound=bound, workers=workers
+            )
         gaps = gaps.reshape(len(objects), width)
         found = self._target_or_nobody[found.reshape(gaps.shape)]
-        whole = found[:, -1] == NOBODY
+        whole = (found[:, -1] == NOBODY) | (width == len(self._targets))
         if times is not None:
             rows, places = np.nonzero(found != NOBODY)
             own, others = objects[rows], found[rows, places]
-            lengths = space.paired(own, others)
+            lengths = gaps[rows, places] if self._tree is None else space.paired(own, others)
             near = (lengths < limit) & (np.abs(times[own] - times[others]) <= 1)
             gaps[rows, places] = np.where(near, lengths, np.inf)
             found[np.isinf(gaps)] = NOBODY

@@ -51,6 +51,9 @@ class Dataset:
         others = (aliases.get(name, name) for name in self.readings.variables if name != field)
         return field if alias != field and alias in others else alias
 
+    def weights_of(self, rows: Ints) -> Floats | None:
+        return None if self.weights is None else self.weights[rows]
+
     def tie_breakers(self, rows: Ints) -> list[Array]:
         """Keys that order rows of equal values whatever their order in the layer."""
         keys: list[Array] = [] if self.xy is None else list(np.nan_to_num(self.xy[rows]).T)

@@ -19,10 +19,10 @@ def flat_view(space: Space) -> tuple[Ints, Floats]:
         return np.arange(len(space)), space.points
     size = min(len(space), _MOST_SCALED)
     objects = np.sort(np.random.default_rng(0).choice(len(space), size, replace=False))
-    if space.matrix is None:
+    if space.measure is None:
         squares = space.between(objects, objects)  # a count of differences is a sum of squares
     else:
-        distances = space.matrix[np.ix_(objects, objects)].astype(float)
+        distances = space.between(objects, objects)
         squares = (distances / (distances.max() or 1)) ** 2
     return objects, _classical_scaling(squares)
 

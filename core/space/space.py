@@ -13,6 +13,7 @@ from ..arraytypes import Array, Floats, Ints
 from ..errors import TaxonomyError
 from ..geo.ellipsoid import Ellipsoid
 from ..text import tr
+from .measure import Measure
 
 HAMMING = 0.0  # the `power` that stands for counting the axes that differ
 
@@ -26,19 +27,19 @@ _SPARSE_FROM = 20_000  # coordinates; for fewer, making a sparse matrix costs mo
 
 @dataclass(frozen=True)
 class Space:
-    """Either `points` (n x d) under a Minkowski `power`, or a `matrix` of ready-made distances.
+    """Either `points` (n x d) under a Minkowski `power`, or objects with a `measure`.
 
     Scaling, field weights and Mahalanobis are already in the points. On a `surface` the first
     three axes are Earth-centred, and distances are chords until `outward` makes them arcs.
     """
 
-    points: Floats  # n x 0 with a matrix
+    points: Floats  # n x 0 with a measure
     weights: Floats  # all above zero
     counts: Ints  # how many rows each object stands for
     power: float = 2.0
     axis_weights: Floats | None = None  # for Hamming, whose points cannot carry them
     surface: Ellipsoid | None = None
-    matrix: Floats | None = None
+    measure: Measure | None = None
 
     @staticmethod
     def of(points: Floats, weights: Floats | None = None, **more: Any) -> Space:
@@ -47,13 +48,22 @@ class Space:
         weights = np.ones(len(points)) if weights is None else _above_zero(weights)
         return Space(points, weights, np.ones(len(points), dtype=np.int64), **more)
 
+    @staticmethod
+    def measured(measure: Measure, weights: Floats | None = None) -> Space:
+        return Space.of(np.empty((len(measure), 0)), weights, measure=measure)
+
     def __len__(self) -> int:
         return len(self.weights)
 
     @property
     def has_means(self) -> bool:
         """Whether a mean of objects makes sense, and with it a KD-tree."""
-        return self.matrix is None and self.power != HAMMING
+        return self.measure is None and self.power != HAMMING
+
+    @property
+    def pairwise(self) -> Measure:
+        """What to search where there are no means, and so no KD-tree."""
+        return _BetweenPoints(self) if self.measure is None else self.measure
 
     def take(self, objects: Ints) -> Space:
         return replace(
@@ -61,13 +71,13 @@ class Space:
             points=self.points.take(objects, axis=0),
             weights=self.weights[objects],
             counts=self.counts[objects],
-            matrix=None if self.matrix is None else self.matrix[np.ix_(objects, objects)],
+            measure=None if self.measure is None else self.measure.take(objects),
         )
 
     def between(self, first: Ints | slice, second: Ints | slice) -> Floats:
         """The distance from each of the objects `first` to each of `second`."""
-        if self.matrix is not None:
-            return self.matrix[first][:, second]
+        if self.measure is not None:
+            return self.measure.block(self._listed(first), self._listed(second))
         return self.cross(self.points[first], self.points[second])
 
     def cross(self, first: Floats, second: Floats) -> Floats:
@@ -81,8 +91,8 @@ class Space:
 
     def paired(self, first: Ints, second: Ints) -> Floats:
         """The distance from each object of `first` to its partner in `second`."""
-        if self.matrix is not None:
-            return self.matrix[first, second]
+        if self.measure is not None:
+            return self.measure.paired(first, second)
         return self.lengths(self.points.take(first, axis=0) - self.points.take(second, axis=0))
 
     def lengths(self, differences: Floats) -> Floats:
@@ -114,11 +124,10 @@ class Space:
         For spaces without means. It takes no n x n work for Hamming.
         """
         totals = np.zeros(len(self))
-        if self.matrix is not None:
-            for rows in members(labels, count):
-                totals[rows] = (self.between(rows, rows) * self.weights[rows]).sum(axis=1)
+        if self.measure is not None:
+            totals = self.measure.remoteness(members(labels, count), self.weights)
         # Under Hamming, a member is nearer the others by the weight of those that agree with it
-        # on each axis. A space with a matrix has no axes.
+        # on each axis. A space with a measure has no axes.
         for axis, values in enumerate(self.points.T):
             codes = np.unique(values, return_inverse=True)[1]
             cells = np.unique(codes * count + labels, return_inverse=True)[1]
@@ -128,8 +137,8 @@ class Space:
 
     def ranks(self, objects: Ints | slice = slice(None)) -> Floats:
         """A key for each object that breaks ties whatever the order of the rows."""
-        if self.matrix is not None:
-            return np.sort(self.matrix[objects], axis=1).sum(axis=1)
+        if self.measure is not None:
+            return self.measure.ranks(self._listed(objects))
         # Along a direction with irrational slopes, distinct points of a lattice do not tie.
         irrational = 1 / np.sqrt(np.arange(self.points.shape[1]) + np.pi)
         return np.asarray(np.einsum("ij,j->i", self.points[objects], irrational))
@@ -145,6 +154,28 @@ class Space:
         if self.surface is None or self.points.shape[1] > 3:
             return np.asarray(distances, dtype=float)
         return self.surface.arcs(distances)
+
+    def _listed(self, objects: Ints | slice) -> Ints:
+        if isinstance(objects, slice):
+            return np.arange(*objects.indices(len(self)), dtype=np.int64)
+        return objects
+
+
+@dataclass(frozen=True)
+class _BetweenPoints(Measure):
+    space: Space
+
+    def __len__(self) -> int:
+        return len(self.space)
+
+    def block(self, first: Ints, second: Ints) -> Floats:
+        return self.space.between(first, second)
+
+    def take(self, objects: Ints) -> Measure:
+        return _BetweenPoints(self.space.take(objects))
+
+    def paired(self, first: Ints, second: Ints) -> Floats:
+        return self.space.paired(first, second)
 
 
 def squared_lengths(vectors: Floats) -> Floats:

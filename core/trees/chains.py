@@ -11,9 +11,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from ..arraytypes import Bools, Floats, Ints
-from ..blocks import blocks
 from ..progress import Progress
-from ..search.queries import MOST_DISTANCES
 from ..search.vicinity import Vicinity
 from .box_tree import BoxTree
 from .exit_search import Exits, ExitSearch
@@ -30,7 +28,7 @@ def chained(vicinity: Vicinity, known: Ints, unlisted: Ints, progress: Progress)
     if len(unlisted) == 0 or np.ptp(labels[unlisted]) == 0:
         return labels
     pieces, fragment = np.unique(labels[unlisted], return_inverse=True)
-    join = _joined_by_boxes if vicinity.space.has_means else _joined_by_table
+    join = _joined_by_boxes if vicinity.space.has_means else _joined_by_pairs
     joined = join(vicinity.take(unlisted), fragment, progress)
     # Each piece is linked to one piece of those that it was joined with.
     one_piece = np.zeros(len(pieces), dtype=np.int64)
@@ -39,14 +37,15 @@ def chained(vicinity: Vicinity, known: Ints, unlisted: Ints, progress: Progress)
     return components(int(labels.max()) + 1, links)[labels]
 
 
-def _joined_by_table(vicinity: Vicinity, fragment: Ints, progress: Progress) -> Ints:
-    objects = np.arange(len(fragment), dtype=np.int64)
-    for block in blocks(len(objects), MOST_DISTANCES // len(objects), progress):
-        own = fragment[block]
-        later = fragment[block.start :]
-        near = np.isfinite(vicinity.table(objects[block], objects[block.start :]))
-        rows, columns = np.nonzero(near & (own[:, None] != later))
-        fragment = _merged(fragment, own[rows], later[columns])
+def _joined_by_pairs(vicinity: Vicinity, fragment: Ints, progress: Progress) -> Ints:
+    measure = vicinity.space.pairwise
+    # Links that connect in space may be too far apart in time, so then all pairs are needed.
+    batches = measure.chain_links if vicinity.times is None else measure.pairs_within
+    for first, second in batches(vicinity.limit, progress):
+        joins = fragment[first] != fragment[second]
+        if vicinity.times is not None:
+            joins &= np.abs(vicinity.times[first] - vicinity.times[second]) <= 1
+        fragment = _merged(fragment, fragment[first[joins]], fragment[second[joins]])
     return fragment
 
 

@@ -33,6 +33,19 @@ def spanning_tree(
     is shorter than the floor of either of its objects.
     """
     warn_if_slow(space, progress)
+    tree = None
+    if space.measure is not None and len(space) > 1:
+        tree = space.measure.spanning_tree(floors, progress)
+    ends, lengths = tree or _tree_by_search(space, progress, neighbours, floors)
+    lower = ends.min(axis=0)
+    upper = ends.max(axis=0)
+    order = sort_rows([lengths, lower.astype(np.int64) * len(space) + upper])[0]
+    return np.column_stack((lower[order], upper[order])), lengths[order]
+
+
+def _tree_by_search(
+    space: Space, progress: Progress, neighbours: Neighbours | None, floors: Floats | None
+) -> tuple[Ints, Floats]:
     if not space.has_means or len(space) <= FEW:
         ends = _prim(space, floors, progress)
     elif space.points.shape[1] == 1 and floors is None:
@@ -43,13 +56,10 @@ def spanning_tree(
             neighbours = nearest_neighbours(space, NEIGHBOURS, progress.part(0, 0.6))
             progress = progress.part(0.6, 1)
         ends = boruvka(space, neighbours, progress, floors)
-    lower = ends.min(axis=0)
-    upper = ends.max(axis=0)
-    lengths = space.paired(lower, upper)
+    lengths = space.paired(ends.min(axis=0), ends.max(axis=0))
     if floors is not None:
-        lengths = raised(lengths, floors[lower], floors[upper])
-    order = sort_rows([lengths, lower.astype(np.int64) * len(space) + upper])[0]
-    return np.column_stack((lower[order], upper[order])), lengths[order]
+        lengths = raised(lengths, floors[ends[0]], floors[ends[1]])
+    return ends, lengths
 
 
 def warn_if_slow(space: Space, progress: Progress) -> None:
@@ -89,10 +99,10 @@ def _prim(space: Space, floors: Floats | None, progress: Progress) -> Ints:
         newest = outside[at]
         for column in (outside, points, gaps, nearest):
             column[at] = column[left]  # the last outsider takes its place
-        if space.matrix is None:
+        if space.measure is None:
             row = space.cross(space.points[newest : newest + 1], points[:left])[0]
         else:
-            row = space.matrix[newest].take(outside[:left])
+            row = space.measure.block(np.array([newest]), outside[:left])[0]
         if floors is not None:
             row = raised(row, floors[newest], floors[outside[:left]])
         closer = np.flatnonzero(row < gaps[:left])

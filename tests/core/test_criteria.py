@@ -6,6 +6,7 @@ import scipy
 from sklearn import metrics
 
 from geotaxonomy.core.outputs import criteria
+from geotaxonomy.core.space.measure import Matrix
 from geotaxonomy.core.space.space import HAMMING, Space
 
 
@@ -37,7 +38,7 @@ def test_silhouette_counts_weights_as_copies(seed, power, metric):
 
 def test_silhouette_of_ready_made_distances():
     points, labels, _ = classes(0)
-    space = Space.of(points[:, :0], matrix=scipy.spatial.distance.cdist(points, points))
+    space = Space.of(points[:, :0], measure=Matrix(scipy.spatial.distance.cdist(points, points)))
     assert criteria.silhouette(space, labels).mean == pytest.approx(
         metrics.silhouette_score(points, labels)
     )

@@ -14,6 +14,7 @@ from geotaxonomy.core.methods.krab import cut_search as krab_search
 from geotaxonomy.core.methods.krab.krab import krab
 from geotaxonomy.core.outputs.criteria import adjusted_rand
 from geotaxonomy.core.progress import Progress
+from geotaxonomy.core.space.measure import Matrix
 from geotaxonomy.core.space.space import Space
 
 FUNCTIONALS = ["robust", "classic"]
@@ -91,7 +92,7 @@ def test_objects_at_no_distance_are_one_site(robust):
     points, copies = blobs([15, 15, 15], apart=5)[0], np.arange(45) % 3 + 1
     repeated = points.repeat(copies, axis=0)
     table = krab(
-        Space.of(repeated[:, :0], matrix=cdist(repeated, repeated)),
+        Space.of(repeated[:, :0], measure=Matrix(cdist(repeated, repeated))),
         Progress(),
         robust=robust,
         balance=True,

@@ -13,6 +13,7 @@ from geotaxonomy.core.methods.hierarchical import ward
 from geotaxonomy.core.methods.hierarchical.hierarchical import agglomerate
 from geotaxonomy.core.methods.hierarchical.spec import PAIRWISE_LIMIT
 from geotaxonomy.core.progress import Progress
+from geotaxonomy.core.space.measure import Matrix
 from geotaxonomy.core.space.space import Space
 
 SCIPYS = ["ward", "single", "complete", "average", "weighted", "centroid", "median"]
@@ -77,11 +78,11 @@ def test_flexible_equals_the_textbook_loop(beta):
 def test_distances_that_are_no_metric(linkage):
     condensed = np.random.default_rng(3).random(300 * 299 // 2) ** 3
     matrix = squareform(condensed)
-    space = Space.of(np.empty((300, 0)), matrix=matrix.copy())
+    space = Space.of(np.empty((300, 0)), measure=Matrix(matrix.copy()))
     found = agglomerate(space, linkage, -0.25, Progress()).linkage_matrix(space.counts)
     assert_same_tree(found, plain_linkage(matrix, linkage))
     assert linkage == "flexible" or np.allclose(found, hierarchy.linkage(condensed, linkage))
-    assert np.array_equal(space.matrix, matrix)
+    assert np.array_equal(space.measure.table, matrix)
 
 
 @pytest.mark.parametrize("linkage", LINKAGES)
@@ -177,7 +178,7 @@ def test_ward_with_weights_far_apart(seed):
         np.exp(points[:, 0] * 15),
         1 + (points[:, 0] > 0.2) * 1e6,
     ]
-    space = Space.of(np.empty((1500, 0)), weights[seed], matrix=cdist(points, points))
+    space = Space.of(np.empty((1500, 0)), weights[seed], measure=Matrix(cdist(points, points)))
     by_formula = agglomerate(space, "ward", 0, Progress()).linkage_matrix(space.counts)
     assert_same_tree(merges(points, weights=weights[seed]), by_formula)
 

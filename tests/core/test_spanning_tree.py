@@ -12,6 +12,7 @@ from slow_trees import prim_lengths
 from geotaxonomy import core
 from geotaxonomy.core.progress import Progress
 from geotaxonomy.core.search import cells, neighbours
+from geotaxonomy.core.space.measure import Matrix
 from geotaxonomy.core.space.space import HAMMING, Space
 from geotaxonomy.core.trees import boruvka, exit_search
 from geotaxonomy.core.trees.spanning_tree import components, spanning_tree
@@ -77,7 +78,7 @@ def test_tree_is_exact_on_few_points_and_on_their_table(size):
     points = cloud("lattice with copies", size, 2)
     distances = cdist(points, points)
     assert_exact(Space.of(points), distances)
-    assert_exact(Space.of(np.empty((size, 0)), matrix=distances), distances)
+    assert_exact(Space.of(np.empty((size, 0)), measure=Matrix(distances)), distances)
 
 
 def test_tree_is_exact_under_weighted_hamming():
@@ -90,7 +91,7 @@ def test_tree_is_exact_under_weighted_hamming():
 @pytest.mark.parametrize("axes", [2, 20])
 def test_neighbours_are_the_nearest_others(kind, axes, small_batches):
     points = cloud(kind, 450, axes)
-    for space in (Space.of(points), Space.of(points[:, :0], matrix=cdist(points, points))):
+    for space in (Space.of(points), Space.of(points[:, :0], measure=Matrix(cdist(points, points)))):
         found = neighbours.nearest_neighbours(space, 10, Progress())
         distances = cdist(points[found.order], points[found.order])
         np.fill_diagonal(distances, np.inf)

@@ -13,7 +13,8 @@ import numpy as np
 from ...arraytypes import Bools, Ints
 from ...count.small_classes import reaches
 from ...progress import Progress
-from ...search.vicinity import NOBODY, Lists, Vicinity, VicinitySearch, can_count_rows, count_rows
+from ...search.vicinity import Lists, Vicinity, VicinitySearch, can_count_rows, count_rows
+from ...space.measure import NOBODY
 from ...space.partition import NO_CLASS, NOISE, Partition, relabelled
 from ...trees.chains import chained
 from ...trees.dendrogram import AT_THE_LIMIT

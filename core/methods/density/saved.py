@@ -22,8 +22,9 @@ from ...outputs.model.envelope import Assignment, Model, Rule
 from ...outputs.model.sections import Section
 from ...outputs.outcome import Outcome, Part
 from ...progress import Progress
-from ...search.vicinity import NOBODY, Vicinity
+from ...search.vicinity import Vicinity
 from ...space.distinct import distinct
+from ...space.measure import NOBODY
 from ...space.space import Space
 from .dbscan import nearest_within
 from .groups import DenseGroups

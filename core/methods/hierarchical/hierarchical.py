@@ -70,7 +70,7 @@ def agglomerate(space: Space, linkage: str, beta: float, progress: Progress) -> 
     if linkage == "single":
         edges, lengths = spanning_tree(space, progress.part(0, 0.75))
         return Dendrogram.of_edges(edges, space.outward(lengths), progress.part(0.75, 1))
-    if linkage == "ward" and space.matrix is None:
+    if linkage == "ward" and space.measure is None:
         return ward(space.points, space.weights, progress)
     if len(space) > PAIRWISE_LIMIT:
         message = tr(
@@ -79,7 +79,7 @@ def agglomerate(space: Space, linkage: str, beta: float, progress: Progress) -> 
             "which have no limit."
         )
         raise TaxonomyError(message.format(limit=PAIRWISE_LIMIT, count=len(space)))
-    if linkage in ON_SQUARES and space.matrix is None:
+    if linkage in ON_SQUARES and space.measure is None:
         return closest_first(ClassCentres(space, linkage), progress)
     if linkage in ON_SQUARES:
         progress.info(

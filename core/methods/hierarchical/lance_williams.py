@@ -138,10 +138,10 @@ class LanceWilliams(OpenClasses):
 
     def _from_object(self, slot: int) -> Floats:
         space = self._space
-        if space.matrix is None:
+        if space.measure is None:
             row: Floats = space.cross(self._points[slot : slot + 1], self._points)[0]
         else:
-            row = space.matrix[self.heads[slot]].take(self.heads).astype(float, copy=False)
+            row = space.between(self.heads[slot : slot + 1], self.heads)[0]
         if self._linkage in ON_SQUARES:
             row *= row
         elif self._linkage != "complete":  # a mean of chords is not the chord of the mean arc

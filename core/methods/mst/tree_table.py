@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...names import free_names
-from ...outputs.edge_lines import edge_lines
+from ...outputs.edge_lines import link_lines
 from ...outputs.outcome import Outcome
 from ...space.partition import NO_CLASS
 from ...table import Column, Table
@@ -30,5 +30,8 @@ def tree_table(outcome: Outcome) -> Table:
     if dataset.xy is None or dataset.ground is None:
         return Table(len(cut), columns)
     crs = dataset.source.crs if dataset.ground.in_metres else None
-    lines = edge_lines(dataset.xy[start], dataset.xy[end], crs)
-    return Table(len(cut), columns, lines, "line")
+    lines = [
+        link_lines(part.space, edges.pairs, dataset.xy[part.rows], crs, outcome.progress.part(0, 0))
+        for part, edges in trees
+    ]
+    return Table(len(cut), columns, np.concatenate(lines), "line")

@@ -27,7 +27,7 @@ def nearest_neighbour(
     space: Space, *, threshold: float | None, limit: int | None, seed: int, progress: Progress
 ) -> Partition:
     """At most `limit` classes. With neither a threshold nor a limit, the data's own threshold."""
-    if space.matrix is None and not space.has_means and len(space) > MOST_FOR_HAMMING:
+    if space.measure is None and not space.has_means and len(space) > MOST_FOR_HAMMING:
         message = tr(
             "The Hamming distance can serve up to {most:,} distinct features here, and there are "
             "{count:,}. The Manhattan distance, with the fields as categories, has no limit."

@@ -118,7 +118,7 @@ def posed(space: Space, sizes: Floats, sites: SiteList) -> tuple[Problem, SiteLi
         weights = np.bincount(stand_ins, weights)
         sizes = np.bincount(stand_ins, sizes)
         kept = np.flatnonzero(is_first)
-        space = replace(replace(space, matrix=None).take(kept), weights=weights)
+        space = replace(replace(space, measure=None).take(kept), weights=weights)
         sites = sites.take(np.flatnonzero(~_are_copies(sites)), kept)
     distances: Distances = StraightLines(space, sites.points)
     if sites.trips is not None:

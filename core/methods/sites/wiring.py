@@ -17,7 +17,8 @@ from ...progress import Progress
 from ...run.array_inputs import ArrayInputs, checked_array
 from ...run.clusterer import Clusterer, ExtraInputs, Task
 from ...run.prepare import Prepared
-from ...space.distance_layouts import read_pairs
+from ...space.kinds.tables.layouts import read_pairs
+from ...space.measure import Matrix
 from ...space.principal_axes import mapped
 from ...spec.tool import Values
 from ...text import tr
@@ -145,7 +146,8 @@ def _inputs_of_layers(prepared: Prepared, values: Values, progress: Progress) ->
         own_fields = replace(fields, capacity=None) if values["ANYWHERE"] else fields
         capacities = capacities_of(prepared.dataset, prepared.rows, own_fields)
         own = SiteList.of(INPUT, prepared.rows, prepared.space.points, capacities)
-        own = replace(own, trips=prepared.space.matrix)
+        if isinstance(prepared.space.measure, Matrix):
+            own = replace(own, trips=prepared.space.measure.table)
     if fields.capacity and not any(field_in(d.source, fields.capacity) for d in layers.values()):
         message = tr("No layer of sites has the capacity field “{field}”. Check its name.")
         raise TaxonomyError(message.format(field=fields.capacity))

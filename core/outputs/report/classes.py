@@ -115,9 +115,9 @@ def _subtitle(outcome: Outcome) -> str:
     names = [shorten(outcome.dataset.title(v.name), 40) for v in compared_variables(outcome)]
     if len(names) > _MOST_NAMED_FIELDS:
         names = [tr("{count} fields").format(count=len(names))]
-    if outcome.embedding is None:
-        names = [tr("ready-made distances")]
-    elif outcome.embedding.ground is not None:
+    if outcome.units is not None:
+        names = [outcome.units.basis]
+    elif outcome.located:
         names.append(tr("location"))
     text = (
         tr("{tool} on {fields}.") if outcome.parts else tr("Field “{field}”, judged on {fields}.")

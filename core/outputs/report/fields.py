@@ -174,8 +174,7 @@ def _centres(outcome: Outcome, key: ClassKey, ranked: list[Variable], progress: 
         columns.append(
             [shorten(outcome.dataset.title(variable.name), 40), *cells(outcome, variable, shown)]
         )
-    located = outcome.embedding is not None and outcome.embedding.ground is not None
-    if located and outcome.readings.places is not None and outcome.mean_places is not None:
+    if outcome.located and outcome.readings.places is not None and outcome.mean_places is not None:
         columns += _location_columns(outcome, outcome.readings.places, outcome.mean_places, shown)
     if not columns:
         return Html()

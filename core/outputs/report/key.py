@@ -54,10 +54,12 @@ def axis_units(outcome: Outcome, longest: float) -> tuple[float, str]:
 
 
 def in_metres(outcome: Outcome) -> bool:
+    if outcome.units is not None:
+        return outcome.units.in_metres
     return outcome.embedding is not None and outcome.embedding.on_the_ground
 
 
 def units(outcome: Outcome) -> str:
-    if outcome.embedding is None:
-        return tr("the units of the distance table")
-    return outcome.embedding.units
+    if outcome.units is not None:
+        return outcome.units.text
+    return "" if outcome.embedding is None else outcome.embedding.units

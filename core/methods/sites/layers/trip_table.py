@@ -12,8 +12,8 @@ from ....errors import TaxonomyError
 from ....progress import Progress
 from ....run.prepare import Prepared
 from ....space.dataset import Dataset
-from ....space.distance_layouts import Ids, Pairs
-from ....space.ready_made import MOST_FEATURES
+from ....space.kinds.tables.layouts import Ids, Pairs
+from ....space.kinds.tables.ready_made import MOST_FEATURES
 from ....space.space import LARGEST_VALUE
 from ....text import tr
 from ..site_list import Inputs

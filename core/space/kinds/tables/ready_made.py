@@ -6,25 +6,26 @@ from hashlib import blake2b
 
 import numpy as np
 
-from ..arraytypes import Floats, Ints
-from ..errors import TaxonomyError
-from ..progress import Progress
-from ..reading.fields import read_keys
-from ..spec.tool import Values
-from ..text import tr
-from .dataset import Dataset
-from .distance_layouts import Ids, Pairs, read_pairs
-from .space import LARGEST_VALUE, Space, members
+from ....arraytypes import Floats, Ints
+from ....errors import TaxonomyError
+from ....progress import Progress
+from ....reading.fields import read_keys
+from ....spec.tool import Values
+from ....text import tr
+from ...dataset import Dataset
+from ...measure import Matrix
+from ...space import LARGEST_VALUE, Space, members
+from ..kind import Kind, Measured, Units
+from .layouts import Ids, Pairs, read_pairs
 
 MOST_FEATURES = 25_000  # whose matrix takes 5 GB
 
 _SAME_BOTH_WAYS = 1e-9  # relative; two directions that are closer differ by rounding alone
+_UNITS = Units(tr("the units of the distance table"), tr("ready-made distances"))
 
 
-def ready_made_space(
-    dataset: Dataset, rows: Ints, weights: Floats | None, values: Values, progress: Progress
-) -> tuple[Space, Ints]:
-    """The space of `rows`, and a key that orders them by id and is equal for identical ones."""
+def _read_table(dataset: Dataset, rows: Ints, values: Values, progress: Progress) -> Measured:
+    """The key orders the rows by id, and is equal for identical ones."""
     if len(rows) > MOST_FEATURES:
         message = tr(
             "Ready-made distances can serve up to {most:,} features, and there are {count:,}. "
@@ -47,16 +48,20 @@ def ready_made_space(
     first, second = row_of[pairs.first], row_of[pairs.second]
     matrix[first, second] = matrix[second, first] = pairs.distances + 0.0  # -0 becomes 0
     np.fill_diagonal(matrix, 0)
-    space = Space.of(np.empty((len(rows), 0)), weights, matrix=matrix)
-    return space, _twin_keys(matrix, numbers, groups)
+    space = Space.measured(Matrix(matrix), dataset.weights_of(rows))
+    return Measured(rows, space, [_twin_keys(matrix, numbers, groups)], _UNITS)
 
 
-def unmeasured_space(
-    dataset: Dataset, rows: Ints, weights: Floats | None, values: Values, progress: Progress
-) -> tuple[Space, Ints]:
+def _leave_table(dataset: Dataset, rows: Ints, values: Values, progress: Progress) -> Measured:
     """For a method that reads the table itself: `rows` all at one point, and their order by id."""
     _warn_of_unused(values, progress)
-    return Space.of(np.zeros((len(rows), 1)), weights), _identify(dataset, rows)[1]
+    space = Space.of(np.zeros((len(rows), 1)), dataset.weights_of(rows))
+    return Measured(rows, space, [_identify(dataset, rows)[1]], _UNITS)
+
+
+_NO_MODEL = tr("Ready-made distances give no saved model. Skip that output.")
+READY_MADE = Kind(_read_table, needs_location=False, why_no_model=_NO_MODEL)
+UNMEASURED = Kind(_leave_table, needs_location=False, why_no_model=_NO_MODEL)
 
 
 def _warn_of_unused(values: Values, progress: Progress) -> None:

@@ -10,19 +10,19 @@ from functools import partial
 
 import numpy as np
 
-from ..arraytypes import Floats, Ints
-from ..errors import TaxonomyError
-from ..progress import Progress
-from ..reading.codes import unpadded
-from ..reading.fields import read_keys
-from ..reading.headers import read_fields
-from ..reading.layer import layer_marks, without_codes
-from ..reading.nodata import no_data_distances
-from ..reading.numbers import OtherMarks, read_numbers
-from ..reading.spelling import AmbiguousText
-from ..spec.tool import Values
-from ..table import Column, Source
-from ..text import tr
+from ....arraytypes import Floats, Ints
+from ....errors import TaxonomyError
+from ....progress import Progress
+from ....reading.codes import unpadded
+from ....reading.fields import read_keys
+from ....reading.headers import read_fields
+from ....reading.layer import layer_marks, without_codes
+from ....reading.nodata import no_data_distances
+from ....reading.numbers import OtherMarks, read_numbers
+from ....reading.spelling import AmbiguousText
+from ....spec.tool import Values
+from ....table import Column, Source
+from ....text import tr
 
 # What QGIS's Distance matrix calls the columns of its linear and its summary layouts.
 _LINEAR = {"FROM_FIELD": "inputid", "TO_FIELD": "targetid", "DISTANCE_FIELD": "distance"}

@@ -1,0 +1,1 @@
+"""Ready-made distances, read from a table."""
