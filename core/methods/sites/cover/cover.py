@@ -19,7 +19,7 @@ from .trips import shorten_trips
 from .uncapacitated import choose_sites
 from .unmet import NameOf, require_reach, require_room
 
-_BUDGET = {300: 3e6, 3000: 4e6, 100_000: 6e6, 1_000_000: 2e7}  # ticks, for choosing the sites
+_BUDGET = {300: 3e6, 3000: 4e6, 100_000: 4e6, 1_000_000: 2e7}  # ticks, for choosing the sites
 _TRIPS_SHARE = 0.4  # of that, in addition, for shorter trips
 _START_SHARE = 0.3  # of it, for the cover without capacities that starts one with them
 _TURNS = 3  # of allocating within capacities, and moving the sites to suit

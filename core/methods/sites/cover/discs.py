@@ -124,7 +124,7 @@ def _bearings(centres: Floats, spokes: Floats) -> Floats:
 def _pseudo_angles(x: Floats, y: Floats) -> Floats:
     """Numbers in the order of the angles. The last bits of arctan2 vary with the system."""
     slope = y / (np.abs(x) + np.abs(y))
-    return np.where(x >= 0, slope, 2 - slope)
+    return np.asarray(np.where(x >= 0, slope, 2 - slope))
 
 
 def _unit(vectors: Floats) -> Floats:

@@ -101,4 +101,6 @@ def bound_by_prices(
 
 def _per_size(values: Floats, sizes: Floats) -> Floats:
     """Infinite for a size of zero."""
-    return np.divide(values, sizes, out=np.full(len(sizes), np.inf), where=sizes > 0)
+    ratios = np.full(len(sizes), np.inf)
+    np.divide(values, sizes, out=ratios, where=sizes > 0)
+    return ratios

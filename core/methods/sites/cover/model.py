@@ -113,7 +113,7 @@ def model_of(
 
 
 def cells_of(space: Space, points: Floats, side: float) -> Cells:
-    cell_of = np.zeros(len(points), dtype=np.int64)
+    cell_of: Ints = np.zeros(len(points), dtype=np.int64)
     for axis in points.T:
         steps = np.unique(np.floor((axis - axis.min()) / side), return_inverse=True)[1]
         cell_of = np.unique(cell_of * len(points) + steps, return_inverse=True)[1].astype(np.int64)

@@ -18,7 +18,7 @@ from .model import spread_sample
 
 _MOST_ROUNDS = 12
 _SITE_TICKS = 250.0  # in one round
-_FEATURE_TICKS = 2.0
+_FEATURE_TICKS = 5.0
 _TABLE_SIZE = 200_000  # distances that are worked out for one move
 _FEWEST_TRIED = 24  # places for a site, however many features it has
 _TESTED_FIRST = 24  # of a site's farthest features, which rule out most places cheaply

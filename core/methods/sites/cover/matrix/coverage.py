@@ -67,7 +67,7 @@ class Coverage:
     @cached_property
     def choices(self) -> Ints:
         """How many sites cover each feature."""
-        return np.bincount(self.by_site.indices, minlength=self.feature_count)
+        return np.asarray(np.bincount(self.by_site.indices, minlength=self.feature_count))
 
     def take(self, sites: Ints | None = None, features: Ints | None = None) -> Coverage:
         """The same for some sites and features, both rising. None is all."""

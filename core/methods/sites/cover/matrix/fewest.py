@@ -16,7 +16,7 @@ from .relaxation import Market, relax_fewest, rounded_up
 from .swaps import OpenSites
 
 _BOUND_SHARE = 0.15  # of the ticks, for the relaxation
-_SHARE_BEFORE_PROOF = 0.1  # of the search, after which a tighter bound may spare the rest
+_SHARE_BEFORE_PROOF = 0.03  # of the search, after which a tighter bound may spare the rest
 _WIDEST_GAP = 3  # sites, between a cover and its bound, that branching may hope to close
 _PROOF_SHARE = 0.3  # of the ticks, in addition
 _TICKS_A_PAIR = 1500.0  # the most that a search gets: a small cover needs no long one

@@ -119,7 +119,7 @@ def _supersets(
     if sum(int(rows[-1] - rows[0]) for rows in columns if len(rows)) > _MOST_BITS:
         return
     firsts = [int(rows[0]) if len(rows) else 0 for rows in columns]
-    bits = []
+    bits: list[int] = []
     for rows, first in zip(columns, firsts, strict=True):
         if len(bits) % _ROWS_BETWEEN_CHECKS == 0:
             progress(0)
@@ -148,4 +148,4 @@ def _as_bits(positions: Ints) -> int:
 
 def _set_bits(bits: int) -> Ints:
     octets = np.frombuffer(bits.to_bytes(bits.bit_length() // 8 + 1, "little"), dtype=np.uint8)
-    return np.unpackbits(octets, bitorder="little").view(bool).nonzero()[0]
+    return np.flatnonzero(np.unpackbits(octets, bitorder="little").view(bool))

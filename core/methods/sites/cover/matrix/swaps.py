@@ -29,7 +29,7 @@ class OpenSites:
         self.coverage = coverage
         self.weights = weights.copy()
         self.ticks = 0.0  # the work done so far
-        self._site_in = np.concatenate([np.full(_FIRST_SLOT, _EMPTY), sites]).astype(np.int64)
+        self._site_in: Ints = np.concatenate([np.full(_FIRST_SLOT, _EMPTY), sites]).astype(np.int64)
         slots = np.arange(_FIRST_SLOT, len(self._site_in), dtype=float)
         chosen = coverage.take(sites)
         self._times_covered = chosen.choices.astype(np.int64)
@@ -42,11 +42,11 @@ class OpenSites:
         self._is_open[sites] = True
 
     def sites(self) -> Ints:
-        return self._site_in[self._site_in != _EMPTY]
+        return np.compress(self._site_in != _EMPTY, self._site_in)
 
     def uncovered(self) -> Ints:
         self.ticks += _FEATURE_TICKS * len(self._account)
-        return (self._account == _UNCOVERED).nonzero()[0]
+        return np.flatnonzero(self._account == _UNCOVERED)
 
     @property
     def uncovered_weight(self) -> float:
@@ -97,7 +97,7 @@ class OpenSites:
         if len(losses) > _FEW_SLOTS:
             listed = np.zeros(len(losses), dtype=bool)
             listed[accounts] = True
-            listed[[_UNCOVERED, losses.argmin()]] = True
+            listed[[_UNCOVERED, int(losses.argmin())]] = True
             slots = listed.nonzero()[0]
             accounts = slots.searchsorted(accounts)
             losses = losses[slots]
