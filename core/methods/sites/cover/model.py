@@ -103,8 +103,8 @@ def model_of(
         coverage = generous
         if not inside.all():
             coverage = Coverage.of(pairs.sites[inside], pairs.features[inside], distances.shape)
-        sites = np.arange(site_count, dtype=np.int64)
-        return Model(coverage, problem.weights, sites, generous, is_coarse=False)
+        every = np.arange(site_count, dtype=np.int64)
+        return Model(coverage, problem.weights, every, generous, is_coarse=False)
     if isinstance(distances, StraightLines) and distances.space.has_means and radius > 0:
         return _coarse_model(distances, problem.weights, radius + margin, cautious, progress)
     sites = spread_sample(site_count, max(int(site_count / excess), 1))
@@ -113,7 +113,7 @@ def model_of(
 
 
 def cells_of(space: Space, points: Floats, side: float) -> Cells:
-    cell_of: Ints = np.zeros(len(points), dtype=np.int64)
+    cell_of = np.zeros(len(points), dtype=np.int64)
     for axis in points.T:
         steps = np.unique(np.floor((axis - axis.min()) / side), return_inverse=True)[1]
         cell_of = np.unique(cell_of * len(points) + steps, return_inverse=True)[1].astype(np.int64)

@@ -62,12 +62,12 @@ class Coverage:
     @cached_property
     def site_sizes(self) -> Ints:
         """How many features each site covers."""
-        return np.diff(self.by_site.indptr).astype(np.int64)
+        return np.asarray(np.diff(self.by_site.indptr), dtype=np.int64)
 
     @cached_property
     def choices(self) -> Ints:
         """How many sites cover each feature."""
-        return np.asarray(np.bincount(self.by_site.indices, minlength=self.feature_count))
+        return np.bincount(self.by_site.indices, minlength=self.feature_count)
 
     def take(self, sites: Ints | None = None, features: Ints | None = None) -> Coverage:
         """The same for some sites and features, both rising. None is all."""
