@@ -12,6 +12,9 @@ from siting_cases import capacitated_p_median, least_total, p_median, table_prob
 from geotaxonomy import core, frames
 from geotaxonomy.core.errors import TaxonomyError
 from geotaxonomy.core.methods.sites.siting import proof_sentence
+from geotaxonomy.core.methods.sites.straight_lines import StraightLines
+from geotaxonomy.core.progress import Progress
+from geotaxonomy.core.space.space import HAMMING, Space
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -199,3 +202,13 @@ def test_geodataframes_of_sites():
     found = frames.sites(pupils, existing=schools, capacity_field="room", lines=True)
     assert found.lines.length.tolist() == [0, 1, 7, 0]
     assert (found.centroids.LABEL.tolist(), found.bound) == (["A", "B"], 8)
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_the_nearest_sites_under_hamming(count):
+    codes = np.random.default_rng(7).integers(0, 3, (60, 3)).astype(float)
+    lines = StraightLines(Space.of(codes, power=HAMMING), codes[:12])
+    sites, trips = lines.nearest(count, Progress())
+    table = (codes[:, None] != codes[:12]).sum(axis=2)
+    np.testing.assert_array_equal(sites, np.argsort(table, axis=1, kind="stable")[:, :count])
+    np.testing.assert_allclose(trips, np.sort(table, axis=1)[:, :count])

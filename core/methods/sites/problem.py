@@ -78,7 +78,10 @@ class Distances(ABC):
             more = np.arange(part.start, part.stop, dtype=np.int64)
             sites = np.vstack([sites, np.broadcast_to(more[:, None], (len(more), feature_count))])
             trips = np.vstack([trips, self.block(more)])
-            order = np.argsort(trips, axis=0, kind="stable")[:count]
+            if count == 1:  # the same, without the sorting
+                order = trips.argmin(axis=0)[None]
+            else:
+                order = np.argsort(trips, axis=0, kind="stable")[:count]
             sites = np.take_along_axis(sites, order, axis=0)
             trips = np.take_along_axis(trips, order, axis=0)
         return sites.T, trips.T

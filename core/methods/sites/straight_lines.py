@@ -13,6 +13,7 @@ from ...kd_tree import kd_tree
 from ...progress import Progress
 from ...search.point_index import PointIndex
 from ...search.queries import query_blocks
+from ...space.distinct import distinct
 from ...space.space import Space
 from .problem import NOT_SERVED, Distances, Pairs, Problem
 
@@ -68,13 +69,25 @@ class StraightLines(Distances):
 
     def nearest(self, count: int, progress: Progress) -> tuple[Ints, Floats]:
         if not self.space.has_means:
-            return super().nearest(count, progress)
+            return self._nearest_code(progress) if count == 1 else super().nearest(count, progress)
         index = PointIndex(self.site_points, self.space.power)
         sites = np.empty((len(self.space), count), dtype=np.int64)
         trips = np.empty((len(self.space), count))
         for part in query_blocks(self.space.points, len(self.site_points), progress):
             sites[part], trips[part] = index.at_ranks(self.space.points[part], range(1, count + 1))
         return sites, self.space.outward(trips)
+
+    def _nearest_code(self, progress: Progress) -> tuple[Ints, Floats]:
+        """Hamming has no tree, but a feature that equals a site needs no search at all."""
+        site_count, size = self.shape
+        objects = distinct(list(np.vstack([self.site_points, self.space.points]).T))
+        sites = objects.rows[objects.of_row[site_count:], None]  # the first of its equals
+        trips = np.zeros((size, 1))
+        others = np.flatnonzero(sites >= site_count)
+        if len(others):
+            rest = self.take(features=others)
+            sites[others], trips[others] = Distances.nearest(rest, 1, progress)
+        return sites, trips
 
     def paired(self, sites: Ints, progress: Progress) -> Floats:
         trips = self._between(sites, np.arange(len(sites), dtype=np.int64))
