@@ -21,7 +21,7 @@ from ..space.distinct import distinct
 from ..text import tr
 from .clumps import ClumpTree, with_strays_returned
 from .copies import exact_copies, joined, near_copies, without_whole_classes
-from .examples import FOLDS, Examples, dealt
+from .examples import FOLDS, Examples, commonest_classes, dealt
 from .matching import Gaps, gaps_to_known, gaps_to_other_clumps, places_between
 
 _MOST_NEW = 1000  # features to be predicted that stand for them all
@@ -32,6 +32,7 @@ _FARTHEST = 1e100  # a coordinate whose square does not overflow
 _LEAST_GAIN = 0.05
 _CHANCE_GAIN = 2.0
 _NATURAL_LEAD = 0.1  # in mismatch; a finer cut can gain a little just by parting a few parcels
+_PURE = 0.92  # the share of the rows that have their clump's class, where clumps are parcels
 _LARGEST_FOLD = 0.5  # of the rows
 _MOST_ORPHANS = 0.1  # of the rows: those that blocks may hold out with all the rest of their class
 
@@ -215,7 +216,7 @@ class _Search:
             if largest > _LARGEST_FOLD or self._orphans(fold_keys) > most_orphans:
                 continue
             mismatch = self._mismatch(fold_keys)[0]
-            if natural:
+            if natural and self._are_parcels(blocks):
                 mismatch -= _NATURAL_LEAD
             if mismatch < least:
                 least = mismatch
@@ -244,6 +245,13 @@ class _Search:
         if self._examples.numeric:
             return clumps
         return with_strays_returned(clumps, self._groups, points, self._examples.targets)
+
+    def _are_parcels(self, clumps: Ints) -> bool:
+        """Whether each has one class, unlike clumps of samples from a changing landscape."""
+        if self._examples.numeric:
+            return True
+        targets = self._examples.targets
+        return bool(np.mean(commonest_classes(clumps, targets)[clumps] == targets) >= _PURE)
 
     def _values_recur(self) -> bool:
         """Whether most rows equal one of another group, as they do where that is by chance."""
