@@ -14,7 +14,7 @@ import numpy as np
 
 from ..arraytypes import Bools, Floats, Ints
 from ..blocks import blocks
-from ..kd_tree import kd_tree
+from ..kd_tree import KdTree, kd_tree
 from ..progress import Progress
 from ..space.measure import NOBODY
 from ..space.space import Space
@@ -76,7 +76,7 @@ class VicinitySearch:
         self._targets = np.arange(len(space), dtype=np.int64) if targets is None else targets
         self._target_or_nobody = np.append(self._targets, NOBODY)
         self._points = vicinity.points()
-        self._tree = None
+        self._tree: KdTree = None  # where the space has no means
         if space.has_means:
             self._tree = kd_tree(self._points.take(self._targets, axis=0), tight_boxes=False)
 
