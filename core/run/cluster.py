@@ -22,6 +22,7 @@ from ..outputs.report.method_sections import MethodSection
 from ..outputs.typology.remarks import remark_on_fields
 from ..progress import Progress
 from ..space.kinds.choice import kind_of
+from ..space.kinds.shapes.between import settled_between
 from ..space.partition import NO_CLASS, NOISE, Partition, relabelled
 from ..space.space import Space, members
 from ..spec.tool import Tool, Values
@@ -36,6 +37,9 @@ def cluster_layer(
     tool: Tool, method: Clusterer[Any], values: Values, wanted: Collection[str], progress: Progress
 ) -> Result:
     source = values["INPUT"]
+    if "BETWEEN" in values:
+        between = settled_between(values, method.links_by_gap(values), "MODEL" in wanted, progress)
+        values = {**values, "BETWEEN": between}
     _refuse_impossible_outputs(values, wanted)
     method.check_outputs(values, wanted)
     prepared = prepare(
@@ -56,7 +60,7 @@ def cluster_layer(
         prepared.dataset,
         prepared.rows,
         prepared.embedding,
-        prepared.space,
+        prepared.described_space,
         labels,
         free_names([values["FIELD_NAME"]], source.field_names)[0],
         progress.part(0.85, 1),

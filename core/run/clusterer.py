@@ -81,3 +81,5 @@ class Clusterer(Generic[Extra]):
     describe: Callable[[Outcome], list[str]] = describe_classes  # a label for each class
     # Whether it reads DISTANCES among its extra inputs. Its space then only orders the rows.
     reads_distances: Callable[[Values], bool] = lambda values: False
+    # Whether it links features that are within a distance, so that shapes go by their gaps.
+    links_by_gap: Callable[[Values], bool] = lambda values: False

@@ -19,6 +19,7 @@ from ..space.partition import NO_CLASS, Partition
 from ..space.principal_axes import mapped, unwhitened, whitening
 from ..space.space import Space
 from ..spec import common
+from ..spec.between import BETWEEN
 from ..spec.functions import Keyword, tool_function
 from ..spec.tool import Parameter, Tool, Values
 from ..spec.validation import checked
@@ -29,7 +30,7 @@ from .layout import LAYOUT_KEYWORDS, layout_of_arrays
 from .learner import Learner
 
 _KINDS_FOR_LAYERS = ("layer", "field", "fields", "weights")
-_FOR_READING = (common.LOCATION_SHARE, common.SCALING, common.MISSING, common.PLANAR)
+_FOR_READING = (common.LOCATION_SHARE, common.SCALING, common.MISSING, common.PLANAR, BETWEEN)
 _POINTS = "An n x d array, taken as it is: no scaling, no CRS and no missing values."
 _WEIGHTS = Keyword("weights", None, "A point of weight w counts as w copies.")
 # So that one loop can give every method the same keywords.

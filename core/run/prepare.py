@@ -28,7 +28,7 @@ class Prepared:
     dataset: Dataset
     rows: Ints
     embedding: Embedding | None  # how features become points
-    measured: Measured | None = None  # in place of an embedding, in another kind of space
+    measured: Measured | None = None  # what methods see, in another kind of space
 
     @property
     def unclassified(self) -> int:
@@ -53,6 +53,13 @@ class Prepared:
         if self.measured is not None:
             return self.measured.space
         return self.scaling.space(self.readings, self.weights)
+
+    @property
+    def described_space(self) -> Space:
+        """Where the classes' centres and scores are taken: among points, if there are any."""
+        if self.measured is None or self.embedding is None:
+            return self.space
+        return self.embedding.space(self.readings, self.weights)
 
     @property
     def scaling(self) -> Embedding:
@@ -110,7 +117,11 @@ def prepare(
     if kind is not None:
         measured = kind.measure(dataset, rows, values, rest)
         progress.info(tr("Distances are in {units}.").format(units=measured.units.text))
-        return Prepared(dataset, measured.rows, None, measured)
+        prepared = Prepared(dataset, measured.rows, None, measured)
+        if not kind.described_by_locations:
+            return prepared
+        embedding = Embedding.fit(prepared.readings, dataset.ground, values, rest)
+        return replace(prepared, embedding=embedding)
     unscaled = Prepared(dataset, rows, None)
     embedding = Embedding.fit(unscaled.readings, dataset.ground, values, rest)
     log_units(embedding, progress)

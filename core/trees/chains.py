@@ -13,9 +13,10 @@ import numpy as np
 from ..arraytypes import Bools, Floats, Ints
 from ..progress import Progress
 from ..search.vicinity import Vicinity
+from ..space.kinds.shapes.gaps import Gaps
 from .box_tree import BoxTree
 from .exit_search import Exits, ExitSearch
-from .spanning_tree import components
+from .spanning_tree import components, spanning_tree
 
 
 def chained(vicinity: Vicinity, known: Ints, unlisted: Ints, progress: Progress) -> Ints:
@@ -39,6 +40,9 @@ def chained(vicinity: Vicinity, known: Ints, unlisted: Ints, progress: Progress)
 
 def _joined_by_pairs(vicinity: Vicinity, fragment: Ints, progress: Progress) -> Ints:
     measure = vicinity.space.pairwise
+    if isinstance(measure, Gaps) and vicinity.times is None:  # the tree spares listing the pairs
+        edges, lengths = spanning_tree(vicinity.space, progress)
+        return _merged(fragment, *fragment[edges[lengths < vicinity.limit]].T)
     # Links that connect in space may be too far apart in time, so then all pairs are needed.
     batches = measure.chain_links if vicinity.times is None else measure.pairs_within
     for first, second in batches(vicinity.limit, progress):

@@ -9,10 +9,12 @@ from ..arraytypes import Floats, Ints
 from ..progress import Progress
 from ..search.neighbours import Neighbours, nearest_neighbours
 from ..space.distinct import sort_rows
+from ..space.kinds.shapes.gaps import Gaps
 from ..space.space import HAMMING, Space
 from ..text import tr
 from .boruvka import boruvka
 from .box_tree import raised
+from .gap_tree import gap_tree
 
 NEIGHBOURS = 10  # in each object's list; KRAB's robust functional counts the same links
 SLOW_HAMMING = 50_000  # objects, beyond which comparing every pair earns a warning
@@ -34,7 +36,11 @@ def spanning_tree(
     """
     warn_if_slow(space, progress)
     tree = None
-    if space.measure is not None and len(space) > 1:
+    if isinstance(space.measure, Gaps) and len(space) > 1:
+        centres = Space.of(space.measure.centres)
+        guess = _tree_by_search(centres, progress.part(0, 0.3), None, floors)[0]
+        tree = gap_tree(space.measure, guess, floors, progress.part(0.3, 1))
+    elif space.measure is not None and len(space) > 1:
         tree = space.measure.spanning_tree(floors, progress)
     ends, lengths = tree or _tree_by_search(space, progress, neighbours, floors)
     lower = ends.min(axis=0)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ...errors import TaxonomyError
+from ...spec.between import BETWEEN
 from ...spec.common import NOISE_BELOW, NUM_NOISE, OUTLINES, clustering_tool, distance
 from ...spec.distance_table import DISTANCE_TABLE
 from ...spec.times import TIME_FIELD
@@ -97,6 +98,7 @@ _TOOL = clustering_tool(
             above=0,
             advanced=True,
         ),
+        BETWEEN,
         *DISTANCE_TABLE,
     ),
     any_metric=True,

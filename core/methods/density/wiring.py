@@ -110,5 +110,6 @@ METHOD = Clusterer(
     report=density_section,
     outputs={"OUTLINES": dense_outlines},
     checks_for_groups=False,  # a distance says what a group is; without one, see `_cluster`
+    links_by_gap=lambda values: values["MAX_DISTANCE"] is not None,
     check_outputs=_refuse_model_in_time,
 )

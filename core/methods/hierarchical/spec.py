@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ...errors import TaxonomyError
+from ...spec.between import BETWEEN
 from ...spec.common import CLUSTERS, MAX_CLUSTERS, NOISE_BELOW, clustering_tool, distance
 from ...spec.distance_table import DISTANCE_TABLE
 from ...spec.tool import Output, Parameter, Values
@@ -100,6 +101,7 @@ TOOL = clustering_tool(
         ),
         NOISE_BELOW,
         MAX_CLUSTERS,
+        BETWEEN,
         *DISTANCE_TABLE,
     ),
     outputs=(

@@ -6,6 +6,7 @@ from ...count.family import Family
 from ...outputs.model.class_rules import NEAREST_MEMBER
 from ...run.clusterer import Clusterer, Task
 from ...space.partition import Partition
+from ...spec.tool import Values
 from .hierarchical import hierarchical
 from .merge_table import merge_table
 from .report import dendrogram_section
@@ -21,6 +22,14 @@ def _cluster(task: Task[None]) -> Partition | Family:
     )
 
 
+def _links_by_gap(values: Values) -> bool:
+    return values["LINKAGE"] == "single" and values["MAX_DISTANCE"] is not None
+
+
 METHOD = Clusterer(
-    _cluster, NEAREST_MEMBER, report=dendrogram_section, outputs={"MERGES": merge_table}
+    _cluster,
+    NEAREST_MEMBER,
+    report=dendrogram_section,
+    outputs={"MERGES": merge_table},
+    links_by_gap=_links_by_gap,
 )

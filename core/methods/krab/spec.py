@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ...spec.between import BETWEEN
 from ...spec.common import CLUSTERS, MAX_CLUSTERS, NOISE_BELOW, clustering_tool
 from ...spec.distance_table import DISTANCE_TABLE
 from ...spec.tool import Parameter
@@ -69,6 +70,7 @@ TOOL = clustering_tool(
         ),
         NOISE_BELOW,
         MAX_CLUSTERS,
+        BETWEEN,
         *DISTANCE_TABLE,
     ),
     outputs=(TREE,),

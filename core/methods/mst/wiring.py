@@ -15,4 +15,10 @@ def _cluster(task: Task[None]) -> Partition | Family:
     return mst(task.space, task.progress, max_distance=task.values["MAX_DISTANCE"])
 
 
-METHOD = Clusterer(_cluster, NEAREST_MEMBER, report=tree_section, outputs={"TREE": tree_table})
+METHOD = Clusterer(
+    _cluster,
+    NEAREST_MEMBER,
+    report=tree_section,
+    outputs={"TREE": tree_table},
+    links_by_gap=lambda values: values["MAX_DISTANCE"] is not None,
+)

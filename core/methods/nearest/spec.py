@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ...spec.between import BETWEEN
 from ...spec.common import LARGEST_INTEGER, NOISE_BELOW, SEED, clustering_tool, distance
 from ...spec.distance_table import DISTANCE_TABLE
 from ...spec.tool import Parameter
@@ -54,6 +55,7 @@ TOOL = clustering_tool(
         ),
         NOISE_BELOW,
         SEED,
+        BETWEEN,
         *DISTANCE_TABLE,
     ),
     any_metric=True,

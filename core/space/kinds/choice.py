@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from ...spec.tool import Values
 from .kind import Kind
+from .shapes.edges import EDGES
+from .shapes.flows import FLOWS
 from .tables.ready_made import READY_MADE, UNMEASURED
 
 
@@ -14,4 +16,4 @@ def kind_of(values: Values, leaves_distances: bool = False) -> Kind | None:
     """
     if values.get("DISTANCES") is not None:
         return UNMEASURED if leaves_distances else READY_MADE
-    return None
+    return {"edges": EDGES, "ends": FLOWS}.get(values.get("BETWEEN", "centroids"))

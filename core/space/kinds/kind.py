@@ -38,3 +38,6 @@ class Kind:
     measure: Callable[[Dataset, Ints, Values, Progress], Measured]
     needs_location: bool
     why_no_model: str  # the error for a run that asks for a saved model
+    # Whether centres, CLASS_DIST and the report's scores come from the features' locations, as
+    # they do for points. Otherwise they come from the space itself.
+    described_by_locations: bool = False

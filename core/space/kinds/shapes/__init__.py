@@ -1,0 +1,1 @@
+"""Lines and polygons, compared by the gaps between them or by their ends."""

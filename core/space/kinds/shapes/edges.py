@@ -1,0 +1,66 @@
+"""The kind of space in which shapes are as far apart as their nearest edges."""
+
+from __future__ import annotations
+
+import numpy as np
+import shapely
+
+from ....arraytypes import Array, Floats, Ints
+from ....geo.ground import Ground
+from ....progress import Progress
+from ....spec.tool import Values
+from ....text import tr
+from ...dataset import Dataset, usable_rows
+from ...distinct import Objects, distinct
+from ...space import Space
+from ..kind import Kind, Measured, Units
+from .gaps import Gaps
+from .surfaces import Globe, Plane, Surface
+
+
+def shapes_on_ground(dataset: Dataset, rows: Ints) -> tuple[Array, Ground]:
+    if dataset.table.shapes is None or dataset.ground is None:
+        raise TypeError("this kind of space needs shapes")
+    return dataset.table.shapes[rows], dataset.ground
+
+
+def _measure(dataset: Dataset, rows: Ints, values: Values, progress: Progress) -> Measured:
+    shapes, ground = shapes_on_ground(dataset, rows)
+    if shapely.has_z(shapes).any():
+        shapes = shapely.force_2d(shapes)
+    objects = _distinct_shapes(shapes, shapely.bounds(shapes))
+    progress(0.2)
+    crs = dataset.source.crs if ground.in_metres else None
+    surface: Surface
+    if ground.ellipsoid is None or crs is None:
+        surface = Plane(shapes[objects.rows], ground.metres_per_unit or 1.0)
+    else:
+        surface = Globe(shapes[objects.rows], crs, ground.ellipsoid)
+    off_the_map = ~np.isfinite(surface.lows + surface.highs).all(axis=1)[objects.of_row]
+    faults = {tr("vertices that do not fit the layer's CRS"): off_the_map}
+    kept = usable_rows(len(rows), faults, progress)
+    numbers = objects.of_row[kept]
+    space = Space.measured(Gaps(surface, numbers, crs), dataset.weights_of(rows[kept]))
+    text = tr("metres on the ground") if ground.in_metres else tr("layer units")
+    units = Units(text, tr("the gaps between shapes"), ground.in_metres, located=True)
+    return Measured(rows[kept], space, [numbers], units)
+
+
+def _distinct_shapes(shapes: Array, bounds: Floats) -> Objects:
+    """Sorted by their boxes, and by their vertices only where several have the same box."""
+    by_box = distinct(list(bounds.T))
+    tied = np.flatnonzero(np.bincount(by_box.of_row)[by_box.of_row] > 1)
+    by_vertices = np.zeros(len(shapes), dtype=np.int64)
+    by_vertices[tied] = np.unique(shapely.to_wkb(shapes[tied]), return_inverse=True)[1]
+    return distinct([by_box.of_row, by_vertices])
+
+
+EDGES = Kind(
+    _measure,
+    needs_location=True,
+    why_no_model=tr(
+        "A saved model holds points, not shapes, so it cannot measure between nearest edges. Skip "
+        "that output, or set “Measure between” (BETWEEN) to centroids."
+    ),
+    described_by_locations=True,
+)

@@ -1,0 +1,137 @@
+"""The gaps between the nearest edges of shapes, as the measure of a space."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+import shapely
+
+from ....arraytypes import Array, Floats, Ints
+from ....blocks import blocks
+from ....geo.mending import mended
+from ....kd_tree import KdTree, kd_tree
+from ....progress import Progress
+from ....table import Crs
+from ...measure import NOBODY, Measure
+from ...space import class_means, squared_lengths
+from .boxes import Boxes
+from .surfaces import Surface
+
+_BATCH = 2**15  # pairs that are measured between checks for a cancel
+
+
+class Gaps(Measure):
+    """The objects are some `shapes` of a surface, on which they stand in an order of their own."""
+
+    has_index: ClassVar[bool] = True
+
+    def __init__(self, surface: Surface, shapes: Ints, crs: Crs | None) -> None:
+        self._surface = surface
+        self._shapes = shapes
+        self._crs = crs
+        self._last_index: tuple[Ints, KdTree, Boxes] | None = None
+
+    def __len__(self) -> int:
+        return len(self._shapes)
+
+    @cached_property
+    def centres(self) -> Floats:
+        """Of the objects' boxes. Shapes with near centres are a good guess at near shapes."""
+        return (self._surface.lows[self._shapes] + self._surface.highs[self._shapes]) / 2
+
+    def boxes(self, objects: Ints | slice = slice(None)) -> Boxes:
+        shapes = self._shapes[objects]
+        return Boxes(self._surface.lows[shapes], self._surface.highs[shapes])
+
+    def take(self, objects: Ints) -> Gaps:
+        return Gaps(self._surface, self._shapes[objects], self._crs)
+
+    def block(self, first: Ints, second: Ints) -> Floats:
+        gaps = self.paired(first.repeat(len(second)), np.tile(second, len(first)))
+        return gaps.reshape(len(first), len(second))
+
+    def paired(self, first: Ints, second: Ints) -> Floats:
+        # Always the same way round, so that a gap is the same to the last bit from either side.
+        lower = np.minimum(self._shapes[first], self._shapes[second])
+        upper = np.maximum(self._shapes[first], self._shapes[second])
+        gaps = np.zeros(len(first))
+        different = np.flatnonzero(lower != upper)
+        for part in blocks(len(different), _BATCH):
+            pairs = different[part]
+            gaps[pairs] = self._surface.gaps(lower[pairs], upper[pairs])
+        return gaps
+
+    def nearest(
+        self, objects: Ints, targets: Ints, width: int, limit: float, progress: Progress
+    ) -> tuple[Ints, Floats]:
+        found = np.empty((len(objects), width), dtype=np.int64)
+        gaps = np.empty(found.shape)
+        for part in blocks(len(objects), _BATCH // width, progress):
+            stage = progress.part(part.start / len(objects), part.start / len(objects))
+            found[part], gaps[part] = self._nearest(objects[part], targets, width, limit, stage)
+        found[gaps >= limit] = NOBODY
+        gaps[gaps >= limit] = np.inf
+        return found, gaps
+
+    def _nearest(
+        self, objects: Ints, targets: Ints, width: int, limit: float, progress: Progress
+    ) -> tuple[Ints, Floats]:
+        """Guesses by the centres, and then measures whatever might beat the worst guess."""
+        centres, boxes = self._index_of(targets)
+        size = len(objects)
+        guesses = centres.query(self.centres[objects], width)[1].astype(np.int64).ravel()
+        rows = [np.arange(size, dtype=np.int64).repeat(width)]
+        found = [guesses]
+        gaps = [self.paired(objects[rows[0]], targets[guesses])]
+        radii = np.minimum(gaps[0].reshape(size, width).max(axis=1), limit)
+        guessed = np.sort(rows[0] * len(targets) + guesses)
+        shapes = self._shapes[objects]
+        lows = self._surface.lows[shapes]
+        for asking, others in boxes.around(lows, self._surface.highs[shapes], radii):
+            progress(0)
+            codes = asking.astype(np.int64) * len(targets) + others
+            new = guessed.take(np.searchsorted(guessed, codes), mode="clip") != codes
+            asking, others = asking[new], others[new]
+            lengths = self.paired(objects[asking], targets[others])
+            better = lengths < radii[asking]
+            rows.append(asking[better])
+            found.append(others[better])
+            gaps.append(lengths[better])
+        row, target, gap = (np.concatenate(batches) for batches in (rows, found, gaps))
+        order = np.lexsort((target, targets[target] != objects[row], gap, row))
+        best = order[np.searchsorted(row[order], np.arange(size))[:, None] + np.arange(width)]
+        return target[best], gap[best]
+
+    def _index_of(self, targets: Ints) -> tuple[KdTree, Boxes]:
+        """Searches come in blocks with the same targets, so the last index is kept."""
+        if self._last_index is None or not np.array_equal(self._last_index[0], targets):
+            self._last_index = (targets, kd_tree(self.centres[targets]), self.boxes(targets))
+        return self._last_index[1:]
+
+    def pairs_within(self, limit: float, progress: Progress) -> Iterator[tuple[Ints, Ints]]:
+        for first, second in self.boxes().pairs(lambda _, __, gaps: gaps < limit, progress):
+            near = self.paired(first, second) < limit
+            yield first[near], second[near]
+
+    def remoteness(self, classes: list[Ints], weights: Floats) -> Floats:
+        """From the middle of the class. Sums of gaps would take n² work, and favour long shapes."""
+        labels = np.empty(len(self), dtype=np.int64)
+        sizes = [len(rows) for rows in classes]
+        labels[np.concatenate(classes)] = np.arange(len(classes)).repeat(sizes)
+        means = class_means(self.centres, weights, labels, len(classes))
+        return squared_lengths(self.centres - means[labels])
+
+    def ranks(self, objects: Ints) -> Floats:
+        return self._shapes[objects].astype(float)
+
+    def links(self, first: Ints, second: Ints, progress: Progress) -> Array:
+        """Across each gap. Between shapes that touch, the line has no length."""
+        starts = np.empty((len(first), 2))
+        ends = np.empty((len(first), 2))
+        for part in blocks(len(first), _BATCH, progress):
+            pair = self._shapes[first[part]], self._shapes[second[part]]
+            starts[part], ends[part] = self._surface.nearest_points(*pair)
+        return mended(shapely.linestrings(np.stack((starts, ends), axis=1)), self._crs)
