@@ -26,10 +26,20 @@ def locations(shapes: Array, crs: Crs | None) -> Floats:
 
     Without a CRS, the map is taken to be flat.
     """
-    xy = shapes.astype(float) if shapes.ndim == 2 else _coordinates(shapely.centroid(shapes))
+    xy = shapes.astype(float) if shapes.ndim == 2 else _centroids(shapes)
     if shapes.ndim == 1 and crs is not None:
         _place_large_shapes(shapes, xy, crs)
     xy[~(np.isfinite(xy[:, 0]) & np.isfinite(xy[:, 1]))] = np.nan
+    return xy
+
+
+def _centroids(shapes: Array) -> Floats:
+    xy = _coordinates(shapely.centroid(shapes))
+    # The two halves of a bow tie have areas of opposite sign, which can throw it anywhere.
+    lows, highs = np.hsplit(shapely.bounds(shapes), 2)
+    outside = ((xy < lows) | (xy > highs)).any(axis=1) & np.isfinite(lows + highs).all(axis=1)
+    thrown = np.flatnonzero(outside & (shapely.get_dimensions(shapes) == 2))
+    xy[thrown] = _coordinates(shapely.centroid(repaired(shapes[thrown])))
     return xy
 
 
