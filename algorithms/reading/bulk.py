@@ -164,6 +164,8 @@ def batch_rows(batch: Mapping[str, Any], fields: Iterable[str], points: bool | N
         if not np.isin(wkb_types(batch[WKB]) % 1000, range(1, 7)).all():
             raise NotPlain  # curves
         shapes = shapes_from_wkb(batch[WKB].to_numpy(zero_copy_only=False), Progress())
+        if np.count_nonzero(shapely.is_missing(shapes)) > batch[WKB].null_count:
+            raise NotPlain  # such as a ring that is not closed, which QGIS closes
     return Rows(batch[FID].to_numpy(), {name: _column(batch[name]) for name in fields}, shapes)
 
 
