@@ -191,6 +191,9 @@ class _FrameSource:
             array = np.column_stack((shapely.get_x(array), shapely.get_y(array)))
         return Table(len(self.frame), columns, array, self.geometry)
 
+    def with_any_shapes(self) -> _FrameSource:
+        return self
+
     def peek(self, table: Table, rows: Ints, as_written: bool = False) -> dict[str, Column]:
         return {name: _shown(cells.take(rows)) for name, cells in self._fields}
 

@@ -136,6 +136,9 @@ class Source(Protocol):
 
     def read(self, fields: Sequence[str], shapes: bool, progress: Progress) -> Table: ...
 
+    def with_any_shapes(self) -> Source:
+        """The same layer, for a run that an invalid geometry need not stop."""
+
     def peek(self, table: Table, rows: Ints, as_written: bool = False) -> dict[str, Column]:
         """Every field of a few rows of a table that was read, without another full read.
 

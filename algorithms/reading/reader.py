@@ -109,6 +109,15 @@ class LayerSource:
         source._key_field = self.fid_field if in_key_order else None
         return source
 
+    def with_any_shapes(self) -> LayerSource:
+        """A user who chose to skip invalid geometries still has them skipped."""
+        if self._policy == _Policy.SkipInvalid:
+            return self
+        source = copy(self)
+        source._policy = _Policy.NoCheck
+        source.plain = self.plain and replace(self.plain, checks_geometry=False)
+        return source
+
     def read(self, fields: Sequence[str], shapes: bool, progress: Progress) -> Table:
         key = self._key_field
         # The same features are skipped whether or not the run has a use for their shapes.

@@ -17,7 +17,7 @@ from ..outputs.recognition.report import recognition_report
 from ..outputs.recognition.saved import recognition_model
 from ..progress import Progress
 from ..space.dataset import needs, usable_rows
-from ..space.embedding import Embedding, Readings
+from ..space.embedding import Embedding, Readings, location_share
 from ..spec.recognition import block_field, target_field
 from ..spec.tool import Tool, Values
 from ..table import Result, Table
@@ -100,6 +100,9 @@ def _prepare(
     """The features to learn from, and those to predict, on the scaling of the first."""
     has_training_layer = values["TRAINING"] is not None
     matched = values["VALIDATION"] == "matched"  # which takes the locations of both layers
+    if has_training_layer and location_share(values) == 0:
+        # Shapes then only tell roughly where features lie, and an invalid one does that too.
+        values = {**values, **{n: values[n].with_any_shapes() for n in ("INPUT", "TRAINING")}}
     known = prepare(
         values["TRAINING"] if has_training_layer else values["INPUT"],
         {**values, "ID_FIELD": None} if has_training_layer else values,

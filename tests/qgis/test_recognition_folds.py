@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 from qgis.core import QgsProcessingException
-from support import column, layer, run
+from support import column, layer, run, save
 from survey_layouts import parcels
 
 FIELDS = list("abcdef")
@@ -130,3 +130,15 @@ def test_odd_geometry_does_not_stop_a_run_on_fields():
     for crs in (None, "EPSG:4326", "ESRI:104905"):  # none, degrees, and Mars
         done = memorise(layer(shapes, crs, a=np.arange(40.0) + 0.1), TRAINING=known, FIELDS=["a"])
         assert done.classes == column(known, "crop")
+
+
+@pytest.mark.usefixtures("_each_path")
+def test_an_invalid_geometry_stops_only_a_run_that_compares_location(tmp_path):
+    squares = [f"Polygon(({x} 0,{x + 1} 0,{x + 1} 1,{x} 1,{x} 0))" for x in range(37)]
+    invalid = ["Polygon((0 0,1 1,1 0,0 1,0 0))", "Polygon((0 0,1 1,0 0))", "Polygon((0 0,1 1,2 0))"]
+    made = layer([*invalid, *squares], UTM, a=np.arange(40.0), crop=np.arange(40) // 20)
+    known = save(made, tmp_path / "known.gpkg")
+    given = {"TRAINING": known, "FIELDS": ["a"], "REPORT": tmp_path / "report.html"}
+    assert memorise(known, **given).classes == column(made, "crop")
+    with pytest.raises(QgsProcessingException, match="invalid geometry"):
+        memorise(known, **given, LOCATION_SHARE=0.5)
