@@ -15,10 +15,11 @@ from ..geo.mending import mended
 from ..progress import Progress
 from ..space.space import members
 from ..table import Table
+from ..text import tr
 from .centroids import class_columns
 from .hulls import class_hulls
 from .outcome import Outcome
-from .tiles import are_piled, class_tiles
+from .tiles import are_piled, class_tiles, share_ground
 
 _BATCH = 4000  # polygons in one union, between which a run can be cancelled
 _SAME_AREA = 1e-9  # relative; areas that are closer differ by rounding alone
@@ -60,10 +61,46 @@ def _outlines(outcome: Outcome, tiled: bool) -> Array:
     are_points = dataset.table.geometry == "point"
     if not (are_points and tiled):
         outlines[classes] = class_hulls(vertices, labels, crs, outcome.progress)
-    if are_points and (tiled or are_piled(outlines[classes])):
-        flat = dataset.ground is not None and dataset.ground.ellipsoid is None
-        outlines[classes] = class_tiles(vertices, labels, crs, flat, outcome.progress.part(0, 0.3))
+    if not are_points:
+        return outlines
+    flat = dataset.ground is not None and dataset.ground.ellipsoid is None
+    maps = _separate_maps(outcome, vertices, classes[labels], tiled)
+    for number, on_map in enumerate(maps):
+        present, own_labels = np.unique(labels[on_map], return_inverse=True)
+        shown = classes[present]
+        if not tiled:
+            if len(shown) == 1 or not are_piled(outlines[shown]):
+                continue
+            outcome.progress.info(
+                tr(
+                    "The classes are mixed on the map, so their outlines are tiles in place of "
+                    "hulls. Ground between the points goes to the class of the nearest."
+                )
+            )
+        stage = outcome.progress.part(0, 0.3).step(number, len(maps))
+        outlines[shown] = class_tiles(vertices[on_map], own_labels, crs, flat, stage)
     return outlines
+
+
+def _separate_maps(outcome: Outcome, xy: Floats, labels: Ints, tiled: bool) -> list[Ints]:
+    """The sets of points that are outlined together: all of them, or each group's.
+
+    Groups such as years may each divide up the same ground. Tiled together, they would cut each
+    other's classes to shreds.
+    """
+    groups = outcome.dataset.groups
+    if groups is not None and (tiled or outcome.located):
+        group_of_class = np.zeros(outcome.count, dtype=np.int64)
+        group_of_class[outcome.labels] = groups.codes[outcome.rows]
+        present, group_of = np.unique(group_of_class[labels], return_inverse=True)
+        if share_ground(xy, group_of):
+            message = tr(
+                "The groups share the same ground, so each has outlines of its own. To see one at "
+                "a time, filter the outlines by “{field}”."
+            )
+            outcome.progress.info(message.format(field=outcome.values["GROUP_FIELD"]))
+            return list(members(group_of, len(present)))
+    return [np.arange(len(xy), dtype=np.int64)]
 
 
 def dissolved(shapes: Array, xy: Floats, labels: Ints, count: int, progress: Progress) -> Array:

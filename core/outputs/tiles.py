@@ -21,6 +21,7 @@ _MOST_HITS = 2_000_000  # of a probe and a hull, should every hull cover the who
 _PLASTIC = np.array([0.7548776662466927, 0.5698402909980532])  # steps of Roberts' even sequence
 _MOST_STRAYS = 10_000  # points whose nearest is of another class; more make confetti, slowly
 _GENERAL_TILES = 2_000  # the most that scattered classes are generalised to
+_MINGLED = 0.3  # of the mixing that chance would give; groups that only adjoin have far less
 _FAN = 0.01  # of the distance to the next place, by which points at one place are moved apart
 
 
@@ -32,6 +33,22 @@ def are_piled(hulls: Array) -> bool:
     probes = shapely.points((west, south) + shares * (east - west, north - south))
     covered = shapely.STRtree(probes).query(hulls, predicate="intersects")[1]
     return len(covered) > _MOST_PILE * len(np.unique(covered))
+
+
+def share_ground(xy: Floats, groups: Ints) -> bool:
+    """Whether the groups, numbered from 0, lie among each other rather than side by side."""
+    if groups.max() == 0:
+        return False
+    # Copies would make the search slow, and the order of the rows must not matter.
+    distinct = np.unique(np.column_stack((xy, groups)), axis=0)
+    places = distinct[:, :2]
+    owners = distinct[:, 2].astype(np.int64)
+    step = len(places) // _PROBES + 1
+    # Of two points at one place, either may come first.
+    nearest = kd_tree(places).query(places[::step], [1, 2])[1]
+    mixed = (owners[nearest] != owners[::step, None]).any(axis=1).mean()
+    by_chance = 1 - ((np.bincount(owners) / len(owners)) ** 2).sum()
+    return bool(mixed > _MINGLED * by_chance)
 
 
 def class_tiles(xy: Floats, labels: Ints, crs: Crs | None, flat: bool, progress: Progress) -> Array:
