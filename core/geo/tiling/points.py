@@ -62,7 +62,8 @@ def tile_points(
     if grain and len(sites) > _WORTH_THINNING * len(xy):
         sites, site_of = sites_of(xy, 0.0)
     progress(0.05)
-    diagram = Voronoi.of(sites, None if boundary is None else shapely.bounds(boundary))
+    bounds = None if boundary is None else shapely.bounds(boundary)
+    diagram = Voronoi.of(sites, bounds, progress.part(0.05, 0.35))
     progress(0.35)
     if boundary is None:
         boundary = extent_of(diagram, np.linalg.norm(xy - sites[site_of], axis=1).max() * 1.01)

@@ -41,7 +41,8 @@ def tile_polygons(
     area = without_hairlines(cover, _HAIRLINE * width) if boundary is None else boundary
     area = plane.on_earth(area)
     progress(0.2)
-    lines = [shapely.boundary(patches), _across_gaps(patches, labels, area, cover, width)]
+    across = _across_gaps(patches, labels, area, cover, width, progress.part(0.2, 0.4))
+    lines = [shapely.boundary(patches), across]
     faces, inner = faces_within(area, np.concatenate(lines))
     progress(0.4)
     face_labels = labels[_patches_at(shapely.points(inner), patches)]
@@ -81,7 +82,12 @@ def _rings(area: shapely.Geometry) -> int:
 
 
 def _across_gaps(
-    patches: Array, labels: Ints, area: shapely.Geometry, cover: shapely.Geometry, width: float
+    patches: Array,
+    labels: Ints,
+    area: shapely.Geometry,
+    cover: shapely.Geometry,
+    width: float,
+    progress: Progress,
 ) -> Array:
     """Lines that part the uncovered ground midway between the classes on its shores."""
     gaps = united(np.array([area.difference(cover)]))
@@ -95,7 +101,7 @@ def _across_gaps(
         return np.empty(0, dtype=object)
     sites, site_of = sites_of(xy, 0.0)
     site_labels = labels[owners[first_of_each(site_of)]]
-    diagram = Voronoi.of(sites, shapely.bounds(area))
+    diagram = Voronoi.of(sites, shapely.bounds(area), progress)
     segments: Floats = diagram.corners[diagram.ends[diagram.between(site_labels)]]
     shapely.prepare(gaps)
     near = shapely.dwithin(gaps, shapely.linestrings(segments), step / 100)
