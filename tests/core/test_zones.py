@@ -288,6 +288,38 @@ def test_outlines_of_points_tile_their_extent(tool, fields, seed):
     assert shapely.contains(shapes[done.output.CLASS_ID.to_numpy(int) - 1], field.geometry).all()
 
 
+@pytest.mark.parametrize("tool", ["balanced", "kmeans"])
+@pytest.mark.parametrize("same_places", [True, False])
+def test_groups_on_the_same_ground_keep_their_outlines_whole(tool, same_places):
+    xy = np.random.default_rng(0).uniform(0, 1000, (200, 2))
+    if same_places:
+        xy[100:] = xy[:100]
+    layer = points(xy, year=np.repeat([2020, 2021], 100))
+    done = getattr(frames, tool)(layer, clusters=3, group_field="year", outlines=True)
+    assert shapely.get_num_geometries(done.outlines.geometry).tolist() == [1] * 6
+    for year, outlines in done.outlines.groupby("year"):
+        shapes = np.array(outlines.geometry)
+        whole = shapely.union_all(shapes)
+        assert shapely.area(shapes).sum() == pytest.approx(whole.area)
+        assert whole.area > 600_000
+        assert shapely.intersects(whole, layer.geometry[layer.year == year]).all()
+
+
+def test_groups_side_by_side_share_one_tiling():
+    xy = np.random.default_rng(0).uniform(0, 1000, (200, 2))
+    layer = points(xy, east=xy[:, 0] > 500)
+    done = frames.balanced(layer, clusters=3, group_field="east", outlines=True)
+    shapes = np.array(done.outlines.geometry)
+    assert shapely.area(shapes).sum() == pytest.approx(shapely.union_all(shapes).area)
+
+
+def test_without_fields_a_zone_is_labelled_by_its_class_alone():
+    xy = lattice(9)
+    soil = np.where(xy[:, 0] // 30 == 1, "sand", "clay")
+    done = frames.zones(points(xy, soil=soil), class_field="soil")
+    assert done.zones.LABEL.tolist() == ["clay", "clay", "sand"]
+
+
 def test_classes_that_share_a_place_share_its_outline():
     done = frames.balanced(points([(0, 0)] * 9 + [(100, 0)] * 3), clusters=4, outlines=True)
     shapes = np.array(done.outlines.geometry)

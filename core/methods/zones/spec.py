@@ -64,7 +64,7 @@ TOOL = Tool(
             "MIN_AREA",
             "number",
             tr("Smallest zone (hectares)"),
-            tr("Smaller patches join a neighbour. With 0, every feature keeps its class."),
+            tr("Smaller patches join a neighbour. With 0, all are kept."),
             default=0.0,
             minimum=0,
         ),

@@ -13,6 +13,7 @@ from ...geo.tiling.faces import Tiling
 from ...geo.tiling.merging import Members
 from ...names import free_names
 from ...outputs.centroids import mean_column
+from ...outputs.labels import label_column
 from ...outputs.outcome import Outcome, summarise
 from ...outputs.wording import number, percent
 from ...progress import Progress
@@ -127,7 +128,15 @@ def _result(
         "UNCLASSIFIED": table.size - len(rows),
         "EXPLAINED": explained,
     }
-    return Result(added, outputs, results, classes.legend, table.record)
+    legend = classes.legend
+    if not classes.readings.variables:
+        legend = replace(legend, labels=classes.class_names)
+    return Result(added, outputs, results, legend, table.record)
+
+
+def _labels(classes: Outcome) -> list[str]:
+    """Without fields a class has only its name: where it lies on average is not where a zone is."""
+    return classes.descriptions if classes.readings.variables else classes.class_names
 
 
 def _zone_table(classes: Outcome, by_zone: Outcome, tiling: Tiling) -> Table:
@@ -138,7 +147,7 @@ def _zone_table(classes: Outcome, by_zone: Outcome, tiling: Tiling) -> Table:
     own[classes.values["CLASS_FIELD"]] = zone_classes
     ours = {
         "ZONE_ID": Column.of("integer", np.arange(1, by_zone.count + 1)),
-        "LABEL": Column.of("text", classes.descriptions).take(tiling.labels),
+        "LABEL": label_column(_labels(classes)).take(tiling.labels),
         "AREA_HA": Column.of("real", tiling.areas / HECTARE),
         "SIZE": Column.of("integer", by_zone.sizes),
     }
@@ -150,8 +159,8 @@ def _zone_table(classes: Outcome, by_zone: Outcome, tiling: Tiling) -> Table:
 def _log(classes: Outcome, tiling: Tiling, moved: int, progress: Progress) -> None:
     hectares = tiling.areas / HECTARE
     message = tr(
-        "{count} zones cover {total} ha, and the smallest has {least} ha. Features in a zone of "
-        "another class than their own: {moved}."
+        "Zones: {count}. They cover {total} ha, and the smallest has {least} ha. Features in a "
+        "zone of another class than their own: {moved}."
     )
     progress.info(
         message.format(
@@ -172,6 +181,8 @@ def _log(classes: Outcome, tiling: Tiling, moved: int, progress: Progress) -> No
     lost = classes.count - len(np.unique(tiling.labels))
     if lost:
         message = tr("{lost} of the {count} classes have no patch large enough to be a zone.")
+        if not classes.values["MIN_AREA"]:
+            message = tr("{lost} of the {count} classes lie under others, and so have no zone.")
         progress.warn(message.format(lost=lost, count=classes.count))
 
 
