@@ -58,7 +58,8 @@ def apply_model(
     if values["RESCALE"]:
         own = on_own_scale(model.embedding, prepared.readings, progress.part(0.4, 0.4))
         prepared = replace(prepared, embedding=own)
-    log_drifts(drifts, model.embedding, prepared.scaling, progress)
+    recognises = makers[model.tool].group == "recognition"
+    log_drifts(drifts, model.embedding, prepared.scaling, recognises, progress)
     at, found, unusual = _classify(model, rules, prepared, progress.part(0.45, 0.95))
 
     dataset = prepared.dataset
@@ -78,7 +79,7 @@ def apply_model(
         legend = with_classless(legend, classless, beside_unusable=len(at) < size)
     beside = {key: own.spread(prepared.rows[at], size) for key, own in found.columns.items()}
     beside["UNUSUAL"] = Column.of("boolean", unusual).spread(prepared.rows, size)
-    if model.classes and model.embedding.codings and makers[model.tool].group != "recognition":
+    if model.classes and model.embedding.codings and not recognises:
         labels = label_column(model.classes.descriptions)
         beside["CLASS_LABEL"] = labels.take(predicted).spread(rows, size)
     columns = [column.spread(rows, size), *beside.values()]

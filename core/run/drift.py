@@ -16,7 +16,9 @@ from ..text import tr
 _FEWEST_TO_RESCALE = 20  # features; the means and spreads of fewer are mostly chance
 
 
-def log_drifts(drifts: list[Drift], saved: Embedding, used: Embedding, progress: Progress) -> None:
+def log_drifts(
+    drifts: list[Drift], saved: Embedding, used: Embedding, recognises: bool, progress: Progress
+) -> None:
     """`used` is the model's `saved` embedding, or that one on the layer's own scale."""
     if any(coding.distribution is None for coding in saved.codings):
         progress.info(
@@ -47,6 +49,12 @@ def log_drifts(drifts: list[Drift], saved: Embedding, used: Embedding, progress:
             "If that comes of prices or units, or you want each feature's standing within this "
             "layer, turn on “Use this layer's own means and spreads” (RESCALE)."
         )
+        if recognises:  # rescaling would force the samples' mix of classes on the layer
+            remedy = tr(
+                "That is as it should be if this layer has another mix of classes than the known "
+                "features had. Only if it comes of prices or units, convert the fields or turn on "
+                "“Use this layer's own means and spreads” (RESCALE)."
+            )
         message = f"{message} {remedy}"
     progress.warn(message)
 

@@ -39,6 +39,11 @@ def test_a_sample_of_the_models_own_rows_has_not_moved(shape, version):
         assert not drift(before, now, version=version).moved
 
 
+def test_values_around_zero_have_a_shift_but_no_ratio():
+    before = np.linspace(-1.7, 1.8, 200)
+    assert drift(before, before + 1).change == "+1.0 standard deviations"
+
+
 @pytest.mark.parametrize("version", [1, 2])
 def test_a_shift_and_a_wider_spread_are_measured(version):
     before = DRAWS["bell"](np.random.default_rng(1), 500)

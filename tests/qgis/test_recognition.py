@@ -76,6 +76,12 @@ def test_version_1_models_stay_readable(name):
     assert column(done["OUTPUT"], "UNUSUAL") == [True] + [False] * 29
 
 
+def test_another_mix_of_classes_is_no_reason_to_rescale():
+    wet = {name: values[1::2] for name, values in plots().items()}
+    done = run("apply", layer(**wet), MODEL=INPUTS / "models" / "potential-v1.json")
+    assert re.search("“rain” from .* another mix of classes", done.warnings)
+
+
 @pytest.mark.parametrize(
     ("name", "key", "value"),
     [

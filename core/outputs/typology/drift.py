@@ -78,7 +78,9 @@ def _number_drift(coding: Coding, variable: Variable) -> Drift:
         gap = float(np.abs(below - known.shares).max())
     reshaped = gap > max(_LEAST_GAP, _CHANCE_GAP * error)
 
-    changes = _mean_changes(variable, mean_before, mean, shift)
+    # A ratio of means says nothing where values lie on both sides of zero.
+    is_amount = variable.is_number and present[0] >= 0 and (known is None or known.cuts[0] >= 0)
+    changes = _mean_changes(mean_before, mean, shift, is_amount)
     if widened or (reshaped and not 1 / _LEAST_WIDENING < widening < _LEAST_WIDENING):
         changes.append(tr("spread × {ratio}").format(ratio=number(widening, 2)))
     elif reshaped and abs(shift) < _LEAST_SHIFT:
@@ -102,9 +104,9 @@ def _surely_wider(present: Floats, mean: float, deviation: float, widening: floa
     return 1 - 1 / widening > _CHANCE_ERRORS * error
 
 
-def _mean_changes(variable: Variable, before: float, now: float, shift: float) -> list[str]:
+def _mean_changes(before: float, now: float, shift: float, is_amount: bool) -> list[str]:
     changes = []
-    if variable.is_number and before > 0 and now > 0:
+    if is_amount and before > 0 and now > 0:
         ratio = now / before
         changes.append(
             f"× {number(ratio, 2)}" if ratio >= 3 else _signed(ratio * 100 - 100, 0) + "%"
