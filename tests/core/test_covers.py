@@ -222,3 +222,21 @@ def test_a_long_search_can_be_cancelled():
     lattice = np.indices((19, 19)).reshape(2, -1).T.astype(float)
     with pytest.raises(Cancelled):
         best_cover(on_points(lattice), Goal(1), BRIEF, Progress(cancel_halfway))
+
+
+@pytest.mark.parametrize("apart", [1e-16, 1e-15, 1e-12, 1e-7])
+def test_points_that_differ_by_rounding_hide_no_place(apart):
+    for seed in range(5):
+        random = np.random.default_rng(seed)
+        angles = random.random() + np.arange(5) * 2 * np.pi / 5
+        ring = np.tile(0.95 * np.column_stack([np.cos(angles), np.sin(angles)]), (3, 1))
+        found = core.sites(ring + random.normal(0, apart, ring.shape), radius=1, anywhere=True)
+        assert (found.criterion, found.bound) == (1, 1)
+
+
+def test_a_radius_that_needs_a_site_for_each_of_very_many_features_is_refused():
+    points = np.indices((400, 300)).reshape(2, -1).T
+    with pytest.raises(TaxonomyError, match=r"about 120,000 sites.*Raise RADIUS"):
+        core.sites(points, radius=0.5)
+    with pytest.raises(TaxonomyError, match=r"about 6[01],000 sites"):
+        core.sites(points, radius=0.5, coverage=50)

@@ -19,6 +19,7 @@ _FINEST_SIDE = 1 / 16  # of the radius: the first grid that is tried on too many
 _LONGEST_CHORD = 1.2  # Earth radii; a circle that is larger is nearly a hemisphere
 _RADIUS_MARGIN = 1e-8  # relative; larger circles keep the places where circles only touch
 _COORDINATE_ROUNDING = 1e-14  # relative
+_TWIN_MARGINS = 100  # points within so many margins of each other share one circle
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,12 @@ def places_for(space: Space, radius: float, progress: Progress) -> Places:
         return Places(_midpoints(space, thinned, reach, progress), None)
     margin = reach * _RADIUS_MARGIN + float(np.abs(points).max()) * _COORDINATE_ROUNDING
     width = points.shape[1]
-    on_map = np.column_stack([thinned, np.zeros(len(thinned))]) if width == 1 else thinned
+    # Rounding would shuffle the crossings of circles that all but coincide, and so lose cells.
+    twins = cells_of(space, thinned, _TWIN_MARGINS * margin)
+    centres = thinned[np.sort(twins.delegates)]
+    on_map = np.column_stack([centres, np.zeros(len(centres))]) if width == 1 else centres
     places = best_places(on_map, reach + margin, space.surface, progress)[:, :width]
+    margin += float(twins.spreads.max())
     # An arc grows faster than its chord, though less than twice as fast.
     return Places(places, 2 * margin if len(thinned) == len(points) else None)
 

@@ -17,7 +17,7 @@ from .capacitated import choose_loaded_sites
 from .goal import Goal, within_reach
 from .trips import shorten_trips
 from .uncapacitated import choose_sites
-from .unmet import NameOf, require_reach, require_room
+from .unmet import NameOf, require_few_sites, require_reach, require_room
 
 _BUDGET = {300: 3e6, 3000: 4e6, 100_000: 4e6, 1_000_000: 2e7}  # ticks, for choosing the sites
 _TRIPS_SHARE = 0.4  # of that, in addition, for shorter trips
@@ -46,6 +46,7 @@ def best_cover(
     if goal.count is not None:
         existing_count = int(np.count_nonzero(problem.existing))
         goal = replace(goal, count=min(max(goal.count, existing_count), given_sites))
+    require_few_sites(problem, goal, progress.part(0, 0))
     reachable = _reachable(problem, goal.radius, progress.part(0, 0.05))
     require_reach(problem, goal, reachable, name_of)
     if problem.capacities is not None:

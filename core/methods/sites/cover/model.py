@@ -55,23 +55,29 @@ def most_pairs(distances: Distances) -> int:
 
 def estimate_pairs(distances: Distances, radius: float, progress: Progress) -> float:
     """About how many pairs of a site and a feature are within the radius."""
-    site_count, feature_count = distances.shape
+    site_count = distances.shape[0]
     sample = spread_sample(site_count, _SAMPLED_SITES)
+    return float(count_within(distances, sample, radius, progress).sum()) * site_count / len(sample)
+
+
+def count_within(distances: Distances, sample: Ints, radius: float, progress: Progress) -> Ints:
+    """How many features are within the radius of each site of a small `sample`."""
+    feature_count = distances.shape[1]
     if isinstance(distances, StraightLines) and distances.space.has_means:
         space = distances.space
         tree = kd_tree(space.points, tight_boxes=False)
         reach = space.inward(radius)
         points = distances.site_points[sample]
-        found = sum(
-            tree.query_ball_point(points[part], reach, space.power, return_length=True).sum()
+        found = [
+            tree.query_ball_point(points[part], reach, space.power, return_length=True)
             for part in blocks(len(sample), 8 * BLOCK_SIZE // feature_count, progress.part(0, 0))
-        )
+        ]
     else:
-        found = sum(
-            np.count_nonzero(distances.block(sample[part]) <= radius)
+        found = [
+            np.count_nonzero(distances.block(sample[part]) <= radius, axis=1)
             for part in blocks(len(sample), BLOCK_SIZE // feature_count, progress.part(0, 0))
-        )
-    return float(found) * site_count / len(sample)
+        ]
+    return np.concatenate(found)
 
 
 def spread_sample(size: int, count: int) -> Ints:

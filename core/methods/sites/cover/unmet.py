@@ -8,13 +8,46 @@ import numpy as np
 
 from ....arraytypes import Bools, Floats, Ints
 from ....errors import TaxonomyError
+from ....progress import Progress
 from ....text import tr
 from ..problem import NOT_SERVED, Problem
 from .goal import Goal
 from .matrix.coverage import ROUNDING, Coverage
+from .model import count_within, spread_sample
 
 NameOf = Callable[[int], str]  # from a feature's number to what users call it
 _MOST_NAMED = 3
+# Each site costs steps in Python, which take minutes for more of them in a larger layer.
+_MOST_SITES = 50_000
+_ALWAYS_COVERED = 100_000  # features or candidates, among which a cover may have any size
+_SAMPLED_FEATURES = 200
+
+
+def require_few_sites(problem: Problem, goal: Goal, progress: Progress) -> None:
+    """Refuses a radius so short that a large layer would take a site for every few features."""
+    size = len(problem.weights)
+    if min(size, np.count_nonzero(~problem.existing)) <= _ALWAYS_COVERED:
+        return
+    needed = _estimate_sites(problem, goal, progress) if goal.count is None else goal.count
+    if needed > _MOST_SITES:
+        text = tr(
+            "This cover of {size:,} features would take about {needed:,.0f} sites, and at most "
+            "{most:,} can be chosen. Raise RADIUS, ask for fewer sites or less COVERAGE, or "
+            "divide the layer by a group field."
+        )
+        raise TaxonomyError(text.format(size=size, needed=round(needed, -3), most=_MOST_SITES))
+
+
+def _estimate_sites(problem: Problem, goal: Goal, progress: Progress) -> float:
+    """A feature whose nearest site reaches ten features takes about a tenth of a site."""
+    size = len(problem.weights)
+    sample = spread_sample(size, _SAMPLED_FEATURES)
+    homes = problem.distances.take(features=sample).nearest(1, progress)[0][:, 0]
+    sharers = np.maximum(count_within(problem.distances, homes, goal.radius, progress), 1)
+    weights = problem.weights[sample]
+    best_first = np.argsort(-weights * sharers, kind="stable")
+    served = np.searchsorted(np.cumsum(weights[best_first]), goal.share * weights.sum()) + 1
+    return float((1 / sharers[best_first[:served]]).sum()) * size / len(sample)
 
 
 def require_reach(problem: Problem, goal: Goal, reachable: Bools, name_of: NameOf) -> None:

@@ -94,9 +94,11 @@ def connected_parts(whole: Part) -> Iterator[Part]:
     features_in = members(labels[site_count:], count)
     for sites, features in zip(members(labels[:site_count], count), features_in, strict=True):
         if len(sites) and len(features):
-            yield Part(
-                whole.coverage.take(sites, features), whole.sites[sites], whole.features[features]
-            )
+            # Not by `take`, which passes over all the features for each part.
+            rows = matrix[sites]
+            entries = (rows.data, np.searchsorted(features, rows.indices), rows.indptr)
+            own = Coverage(scipy.sparse.csr_matrix(entries, (len(sites), len(features))))
+            yield Part(own, whole.sites[sites], whole.features[features])
 
 
 def _implied_features(coverage: Coverage, progress: Progress) -> Bools:
