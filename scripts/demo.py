@@ -1,4 +1,4 @@
-"""Groups US towns around depots that each serve 150 km, through `qgis_process`, and maps them."""
+"""Places depots within 150 km of every US town, through `qgis_process`, and maps them."""
 
 import sys
 import tempfile
@@ -30,21 +30,19 @@ def main(folder):
     QgsVectorFileWriter.writeAsVectorFormatV3(
         towns, str(package), towns.transformContext(), options
     )
-    outputs = {n: f"{package}|layername={n.lower()}" for n in ("CENTROIDS", "OUTPUT", "OUTLINES")}
+    outputs = {n: f"{package}|layername={n.lower()}" for n in ("CENTROIDS", "OUTPUT", "LINES")}
     with tempfile.TemporaryDirectory() as profile:
         results = Profile(profile).run(
-            "taxonomy:forel",
+            "taxonomy:sites",
             INPUT=package,
             RADIUS=RADIUS,
-            PREFER=1,
+            WEIGHT_FIELD="population",
             REPORT=folder / "towns.html",
             **outputs,
         )
     draw({name: results[name] for name in outputs}, results, picture)
     print(f"{towns.featureCount()} towns (GeoNames, CC BY 4.0) are within {RADIUS // 1000} km")
-    print(
-        f"of {results['NUM_CLUSTERS']} centres. See {package}, {picture} and {results['REPORT']}."
-    )
+    print(f"of {results['NUM_CLUSTERS']} depots. See {package}, {picture} and {results['REPORT']}.")
 
 
 def draw(outputs, results, picture):
