@@ -93,6 +93,33 @@ def test_the_count_follows_from_the_limits():
     assert np.bincount(labels).max() <= 30
 
 
+@pytest.mark.filterwarnings("ignore:The layer is in 2 separate pieces")
+def test_a_free_count_gives_way_to_islands():
+    cells = np.vstack((lattice(5, 3), lattice(5, 3, x=9)))
+    labels = core.territories(cells, shapes=squares(cells), min_size=10).labels
+    assert parts(cells, labels) == 2
+    assert np.bincount(labels).tolist() == [15, 15]
+
+
+def test_a_free_count_gives_way_to_the_second_size():
+    second = np.append(8, np.ones(29))
+    labels = core.territories(lattice(6, 5), min_size=5, second_sizes=second).labels
+    assert labels.max() > 0
+    assert np.bincount(labels).min() >= 5
+    assert off_the_mean(labels, second) <= 5
+
+
+def test_a_failure_names_what_the_user_can_change():
+    road = lattice(4, 1)
+    sizes = [3, 9, 4, 4]
+    with pytest.raises(TaxonomyError, match=r"from TOLERANCE, which is 2\.5%\.$"):
+        core.territories(road, clusters=2, sizes=sizes, tolerance=2.5)
+    with pytest.raises(TaxonomyError, match=r"are MIN_SIZE and MAX_SIZE\.$"):
+        core.territories(road, clusters=2, sizes=sizes, max_size=11)
+    with pytest.raises(TaxonomyError, match=r"alone has 9.*add, remove or move bases"):
+        core.territories(road, sizes=sizes, existing=road[:3])
+
+
 @pytest.mark.parametrize(("columns", "pieces"), [(8, 5), (6, 6)])
 def test_an_island_shares_a_territory_only_if_its_load_does_not_fit(columns, pieces, recwarn):
     cells = np.vstack((lattice(20 - columns, 5), lattice(columns, 5, x=30)))

@@ -19,7 +19,7 @@ _MOST_PIECES_LISTED = 10  # in a message
 
 
 class OutsideLimitsError(TaxonomyError):
-    """The search failed, though arithmetic allows the count. Another count may succeed."""
+    """The search failed, though arithmetic allows the count."""
 
 
 def require_room(count: int, pieces: Ints, sizes: Floats, least: float) -> None:

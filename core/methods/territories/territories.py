@@ -44,21 +44,30 @@ def territories(
     failures = []
     for count in counts:
         limited = replace(layer, sizes=sizes.values[:, None], limits=(limits,), compact=True)
-        if second_sizes is not None:
-            second_limits = _second_limits(layer, second_sizes, count, demand.tolerance)
-            both = np.column_stack((sizes.values, second_sizes))
-            limited = replace(limited, sizes=both, limits=(limits, second_limits))
         try:
+            if second_sizes is not None:
+                limited = _with_second_size(limited, second_sizes, count, demand.tolerance)
             found = limited.cut(count, progress, effort=effort)
-        except OutsideLimitsError as error:
+        except TaxonomyError as error:  # the pieces, the second size or the search rule it out
             failures.append(error)
             continue
         if failures:
             message = tr("No {count} connected territories were found within the limits.")
             progress.info(message.format(count=counts[0]))
         return found
-    hint = tr("The limits are MIN_SIZE and MAX_SIZE, or else TOLERANCE.")
-    raise TaxonomyError(f"{failures[0]} {hint}")
+    if not isinstance(failures[0], OutsideLimitsError):
+        raise failures[0]
+    raise TaxonomyError(f"{failures[0]} {_what_sets_limits(demand, second_sizes is not None)}")
+
+
+def _what_sets_limits(demand: Demand, has_second_size: bool) -> str:
+    if wants_equal_classes(demand):
+        message = tr("The limits follow from TOLERANCE, which is {tolerance:g}%.")
+    elif has_second_size:
+        message = tr("The limits are MIN_SIZE and MAX_SIZE, and for the second size TOLERANCE.")
+    else:
+        message = tr("The limits are MIN_SIZE and MAX_SIZE.")
+    return message.format(tolerance=demand.tolerance)
 
 
 def _with_tolerance(equal_counts: Limits, mean: float, tolerance: float) -> Limits:
@@ -69,9 +78,11 @@ def _with_tolerance(equal_counts: Limits, mean: float, tolerance: float) -> Limi
     return Limits(least, most, counted=True)
 
 
-def _second_limits(layer: Regions, sizes: Floats, count: int, tolerance: float) -> Limits:
+def _with_second_size(layer: Regions, sizes: Floats, count: int, tolerance: float) -> Regions:
     equal = Demand(count, min_size=None, max_size=None, tolerance=tolerance)
     try:
-        return limits_and_counts(equal, Sizes.of(sizes, np.arange(len(sizes))), layer.name)[0]
+        limits = limits_and_counts(equal, Sizes.of(sizes, np.arange(len(sizes))), layer.name)[0]
     except TaxonomyError as error:
         raise TaxonomyError(tr("For the second size: {error}").format(error=error)) from None
+    both = np.column_stack((layer.sizes, sizes))
+    return replace(layer, sizes=both, limits=(*layer.limits, limits))

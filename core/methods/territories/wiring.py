@@ -55,14 +55,17 @@ def _cluster(task: Task[Workloads]) -> Territories:
     if extra.bases is not None:
         is_base = extra.bases.at_row[task.rows] != NO_BASE
         demand = _one_for_each_base(demand, int(np.count_nonzero(is_base)), task.progress)
-    found = territories(
-        replace(regions_of(task, extra.geography, sizes), bases=is_base),
-        sizes,
-        None if extra.second_sizes is None else extra.second_sizes[task.rows],
-        demand,
-        effort=task.effort,
-        progress=task.progress,
-    )
+    layer = replace(regions_of(task, extra.geography, sizes), bases=is_base)
+    second_sizes = None if extra.second_sizes is None else extra.second_sizes[task.rows]
+    try:
+        found = territories(
+            layer, sizes, second_sizes, demand, effort=task.effort, progress=task.progress
+        )
+    except TaxonomyError as error:
+        if extra.bases is None:
+            raise
+        hint = tr("Here the bases set the number of territories, so add, remove or move bases.")
+        raise TaxonomyError(f"{error} {hint}") from None
     if task.group is None:
         log_sizes(found.sizes(sizes.values), task.progress)
     if extra.bases is None:
