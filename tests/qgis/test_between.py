@@ -221,3 +221,24 @@ def test_invalid_shapes_keep_all_their_parts(crs):
     moved = frame(in_utm(shapely.force_2d(shapely.from_wkt(shapes)))).to_crs(crs).geometry.values
     wkts = shapely.to_wkt(shapely.force_3d(moved, 5), rounding_precision=-1)
     assert tree_of(list(wkts), crs)[0] == pytest.approx([20, 30, 40], rel=0.005)
+
+
+@pytest.mark.filterwarnings("ignore:Features left unclassified")
+def test_empty_parts_and_lines_of_no_length_are_measured():
+    lines = [
+        "MULTILINESTRING((0 0, 0 0), (0 0, 0.1 0.1))",
+        "LINESTRING(0.1 0.1, 0.1 0.1)",
+        "MULTILINESTRING(EMPTY, (0.1 0.1, 0.2 0.2))",
+        "LINESTRING(0.3 0.3, 0.4 0.4)",
+        "LINESTRING EMPTY",
+    ]
+    result = frames.mst(frame(shapely.from_wkt(lines), "EPSG:4326"), max_distance=10)
+    assert classes(result).tolist() == [1, 1, 1, 2, -1]
+
+
+def test_a_time_window_parts_shapes_that_touch():
+    boxes = in_utm([shapely.box(100 * at, 0, 100 * at + 100, 10) for at in range(40)])
+    days = np.datetime64("2024-01-01") + np.arange(40) // 20 * 30
+    window = {"time_field": "day", "time_window": 7}
+    result = frames.density(frame(boxes, day=days), max_distance=1500, min_size=2, **window)
+    assert same_classes(classes(result), np.arange(40) // 20)

@@ -28,6 +28,7 @@ def _measure(dataset: Dataset, rows: Ints, values: Values, progress: Progress) -
     shapes, ground = shapes_on_ground(dataset, rows)
     if shapely.has_z(shapes).any():
         shapes = shapely.force_2d(shapes)
+    shapes = _without_empty_parts(shapes)
     objects = _distinct_shapes(shapes, shapely.bounds(shapes))
     progress(0.2)
     crs = dataset.source.crs if ground.in_metres else None
@@ -44,6 +45,19 @@ def _measure(dataset: Dataset, rows: Ints, values: Values, progress: Progress) -
     text = tr("metres on the ground") if ground.in_metres else tr("layer units")
     units = Units(text, tr("the gaps between shapes"), ground.in_metres, located=True)
     return Measured(rows[kept], space, [numbers], units)
+
+
+def _without_empty_parts(shapes: Array) -> Array:
+    """GEOS can crash on an empty part, and take QGIS with it."""
+    several = np.flatnonzero(shapely.get_num_geometries(shapes) > 1)
+    parts, owners = shapely.get_parts(shapes[several], return_index=True)
+    empty = shapely.is_empty(parts)
+    kept = np.isin(owners, owners[empty]) & ~empty
+    if not kept.any():
+        return shapes
+    rebuilt = shapes.copy()
+    shapely.geometrycollections(parts[kept], indices=several[owners[kept]], out=rebuilt)
+    return rebuilt
 
 
 def _distinct_shapes(shapes: Array, bounds: Floats) -> Objects:
