@@ -67,11 +67,12 @@ def test_fills_in_the_unknown_features_with_every_output(tool, tmp_path):
         assert column(applied["OUTPUT"], name) == column(done["OUTPUT"], name)
 
 
+@pytest.mark.parametrize("version", [1, 2])
 @pytest.mark.parametrize("name", TOOLS)
-def test_version_1_models_stay_readable(name):
+def test_kept_models_stay_readable(name, version):
     data = plots(30, seed=5)
     data["rain"][0] = -3000
-    done = run("apply", layer(**data), MODEL=INPUTS / "models" / f"{name}-v1.json")
+    done = run("apply", layer(**data), MODEL=INPUTS / "models" / f"{name}-v{version}.json")
     assert done.classes[1:] == data["cover"].tolist()[1:]
     assert column(done["OUTPUT"], "UNUSUAL") == [True] + [False] * 29
 
