@@ -70,6 +70,7 @@ def silhouette(
     if count < 2:
         return None
     weights = space.weights
+    exact_rows = int(min(exact_rows, max(space.pairwise.quick_rows, _FEWEST_SCORED)))
     exact = len(space) <= exact_rows
     scored: Ints
     if exact:

@@ -291,8 +291,9 @@ def summarise(
         labels = labels[classified]
         space = space.take(classified)
     centres: Floats = np.empty((count, space.points.shape[1]))
-    if count == 0:
-        gaps: Floats = np.empty(0)
+    has_own_gaps = bool(parts) and all(part.partition.gaps is not None for part in parts)
+    if count == 0 or (space.measure is not None and has_own_gaps):
+        gaps: Floats = np.empty(len(labels))
     elif space.measure is not None:
         gaps = space.paired(np.arange(len(space)), space.medoids(labels, count)[labels])
     else:

@@ -17,6 +17,7 @@ _BLOCK_DISTANCES = 2**21  # held at a time: 16 MB
 # Beyond the exact distances, so many members are compared from each end of a class's order by...
 _BY_OTHER_CENTRE = 300  # ...distance from the other class's centre,
 _BY_OWN_CENTRE = 100  # ...and from its own.
+_FEWER_WITH_MEASURE = 10  # times, since each member then takes a search of its own
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,11 @@ def separations(outcome: Outcome, classes: Ints, most: int, progress: Progress) 
         progress(index / len(closest))
         one, other = int(classes[first[pair]]), int(classes[second[pair]])
         work = len(in_class[one]) * len(in_class[other]) * len(closest)
-        exact = space.measure is not None or work <= _EXACT_DISTANCES
+        rows = min(len(in_class[one]), len(in_class[other])) * len(closest)
+        if space.measure is None:
+            exact = work <= _EXACT_DISTANCES
+        else:
+            exact = rows <= space.measure.quick_rows
         if exact:
             nearest, farthest = _extremes(space, in_class[one], in_class[other])
         else:
@@ -76,12 +81,18 @@ def _extremes(space: Space, first: Ints, second: Ints) -> tuple[float, float]:
 def _searched_extremes(outcome: Outcome, first: Ints, second: Ints) -> tuple[float, float]:
     """Compares only the members nearest to and farthest from the other class's centre, and those
     nearest to and farthest from their own, which matter where one class surrounds the other."""
+    space = outcome.space
+    fewer = 1 if space.measure is None else _FEWER_WITH_MEASURE
     likely = []
     for own, other in ((first, second), (second, first)):
-        centre = outcome.centres[outcome.labels[other[:1]]]
-        towards = outcome.space.cross(centre, outcome.space.points.take(own, axis=0))[0]
-        by_other = own[_ends(towards, _BY_OTHER_CENTRE)]
-        by_own = own[_ends(outcome.gaps[own], _BY_OWN_CENTRE)]
+        label = outcome.labels[other[:1]]
+        if space.measure is None:
+            towards = space.cross(outcome.centres[label], space.points.take(own, axis=0))[0]
+        else:
+            medoid = np.searchsorted(outcome.rows, outcome.typical_rows[label])
+            towards = space.between(medoid, own)[0]
+        by_other = own[_ends(towards, _BY_OTHER_CENTRE // fewer)]
+        by_own = own[_ends(outcome.gaps[own], _BY_OWN_CENTRE // fewer)]
         likely.append(np.union1d(by_other, by_own))
     return _extremes(outcome.space, *likely)
 

@@ -98,6 +98,7 @@ def _array_parameters(tool: Tool) -> list[Parameter]:
         for p in tool.parameters
         if p.kind not in _KINDS_FOR_LAYERS
         and p.name not in left_out
+        and p.parent != "NETWORK"
         and not p.name.endswith("_FIELD")
     ]
 

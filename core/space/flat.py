@@ -9,6 +9,7 @@ from ..arraytypes import Floats, Ints
 from .space import Space
 
 _MOST_SCALED = 1000  # objects; scaling takes cubic time
+_FEWEST_SCALED = 200  # objects, however dear their distances
 _MOST_AXES = 30
 _LEAST_EIGENVALUE_SHARE = 1e-9  # of the largest; smaller ones are rounding error
 
@@ -17,7 +18,7 @@ def flat_view(space: Space) -> tuple[Ints, Floats]:
     """Objects and their points. Without means, a sample placed by classical scaling."""
     if space.has_means:
         return np.arange(len(space)), space.points
-    size = min(len(space), _MOST_SCALED)
+    size = int(min(len(space), _MOST_SCALED, max(space.pairwise.quick_rows, _FEWEST_SCALED)))
     objects = np.sort(np.random.default_rng(0).choice(len(space), size, replace=False))
     if space.measure is None:
         squares = space.between(objects, objects)  # a count of differences is a sum of squares

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -37,6 +38,11 @@ class Measure(ABC):
     @abstractmethod
     def take(self, objects: Ints) -> Measure:
         """The distances between some of the objects, numbered in the order given."""
+
+    @property
+    def quick_rows(self) -> float:
+        """How many rows of distances take a few seconds, where even a short row is dear."""
+        return math.inf
 
     def paired(self, first: Ints, second: Ints) -> Floats:
         """The distance from each of `first` to its partner in `second`."""

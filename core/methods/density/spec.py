@@ -8,6 +8,7 @@ from ...errors import TaxonomyError
 from ...spec.between import BETWEEN
 from ...spec.common import NOISE_BELOW, NUM_NOISE, OUTLINES, clustering_tool, distance
 from ...spec.distance_table import DISTANCE_TABLE
+from ...spec.roads import ROAD_NETWORK
 from ...spec.times import TIME_FIELD
 from ...spec.tool import Parameter, Values
 from ...text import tr
@@ -98,6 +99,7 @@ _TOOL = clustering_tool(
             above=0,
             advanced=True,
         ),
+        *ROAD_NETWORK,
         BETWEEN,
         *DISTANCE_TABLE,
     ),

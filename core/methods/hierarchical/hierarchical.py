@@ -33,6 +33,8 @@ from .merge_order import along_chain, closest_first
 from .spec import PAIRWISE_LIMIT
 from .ward import ward
 
+_MOST_QUICK_BATCHES = 25  # of rows of distances, each of a few seconds and asked for several times
+
 
 @dataclass(frozen=True, kw_only=True)
 class Hierarchy(Partition):
@@ -72,19 +74,20 @@ def agglomerate(space: Space, linkage: str, beta: float, progress: Progress) -> 
         return Dendrogram.of_edges(edges, space.outward(lengths), progress.part(0.75, 1))
     if linkage == "ward" and space.measure is None:
         return ward(space.points, space.weights, progress)
-    if len(space) > PAIRWISE_LIMIT:
+    limit = int(min(PAIRWISE_LIMIT, _MOST_QUICK_BATCHES * space.pairwise.quick_rows))
+    if len(space) > limit:
         message = tr(
             "This linkage compares every pair, and takes at most {limit:,} distinct features; "
             "there are {count:,}. Use single linkage, or Ward linkage on locations or fields, "
             "which have no limit."
         )
-        raise TaxonomyError(message.format(limit=PAIRWISE_LIMIT, count=len(space)))
+        raise TaxonomyError(message.format(limit=limit, count=len(space)))
     if linkage in ON_SQUARES and space.measure is None:
         return closest_first(ClassCentres(space, linkage), progress)
     if linkage in ON_SQUARES:
         progress.info(
             tr(
-                "This linkage treats the ready-made distances as straight lines between points. "
+                "This linkage treats the distances as straight lines between points. "
                 "Average and complete linkage assume nothing about them."
             )
         )

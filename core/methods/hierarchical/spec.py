@@ -8,6 +8,7 @@ from ...errors import TaxonomyError
 from ...spec.between import BETWEEN
 from ...spec.common import CLUSTERS, MAX_CLUSTERS, NOISE_BELOW, clustering_tool, distance
 from ...spec.distance_table import DISTANCE_TABLE
+from ...spec.roads import ROAD_NETWORK
 from ...spec.tool import Output, Parameter, Values
 from ...text import tr
 
@@ -17,7 +18,8 @@ PAIRWISE_LIMIT = 30_000  # distinct features, for the linkages that compare ever
 def _check(values: Values) -> None:
     on_means = values["LINKAGE"] in ("ward", "centroid", "median")
     straight = values["METRIC"] in ("euclidean", "mahalanobis")
-    if on_means and not straight and values.get("DISTANCES") is None:
+    has_points = values.get("DISTANCES") is None and values.get("NETWORK") is None
+    if on_means and not straight and has_points:
         raise TaxonomyError(
             tr(
                 "Ward, centroid and median linkage are built on means, and need the Euclidean or "
@@ -101,6 +103,7 @@ TOOL = clustering_tool(
         ),
         NOISE_BELOW,
         MAX_CLUSTERS,
+        *ROAD_NETWORK,
         BETWEEN,
         *DISTANCE_TABLE,
     ),

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ...spec.between import BETWEEN
 from ...spec.common import CLUSTERS, MAX_CLUSTERS, NOISE_BELOW, clustering_tool, distance
 from ...spec.distance_table import DISTANCE_TABLE
+from ...spec.roads import ROAD_NETWORK
 from ...spec.tool import Output
 from ...text import tr
 
@@ -49,6 +50,7 @@ TOOL = clustering_tool(
         ),
         NOISE_BELOW,
         MAX_CLUSTERS,
+        *ROAD_NETWORK,
         BETWEEN,
         *DISTANCE_TABLE,
     ),

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ...spec.between import BETWEEN
 from ...spec.common import LARGEST_INTEGER, NOISE_BELOW, SEED, clustering_tool, distance
 from ...spec.distance_table import DISTANCE_TABLE
+from ...spec.roads import ROAD_NETWORK
 from ...spec.tool import Parameter
 from ...text import tr
 
@@ -55,6 +56,7 @@ TOOL = clustering_tool(
         ),
         NOISE_BELOW,
         SEED,
+        *ROAD_NETWORK,
         BETWEEN,
         *DISTANCE_TABLE,
     ),

@@ -9,9 +9,12 @@ import numpy as np
 from ...arraytypes import Array, Bools, Floats, Ints
 from ...space.dataset import Dataset
 from ...space.distinct import distinct
+from ...space.kinds.roads.along_roads import AlongRoads
+from ...space.kinds.roads.stops import Stops
 from ...space.space import Space
 from .distance_table import DistanceTable
 from .problem import Distances, Problem
+from .road_trips import RoadTrips
 from .straight_lines import StraightLines
 
 # Where a site comes from.
@@ -31,6 +34,7 @@ class SiteList:
     capacities: Floats  # infinite for no limit
     groups: Array  # the text of the only group that it serves, or None for every group
     trips: Floats | None = None  # from a distance table: a column for each usable feature
+    stops: Stops | None = None  # on a road network; `points` are then their places on the ground
 
     @staticmethod
     def of(origin: int, rows: Ints, points: Floats, capacities: Floats | float) -> SiteList:
@@ -43,6 +47,7 @@ class SiteList:
         if len(lists) == 1:
             return lists[0]
         tables = [sites.trips for sites in lists if sites.trips is not None]
+        stops = [sites.stops for sites in lists if sites.stops is not None]
         return SiteList(
             np.concatenate([sites.origins for sites in lists]),
             np.concatenate([sites.rows for sites in lists]),
@@ -50,6 +55,7 @@ class SiteList:
             np.concatenate([sites.capacities for sites in lists]),
             np.concatenate([sites.groups for sites in lists]),
             np.vstack(tables) if tables else None,
+            Stops.joined(stops) if stops else None,
         )
 
     def __len__(self) -> int:
@@ -71,6 +77,7 @@ class SiteList:
             self.capacities[sites],
             self.groups[sites],
             trips,
+            None if self.stops is None else self.stops.take(sites),
         )
 
     def in_own_order(self, tie_breakers: list[Array]) -> SiteList:
@@ -108,21 +115,27 @@ def posed(space: Space, sizes: Floats, sites: SiteList) -> tuple[Problem, SiteLi
     Without capacities, identical objects become one feature and identical candidates one site.
     """
     weights = space.weights
+    roads = space.measure if isinstance(space.measure, AlongRoads) else None
     stand_ins = np.arange(len(space))
     has_capacities = bool((sites.capacities < sizes.sum()).any())  # that can bind
     if not has_capacities:
         # Objects come sorted, so identical ones are neighbours.
         described = space.points if sites.trips is None else sites.trips.T
+        if roads is not None:
+            described = roads.stops.places
         is_first = np.append(True, (described[1:] != described[:-1]).any(axis=1))
         stand_ins = np.cumsum(is_first, dtype=np.int64) - 1
         weights = np.bincount(stand_ins, weights)
         sizes = np.bincount(stand_ins, sizes)
         kept = np.flatnonzero(is_first)
         space = replace(replace(space, measure=None).take(kept), weights=weights)
+        roads = None if roads is None else roads.take(kept)
         sites = sites.take(np.flatnonzero(~_are_copies(sites)), kept)
     distances: Distances = StraightLines(space, sites.points)
     if sites.trips is not None:
         distances = DistanceTable(sites.trips)
+    elif roads is not None and sites.stops is not None:
+        distances = RoadTrips(sites.stops, roads.stops, roads.progress)
     capacities = sites.capacities if has_capacities else None
     problem = Problem(distances, weights, sizes, ~sites.is_new, capacities)
     return problem, replace(sites, trips=None), stand_ins

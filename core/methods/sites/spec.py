@@ -7,6 +7,7 @@ from dataclasses import replace
 from ...errors import TaxonomyError
 from ...spec.common import CENTROIDS, CLUSTERS, SEED, WEIGHT_FIELD, clustering_tool, distance
 from ...spec.distance_table import DISTANCE_TABLE
+from ...spec.roads import ONEWAY_FIELD, ROAD_NETWORK
 from ...spec.sizes import MAX_SIZE, SIZE_FIELD
 from ...spec.tool import Output, Parameter, ScalarResult, Values
 from ...text import tr
@@ -17,10 +18,10 @@ def _check(values: Values) -> None:
         message = tr("New sites stand either at candidates or anywhere. Choose one of the two.")
         raise TaxonomyError(message)
     is_straight = values["METRIC"] == "euclidean" and values.get("DISTANCES") is None
-    if values["ANYWHERE"] and not is_straight:
+    if values["ANYWHERE"] and (not is_straight or values.get("NETWORK") is not None):
         message = tr(
             "Sites can stand anywhere only with straight-line distances. Turn ANYWHERE off, or use "
-            "the Euclidean distance without a distance table."
+            "the Euclidean distance without a distance table or a road network."
         )
         raise TaxonomyError(message)
     if values["COVERAGE"] < 100 and (values["RADIUS"] is None or values["CLUSTERS"]):
@@ -118,6 +119,8 @@ _PARAMETERS = (
         optional=True,
         advanced=True,
     ),
+    *ROAD_NETWORK,
+    ONEWAY_FIELD,
     replace(
         DISTANCE_TABLE[0],
         help=DISTANCE_TABLE[0].help
@@ -158,7 +161,7 @@ _COMMON = clustering_tool(
             "LINES",
             "table",
             tr("Lines to the sites"),
-            tr("A straight line from each feature that is served to its site."),
+            tr("A line from each feature that is served to its site, along the roads if any."),
         ),
     ),
     criterion=tr("Total weighted distance, number of sites, or weight served"),

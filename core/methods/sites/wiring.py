@@ -17,6 +17,7 @@ from ...progress import Progress
 from ...run.array_inputs import ArrayInputs, checked_array
 from ...run.clusterer import Clusterer, ExtraInputs, Task
 from ...run.prepare import Prepared
+from ...space.kinds.roads.along_roads import AlongRoads
 from ...space.kinds.tables.layouts import read_pairs
 from ...space.measure import Matrix
 from ...space.principal_axes import mapped
@@ -148,6 +149,9 @@ def _inputs_of_layers(prepared: Prepared, values: Values, progress: Progress) ->
         own = SiteList.of(INPUT, prepared.rows, prepared.space.points, capacities)
         if isinstance(prepared.space.measure, Matrix):
             own = replace(own, trips=prepared.space.measure.table)
+        elif isinstance(prepared.space.measure, AlongRoads):
+            stops = prepared.space.measure.departures()
+            own = replace(own, points=stops.places, stops=stops)
     if fields.capacity and not any(field_in(d.source, fields.capacity) for d in layers.values()):
         message = tr("No layer of sites has the capacity field “{field}”. Check its name.")
         raise TaxonomyError(message.format(field=fields.capacity))

@@ -38,7 +38,9 @@ class ClassKey:
 
 
 def length(outcome: Outcome, value: float) -> str:
-    """A distance, with its unit if it is on the ground."""
+    """A distance, with its unit if it is on the ground or a time."""
+    if outcome.units is not None and outcome.units.in_minutes:
+        return tr("{time} min").format(time=number(value))
     if not in_metres(outcome):
         return number(value)
     if value >= 1000:

@@ -19,6 +19,7 @@ class Units:
     text: str  # completes “Distances are in …”
     basis: str  # completes “KRAB on …”
     in_metres: bool = False
+    in_minutes: bool = False
     located: bool = False  # near features are near on the map, so the compass can name classes
 
 

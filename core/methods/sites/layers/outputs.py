@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import shapely
 
 from ....arraytypes import Floats, Ints
 from ....errors import TaxonomyError
@@ -17,6 +18,8 @@ from ....outputs.outcome import Outcome
 from ....outputs.wording import shorten
 from ....reading.fields import read_keys
 from ....space.dataset import Dataset
+from ....space.kinds.roads.along_roads import AlongRoads
+from ....space.kinds.roads.drawing import route_lines
 from ....table import Column, Table
 from ....text import tr
 from ..site_list import ANYWHERE, CANDIDATES, EXISTING, INPUT, SiteList
@@ -181,7 +184,17 @@ def line_table(outcome: Outcome) -> Table:
     names = free_names([outcome.class_field, *columns])
     classes = outcome.class_ids.take(outcome.labels)
     crs = dataset.source.crs if dataset.ground.in_metres else None
-    lines = edge_lines(dataset.xy[outcome.rows], xy[outcome.labels], crs)
+    roads = outcome.space.measure
+    stops = open_sites.sites.stops
+    if isinstance(roads, AlongRoads) and stops is not None:
+        each = np.arange(len(roads), dtype=np.int64)
+        pause = outcome.progress.part(0, 0)
+        outward = route_lines(
+            stops, outcome.labels, roads.stops, each, roads.ground, roads.crs, pause
+        )
+        lines = shapely.reverse(outward)
+    else:
+        lines = edge_lines(dataset.xy[outcome.rows], xy[outcome.labels], crs)
     return Table(
         len(lines), dict(zip(names, [classes, *columns.values()], strict=True)), lines, "line"
     )

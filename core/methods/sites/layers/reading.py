@@ -7,14 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from ....arraytypes import Floats, Ints
+from ....arraytypes import Bools, Floats, Ints
 from ....errors import TaxonomyError
 from ....names import spelt_as_in
 from ....progress import Progress
 from ....reading.fields import read_keys
 from ....reading.headers import require_fields
 from ....run.prepare import Prepared
-from ....space.dataset import Dataset, read_dataset, read_like
+from ....space.dataset import Dataset, read_dataset, read_like, require_geometry
+from ....space.kinds.roads.along_roads import AlongRoads
+from ....space.kinds.roads.stops import Stops
+from ....space.learnt import check_crs
 from ....table import Source
 from ....text import tr
 from ..site_list import EXISTING, SiteList
@@ -58,6 +61,11 @@ def read_sites(
     if embedding is not None:
         like = read_like(source, embedding, progress, table=layer.table)
         faults |= like.faults(location=True, fields=not embedding.fills_missing)
+    stops = None
+    if isinstance(features.space.measure, AlongRoads):
+        stops, off_road = _on_roads(layer, features.space.measure, progress)
+        faults |= off_road
+        points = stops.places
     usable = np.ones(layer.table.size, dtype=bool)
     for cause, faulty in faults.items():
         _report_faulty(origin, layer, np.flatnonzero(faulty & usable), cause, progress)
@@ -68,8 +76,27 @@ def read_sites(
         raise TaxonomyError(message.format(layer=source.name))
     points = points[rows] if embedding is None else embedding.space(like.readings.take(rows)).points
     sites = SiteList.of(origin, rows, points, capacities_of(layer, rows, fields))
+    if stops is not None:
+        sites = replace(sites, stops=stops.take(rows))
     sites = _in_groups(sites, layer, features.dataset, fields.group, progress)
     return sites.in_own_order(layer.tie_breakers(rows)), layer
+
+
+def _on_roads(
+    layer: Dataset, roads: AlongRoads, progress: Progress
+) -> tuple[Stops, dict[str, Bools]]:
+    """A stop for every row, and by cause, the rows whose stops are not to be used."""
+    require_geometry(layer.source)
+    check_crs(layer.source, roads.ground, progress)
+    crs = layer.source.crs
+    xy = np.full((layer.table.size, 2), np.nan) if layer.xy is None else layer.xy
+    if crs is not None and roads.crs is not None and crs.wkt != roads.crs.wkt:
+        xy = crs.to_crs(xy, roads.crs.wkt)
+    places = roads.ground.places(xy, roads.crs)
+    unplaced = np.isnan(places[:, 0])
+    places[unplaced] = roads.stops.places[0]  # any place will do, as they are left out
+    stops, faults = roads.access.stops(places, xy, progress, to_leave=True)
+    return stops, {tr("no usable geometry"): unplaced, **faults}
 
 
 def _report_faulty(origin: int, layer: Dataset, rows: Ints, cause: str, progress: Progress) -> None:
