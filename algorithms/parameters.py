@@ -59,7 +59,9 @@ def declare(algorithm: QgsProcessingAlgorithm, tool: Tool) -> None:
 def _definition(parameter: Parameter) -> QgsProcessingParameterDefinition:
     name, label, kind, default = parameter.name, parameter.label, parameter.kind, parameter.default
     if kind == "layer":
-        return QgsProcessingParameterFeatureSource(name, label, [Qgis.ProcessingSourceType.Vector])
+        types = Qgis.ProcessingSourceType
+        offered = types.VectorLine if parameter.of_lines else types.Vector
+        return QgsProcessingParameterFeatureSource(name, label, [offered])
     if kind in ("field", "fields"):
         return QgsProcessingParameterField(
             name, label, default, parameter.parent, allowMultiple=kind == "fields"

@@ -48,6 +48,9 @@ def prepare_job(
         for p in tool.parameters
     }
     values = checked(tool, given)
+    for parameter in tool.parameters:
+        if parameter.of_lines and values[parameter.name] is not None:
+            values[parameter.name] = values[parameter.name].with_any_shapes()
     inputs = [file for v in values.values() if isinstance(v, LayerSource) for file in v.files]
     inputs += [Origin(str(values[p.name])) for p in tool.parameters if p.kind == "file"]
     destinations = resolve_destinations(algorithm, tool, parameters, context, inputs)

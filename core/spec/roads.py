@@ -16,6 +16,7 @@ ROAD_NETWORK = (
             "another, and not where they only cross."
         ),
         optional=True,
+        of_lines=True,
     ),
     Parameter(
         "SPEED_FIELD",

@@ -39,6 +39,7 @@ class Parameter:
     below: float | None = None
     options: Mapping[str, str] = field(default_factory=dict)  # word: label, in enum order
     parent: str = "INPUT"
+    of_lines: bool = False  # a layer of lines, among which one of no length is no fault
 
 
 @dataclass(frozen=True)
