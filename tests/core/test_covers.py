@@ -240,3 +240,9 @@ def test_a_radius_that_needs_a_site_for_each_of_very_many_features_is_refused():
         core.sites(points, radius=0.5)
     with pytest.raises(TaxonomyError, match=r"about 6[01],000 sites"):
         core.sites(points, radius=0.5, coverage=50)
+
+
+def test_weights_of_zero_do_not_raise_the_share_to_cover():
+    weights = np.repeat([1.0, 0.0], [10, 50])
+    found = core.sites(np.arange(60.0)[:, None], radius=0.1, coverage=90, weights=weights)
+    assert (found.criterion, found.bound) == (9, 9)

@@ -11,7 +11,7 @@ from siting_cases import capacitated_p_median, least_total, p_median, table_prob
 
 from geotaxonomy import core, frames
 from geotaxonomy.core.errors import TaxonomyError
-from geotaxonomy.core.methods.sites.siting import proof_sentence
+from geotaxonomy.core.methods.sites.proof import proof_sentence
 from geotaxonomy.core.methods.sites.straight_lines import StraightLines
 from geotaxonomy.core.progress import Progress
 from geotaxonomy.core.space.space import HAMMING, Space

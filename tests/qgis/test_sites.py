@@ -1,5 +1,7 @@
 """The best sites through Processing: layers of sites, distance tables, outputs and the report."""
 
+import re
+
 import numpy as np
 import pyproj
 import pytest
@@ -224,3 +226,32 @@ def test_the_sites_of_one_run_are_the_existing_ones_of_the_next():
     second = run("sites", source, FIELDS=["people"], CLUSTERS=3, EXISTING=first["CENTROIDS"])
     assert sorted(column(second["CENTROIDS"], "people")) == [2, 22, 29]
     assert sum(column(second["CENTROIDS"], "IS_NEW")) == 1
+
+
+def test_groups_cannot_together_overfill_a_site():
+    source = towns(year=list("ababab"))
+    given = {"GROUP_FIELD": "year", "EXISTING": at(1, name=["West"])}
+    with pytest.raises(QgsProcessingException, match="put 6 into “West”, which holds 4"):
+        run("sites", source, MAX_SIZE=4, **given)
+    assert column(run("sites", source, MAX_SIZE=6, **given)["CENTROIDS"], "LOAD") == [3, 3]
+
+
+@pytest.mark.parametrize(
+    ("given", "words"),
+    [
+        ({"RADIUS": 2600}, "at the input's features, no solution has fewer sites than 3."),
+        ({"RADIUS": 2600, "ANYWHERE": True}, "anywhere, no solution has fewer sites than 2."),
+        ({"RADIUS": 2600, "CLUSTERS": 1}, "no solution serves more."),
+        ({"CLUSTERS": 2}, "no solution has a shorter mean trip."),
+    ],
+)
+def test_the_log_says_what_is_proven(given, words):
+    assert words in run("sites", towns(), **given).text
+
+
+@pytest.mark.parametrize("anywhere", [False, True])
+def test_one_site_more_never_makes_the_trips_of_a_cover_longer(anywhere, tmp_path):
+    for seed in range(3):
+        source = layer(np.random.default_rng(seed).random((40, 2)) * 9000 + CORNER, UTM)
+        run("sites", source, RADIUS=1500, ANYWHERE=anywhere, REPORT=tmp_path / "report.html")
+        assert re.search(r"−[\d.]+% mean trip", (tmp_path / "report.html").read_text("utf-8"))

@@ -35,7 +35,8 @@ from ...outputs.report.sections import log_section, settings_section, warning_bo
 from ...space.distinct import sort_rows
 from ...text import tr
 from .layers.outputs import OpenSites, loads_of, row_names
-from .siting import UNSERVED, Service, Siting, proof_sentence, service_of, totals
+from .proof import proof_details, proof_sentence
+from .siting import UNSERVED, Service, Siting, service_of, totals
 
 _MOST_LISTED = 200  # sites, or features that are not served
 _CURVE_POINTS = 200
@@ -58,9 +59,7 @@ def site_report(outcome: Outcome) -> str:
         _aim(outcome),
         tiles(_headlines(outcome, service, open_sites)),
         warning_boxes(progress.notes),
-        paragraph(
-            tag("b", proof_sentence(criterion, bound)), " ", _limit(outcome, criterion, bound)
-        ),
+        paragraph(tag("b", proof_sentence(criterion, bound)), " ", proof_details(outcome)),
         map_,
         _sites_section(outcome, key, open_sites),
         _trips_section(outcome),
@@ -91,19 +90,6 @@ def _aim(outcome: Outcome) -> str:
     if in_metres(outcome):
         return aim + "."
     return tr("{aim}. Distances are in {units}.").format(aim=aim, units=units(outcome))
-
-
-def _limit(outcome: Outcome, criterion: float, bound: float | None) -> str:
-    if not bound or bound == criterion:
-        return ""
-    demand = outcome.parts[0].found_as(Siting).demand
-    weight = sum(part.found_as(Siting).total_weight for part in outcome.parts)
-    if demand.radius is None:
-        text = tr("No solution has a mean trip below {limit}.")
-        return text.format(limit=length(outcome, bound / weight))
-    if demand.count is None:
-        return tr("No solution has fewer than {limit} sites.").format(limit=number(bound))
-    return tr("No solution serves more than {limit}.").format(limit=percent(bound / weight))
 
 
 def _headlines(outcome: Outcome, service: Service, open_sites: OpenSites) -> list[tuple[str, str]]:
@@ -243,7 +229,7 @@ def _alternatives_section(outcome: Outcome, service: Service) -> Html:
         return Html()
     rows = []
     for other in sorted([service, *others], key=lambda other: other.count):
-        cells = [number(other.count), tr("cannot serve everyone"), NOTHING, NOTHING, NOTHING]
+        cells = [number(other.count), tr("no solution found"), NOTHING, NOTHING, NOTHING]
         if not math.isnan(other.covered):
             cells[1:] = [
                 percent(other.covered / 100),
@@ -255,7 +241,7 @@ def _alternatives_section(outcome: Outcome, service: Service) -> Html:
     header = [tr("Sites"), tr("Served"), tr("Mean trip"), tr("Longest trip"), tr("Change")]
     explanation = tr(
         "This run is in bold. For the others, a shorter search placed all the new sites afresh, "
-        "or closed the existing site that is missed least if there are no new ones."
+        "or added one to this run's. Without new sites, it closed the one that is missed least."
     )
     return section(tr("One site more or fewer"), table(header, rows), note(explanation))
 
@@ -263,7 +249,9 @@ def _alternatives_section(outcome: Outcome, service: Service) -> Html:
 def _change(service: Service, other: Service) -> str:
     """Mean trips can be compared only if the same features are served."""
     if other.covered != service.covered:
-        text = tr("{points:+.1f} points served").format(points=other.covered - service.covered)
+        points = other.covered - service.covered
+        sign = "+" if points > 0 else "-"
+        text = tr("{points} points served").format(points=sign + number(abs(points), 2))
     elif service.mean_trip > 0:
         text = tr("{share:+.1%} mean trip").format(share=other.mean_trip / service.mean_trip - 1)
     else:

@@ -15,7 +15,7 @@ from ...progress import Progress
 from ...space.dataset import Dataset
 from ...space.partition import Classless, Partition
 from ...text import tr
-from .problem import NOT_SERVED, PROVEN_GAP, Problem, Solution
+from .problem import NOT_SERVED, Problem, Solution
 from .site_list import ANYWHERE, SiteList
 from .sites import Demand, solve
 from .straight_lines import with_sites_at
@@ -36,6 +36,12 @@ class Service:
     covered: float  # the percentage of the weight
     mean_trip: float  # of those served, by weight
     longest_trip: float
+
+    def outdoes(self, other: Service) -> bool:
+        """Whether it serves more, or as much with shorter trips. Anything outdoes no solution."""
+        if math.isnan(other.covered):
+            return True
+        return (self.covered, -self.mean_trip) > (other.covered, -other.mean_trip)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,37 +93,50 @@ def service_of(count: int, trips: Floats, weights: Floats) -> Service:
 
 def alternatives(
     problem: Problem,
-    count: int,
+    solution: Solution,
+    service: Service,
     radius: float | None,
     effort: Effort,
     seed: int,
     progress: Progress,
 ) -> tuple[Service, ...]:
     """The best found with one site fewer and with one more, as far as those are possible."""
-    found = []
-    for step, other in enumerate((count - 1, count + 1)):
-        tried = problem
-        if other < np.count_nonzero(problem.existing):  # then one of the existing sites must close
-            tried = problem.take(np.flatnonzero(problem.existing))
-            tried = replace(tried, existing=~tried.existing, anywhere=False)
-        if not 1 <= other <= len(tried.existing):
-            continue
-        stage = progress.step(step, 2).muted()
+
+    def best_of(tried: Problem, count: int, step: int) -> Service:
+        stage = progress.step(step, 3).muted()
         try:
-            solution = solve(
+            found = solve(
                 tried,
-                Demand(other, radius),
+                Demand(count, radius),
                 effort=effort.part(_ALTERNATIVE_EFFORT),
                 seed=seed,
                 name=str,
                 progress=stage.part(0, 0.95),
             )
         except TaxonomyError:
-            found.append(Service(other, math.nan, math.nan, math.nan))
-            continue
-        trips = trips_of(solution, tried, stage.part(0.95, 1))
-        found.append(service_of(other, trips, tried.weights))
-    return tuple(found)
+            return Service(count, math.nan, math.nan, math.nan)
+        return service_of(count, trips_of(found, tried, stage.part(0.95, 1)), tried.weights)
+
+    others = []
+    if service.count > 1:
+        tried = problem
+        if service.count == np.count_nonzero(problem.existing):  # then one of those must close
+            tried = problem.take(np.flatnonzero(problem.existing))
+            tried = replace(tried, existing=~tried.existing, anywhere=False)
+        others.append(best_of(tried, service.count - 1, 0))
+    if service.count < len(problem.existing):
+        more = best_of(problem, service.count + 1, 1)
+        if not more.outdoes(service):  # the shorter search did worse, so add a site to this run's
+            added = best_of(_with_sites_kept(problem, solution), service.count + 1, 2)
+            more = more if more.outdoes(added) else added
+        others.append(more)
+    return tuple(others)
+
+
+def _with_sites_kept(problem: Problem, solution: Solution) -> Problem:
+    if solution.placed is not None:
+        problem = with_sites_at(problem, solution.placed)
+    return replace(problem, existing=np.isin(np.arange(len(problem.existing)), solution.sites))
 
 
 def totals(sitings: list[Siting]) -> tuple[float, float | None, float]:
@@ -127,15 +146,3 @@ def totals(sitings: list[Siting]) -> tuple[float, float | None, float]:
     weights = [siting.total_weight for siting in sitings]
     missed = float(np.average([100 - siting.covered for siting in sitings], weights=weights))
     return criterion, float(sum(bounds)) if len(bounds) == len(sitings) else None, 100 - missed
-
-
-def proof_sentence(criterion: float, bound: float | None) -> str:
-    """How far the answer can be from the best. The gap is rounded up, so that it stays true."""
-    if bound is not None and abs(criterion - bound) <= PROVEN_GAP * criterion:
-        return tr("This is the best possible.")
-    if not bound:
-        return tr("This is the best that was found. How far it is from the best is not proven.")
-    gap = 100 * abs(criterion - bound) / bound
-    decimals = 1 if gap > 0.1 else 2
-    rounded_up = math.ceil(gap * 10**decimals) / 10**decimals
-    return tr("At most {gap}% from the best possible.").format(gap=f"{rounded_up:.{decimals}f}")

@@ -23,10 +23,11 @@ from ...space.measure import Matrix
 from ...space.principal_axes import mapped
 from ...spec.tool import Values
 from ...text import tr
-from .layers.outputs import line_table, site_labels, site_table
+from .layers.outputs import line_table, require_shared_room, site_labels, site_table
 from .layers.reading import SiteFields, capacities_of, field_in, read_sites
 from .layers.trip_table import with_trips
 from .problem import Problem
+from .proof import proof_details, proof_sentence
 from .report import site_report
 from .saved import NEAREST_SITE
 from .site_list import CANDIDATES, EXISTING, INPUT, Inputs, SiteList, posed
@@ -36,7 +37,6 @@ from .siting import (
     Siting,
     alternatives,
     as_classes,
-    proof_sentence,
     service_of,
     totals,
     trips_of,
@@ -91,7 +91,7 @@ def _cluster(task: Task[Inputs]) -> Siting:
     if not with_alternatives:
         return siting
     rest = task.progress.part(0.6, 1)
-    others = alternatives(problem, service.count, demand.radius, task.effort, seed, rest)
+    others = alternatives(problem, solution, service, demand.radius, task.effort, seed, rest)
     return replace(siting, alternatives=others)
 
 
@@ -214,6 +214,7 @@ def _sort_keys(inputs: Inputs) -> list[Array]:
 
 def _results(outcome: Outcome) -> dict[str, Any]:
     """Also says them in the log."""
+    require_shared_room(outcome)
     sitings = [part.found_as(Siting) for part in outcome.parts]
     criterion, bound, covered = totals(sitings)
     progress = outcome.progress
@@ -231,7 +232,7 @@ def _results(outcome: Outcome) -> dict[str, Any]:
                 longest=length(outcome, service.longest_trip),
             )
         )
-    progress.info(proof_sentence(criterion, bound))
+    progress.info(f"{proof_sentence(criterion, bound)} {proof_details(outcome)}".strip())
     return {"BOUND": bound, "COVERED": covered}
 
 

@@ -9,7 +9,9 @@ import numpy as np
 from ....arraytypes import Bools, Ints
 from ....progress import Progress
 from ..problem import Problem
-from .matrix.coverage import ROUNDING
+
+# Relative. It is more than rounding, and than the tiny weights that stand for weights of zero.
+_SHARE_TOLERANCE = 1e-9
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Goal:
 
     def enough(self, problem: Problem) -> float:
         """The weight to be covered. Nine of ten features are 90%, whatever the rounding."""
-        return self.share * float(problem.weights.sum()) * (1 - ROUNDING)
+        return self.share * float(problem.weights.sum()) * (1 - _SHARE_TOLERANCE)
 
 
 def within_reach(problem: Problem, sites: Ints, radius: float, progress: Progress) -> Bools:

@@ -9,6 +9,7 @@ import numpy as np
 import shapely
 
 from ....arraytypes import Floats, Ints
+from ....count.size_limits import ROUNDING, amount
 from ....errors import TaxonomyError
 from ....names import folded, free_names
 from ....outputs.centroids import SUMMARY_FIELDS, class_columns, mean_column
@@ -125,6 +126,34 @@ def site_labels(outcome: Outcome) -> list[str]:
 def loads_of(outcome: Outcome) -> Floats:
     """What each class uses of its site's capacity."""
     return outcome.loads.get("LOAD", outcome.sizes.astype(float))
+
+
+def require_shared_room(outcome: Outcome) -> None:
+    """Groups are solved apart, so together they may overfill a site that several can use."""
+    if len(outcome.parts) < 2 or outcome.count == 0:
+        return
+    open_sites = OpenSites.of(outcome)
+    sites = open_sites.sites
+    given = np.flatnonzero(sites.origins[: outcome.count] != ANYWHERE)
+    identities = np.column_stack([sites.origins[given], sites.rows[given]])
+    same_site = np.unique(identities, axis=0, return_inverse=True)[1].ravel()
+    loads = np.bincount(same_site, loads_of(outcome)[given])[same_site]
+    overfull = np.flatnonzero(loads > sites.capacities[given] * (1 + ROUNDING))
+    if len(overfull):
+        site = given[overfull[0]]
+        message = tr(
+            "Together, the groups would put {load} into “{site}”, which holds {capacity}. Run "
+            "without a group field, or give the sites the field “{field}”, with a row for each "
+            "group that a site serves and its capacity for that group."
+        )
+        raise TaxonomyError(
+            message.format(
+                load=amount(loads[overfull[0]]),
+                site=open_sites.names()[site],
+                capacity=amount(sites.capacities[site]),
+                field=outcome.values["GROUP_FIELD"],
+            )
+        )
 
 
 def site_table(outcome: Outcome) -> Table:

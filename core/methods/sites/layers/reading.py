@@ -143,11 +143,7 @@ def _in_groups(
     names = {"layer": layer.source.name, "field": field}
     if layer.groups is None:
         message = tr("“{layer}” has no field “{field}”, so every group may use all its sites.")
-        if np.isfinite(sites.capacities).any():
-            message += " " + tr("Each group has a site's whole capacity to itself.")
-            progress.warn(message.format(**names))
-        else:
-            progress.info(message.format(**names))
+        progress.info(message.format(**names))
         return sites
     texts = np.array(layer.groups.texts_like(features.groups.texts), dtype=object)
     groups = texts[layer.groups.codes[sites.rows]]
