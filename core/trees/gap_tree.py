@@ -47,7 +47,7 @@ def gap_tree(
         better = found < bottlenecks.of_objects(first, second)
         ends.append(np.stack((first[better], second[better])))
         lengths.append(found[better])
-        waiting += np.count_nonzero(better)
+        waiting += len(lengths[-1])
         if waiting > len(gaps):  # a better tree rules out more, and frees their memory
             tree = _kruskal(np.hstack(ends), np.concatenate(lengths), len(gaps))
             ends = [tree[0]]

@@ -31,7 +31,7 @@ def mixed_shapes(seed, size):
 
 
 def measured(shapes):
-    table = shapely.distance(shapes[:, None], shapes)
+    table = shapely.distance(shapes[:, None].copy(), shapes)
     return Gaps(Plane(shapes, 1.0), np.arange(len(shapes)), None), table
 
 

@@ -60,7 +60,7 @@ def classes(result):
 )
 def test_groups_by_gap_are_the_connected_pieces(tool, more, crs):
     shapes = town(0)
-    table = shapely.distance(shapes[:, None], shapes)
+    table = shapely.distance(shapes[:, None].copy(), shapes)
     assert np.abs(table - 70).min() > 0.05  # UTM's own scale decides nothing
     expected = scipy.sparse.csgraph.connected_components(table <= 70)[1]
     result = getattr(frames, tool)(frame(shapes).to_crs(crs), max_distance=70, **more)
@@ -78,7 +78,7 @@ def test_groups_by_gap_are_the_connected_pieces(tool, more, crs):
 )
 def test_classes_equal_those_from_the_table_of_gaps(tool, more):
     shapes = town(1, 60)
-    table = shapely.distance(shapes[:, None], shapes)
+    table = shapely.distance(shapes[:, None].copy(), shapes)
     first, second = np.triu_indices(60, 1)
     pairs = geopandas.pd.DataFrame({"a": first, "b": second, "gap": table[first, second]})
     features = frame(shapes, id=np.arange(60))

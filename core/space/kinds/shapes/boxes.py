@@ -42,7 +42,7 @@ class Boxes:
     def pairs(self, wanted: Wanted, progress: Progress) -> Iterator[tuple[Ints, Ints]]:
         """Each pair of different boxes once, if it and all the pairs above it are `wanted`."""
         root = np.ones(1, dtype=np.int64)
-        waiting = [(root, root)]
+        waiting = _batches(root, root)
         while waiting:
             first, second = waiting.pop()
             level = 1 << (int(first[0]).bit_length() - 1)

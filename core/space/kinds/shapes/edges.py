@@ -36,7 +36,7 @@ def _measure(dataset: Dataset, rows: Ints, values: Values, progress: Progress) -
     if ground.ellipsoid is None or crs is None:
         surface = Plane(shapes[objects.rows], ground.metres_per_unit or 1.0)
     else:
-        surface = Globe(shapes[objects.rows], crs, ground.ellipsoid)
+        surface = Globe(shapes[objects.rows], crs, ground.ellipsoid, progress.part(0.2, 1))
     off_the_map = ~np.isfinite(surface.lows + surface.highs).all(axis=1)[objects.of_row]
     faults = {tr("vertices that do not fit the layer's CRS"): off_the_map}
     kept = usable_rows(len(rows), faults, progress)

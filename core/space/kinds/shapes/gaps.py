@@ -100,7 +100,9 @@ class Gaps(Measure):
             rows.append(asking[better])
             found.append(others[better])
             gaps.append(lengths[better])
-        row, target, gap = (np.concatenate(batches) for batches in (rows, found, gaps))
+        row = np.concatenate(rows)
+        target = np.concatenate(found)
+        gap = np.concatenate(gaps)
         order = np.lexsort((target, targets[target] != objects[row], gap, row))
         best = order[np.searchsorted(row[order], np.arange(size))[:, None] + np.arange(width)]
         return target[best], gap[best]

@@ -13,9 +13,11 @@ import numpy as np
 import shapely
 
 from ....arraytypes import Array, Floats, Ints
+from ....blocks import blocks
 from ....geo.ellipsoid import Ellipsoid
 from ....geo.mending import mended, sheet_of, sizes_of
 from ....geo.sheet import lonlat_of, metres_per_unit
+from ....progress import Progress
 from ....table import Crs
 from .plane import FlatShapes, outlines_of
 
@@ -24,6 +26,7 @@ _STEP_METRES = 1000  # these stray from it by about 2 cm
 _MOST_STEPS = 200  # across one shape, which bounds the vertices of a country
 _MAPS_A_RADIUS = 8  # so the centres of the local maps are about 800 km apart
 _TOUCHING_METRES = 1e-3  # a smaller gap is rounding, as between shapes on both sides of the cut
+_VERTICES_A_CHECK = 2**17  # for a cancel
 _STRAY_SHARE = 1e-4  # of a shape's size: more than its steps stray from its edges
 
 
@@ -58,17 +61,22 @@ class Globe:
     *Directions* are Earth-centred coordinates over the semi-axes, and so lie on the unit sphere.
     """
 
-    def __init__(self, shapes: Array, crs: Crs, ellipsoid: Ellipsoid) -> None:
+    def __init__(self, shapes: Array, crs: Crs, ellipsoid: Ellipsoid, progress: Progress) -> None:
         self._from_lonlat = (sheet_of(shapes, crs) or crs).from_lonlat
         self._ellipsoid = ellipsoid
         self._axes = np.array([ellipsoid.major, ellipsoid.major, ellipsoid.minor])
         shapes = mended(shapes, crs)
         self._on_map = FlatShapes(shapes)
+        progress(0.2)
         shapes = _in_steps(shapes, _STEP_METRES / metres_per_unit(crs))
         xy, owners = shapely.get_coordinates(shapes, return_index=True)
-        places = ellipsoid.points(lonlat_of(xy, crs))
+        parts = blocks(len(xy), _VERTICES_A_CHECK, progress.part(0.3, 0.7))
+        places = np.vstack([ellipsoid.points(lonlat_of(xy[part], crs)) for part in parts])
         directions = np.nan_to_num(places / self._axes)
-        self._shapes = shapely.set_coordinates(shapely.force_3d(shapes), directions)
+        shapes = shapely.force_3d(shapes)
+        progress(0.8)
+        self._shapes = shapely.set_coordinates(shapes, directions)
+        progress(0.9)
 
         starts = np.searchsorted(owners, np.arange(len(shapes)))
         lows = np.minimum.reduceat(places, starts)
