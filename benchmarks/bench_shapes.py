@@ -1,6 +1,8 @@
 """Buildings grouped by the gaps between them, beside QGIS's buffer, dissolve and join."""
 
+import os
 import tempfile
+from functools import partial
 
 import layers
 import numpy as np
@@ -53,11 +55,17 @@ def buffer_dissolve_join(source):
 
 @case
 def beside_qgis():
-    source = buildings(500_000, 32633)
-    ours = timed("taxonomy:mst", source, MAX_DISTANCE=GAP)
-    peer = measure(lambda: buffer_dissolve_join(source))
-    notes = f"{ours.result['NUM_CLUSTERS']:,} groups; the peer has {peer.result:,}"
-    row(f"mst, 500,000 buildings within {GAP} m", ours, PEER, peer, notes)
+    """The peer takes many minutes on the large layer, so it gets that only with SLOW_PEER=1."""
+    for size in (50_000, 500_000):
+        source = buildings(size, 32633)
+        name = f"mst, {size:,} buildings within {GAP} m"
+        ours = timed("taxonomy:mst", source, MAX_DISTANCE=GAP)
+        notes = f"{ours.result['NUM_CLUSTERS']:,} groups"
+        if size > 50_000 and not os.environ.get("SLOW_PEER"):
+            row(name, ours, notes=notes)
+            continue
+        peer = measure(partial(buffer_dissolve_join, source))
+        row(name, ours, PEER, peer, f"{notes}; the peer has {peer.result:,}")
 
 
 @case

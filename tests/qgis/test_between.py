@@ -147,6 +147,12 @@ def test_what_cannot_be_measured_so_is_refused():
         frames.mst(features, between="edges", fields=["v"])
     with pytest.raises(TaxonomyError, match="METRIC"):
         frames.mst(features, between="edges", metric="manhattan")
+    roads = frame(in_utm([shapely.LineString([(0, 0), (2000, 2000)])]))
+    with pytest.raises(TaxonomyError, match="NETWORK"):
+        frames.mst(features, between="edges", network=roads)
+    many = frame(in_utm(shapely.box(np.arange(10_001), 0, np.arange(10_001) + 0.5, 1)))
+    with pytest.raises(TaxonomyError, match="at most 10,000"):
+        frames.hierarchical(many, between="edges", linkage="average")
     with pytest.raises(TaxonomyError, match="Only lines"):
         frames.mst(features, between="ends")
     points = frame(features.centroid)
@@ -242,3 +248,10 @@ def test_a_time_window_parts_shapes_that_touch():
     window = {"time_field": "day", "time_window": 7}
     result = frames.density(frame(boxes, day=days), max_distance=1500, min_size=2, **window)
     assert same_classes(classes(result), np.arange(40) // 20)
+
+
+def test_along_roads_shapes_start_from_their_centroids():
+    boxes = in_utm([shapely.box(0, -5, 400, 5), shapely.box(410, -5, 810, 5)])
+    roads = frame(in_utm([shapely.LineString([(0, 0), (1000, 0)])]))
+    result = frames.mst(frame(boxes), max_distance=20, network=roads, tree=True)
+    assert result.tree["LENGTH"].tolist() == pytest.approx([410], rel=0.005)

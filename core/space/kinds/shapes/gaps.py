@@ -21,6 +21,7 @@ from .boxes import Boxes
 from .surfaces import Surface
 
 _BATCH = 2**15  # pairs that are measured between checks for a cancel
+_QUICK_ROWS = 400  # a gap costs hundreds of times what a distance between points does
 
 
 class Gaps(Measure):
@@ -36,6 +37,10 @@ class Gaps(Measure):
 
     def __len__(self) -> int:
         return len(self._shapes)
+
+    @property
+    def quick_rows(self) -> float:
+        return _QUICK_ROWS
 
     @cached_property
     def centres(self) -> Floats:
