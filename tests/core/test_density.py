@@ -164,6 +164,15 @@ def test_a_sparse_group_that_stands_apart_is_no_background():
     assert core.density(points).labels.tolist() == [0] * 600 + [1] * 200
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_a_wide_group_beside_a_dense_one_is_no_background(seed):
+    generator = np.random.default_rng(seed)
+    wide, dense = generator.normal(0, 1.2, (450, 2)), generator.normal((5.5, 0), 0.15, (30, 2))
+    labels = core.density(np.vstack((wide, dense))).labels
+    assert np.mean(labels[:450] == 0) > 0.95
+    assert set(labels[450:]) == {1}
+
+
 def test_random_points_get_a_warning():
     with pytest.warns(UserWarning, match="no real groups"):
         core.density(np.random.default_rng(0).random((1000, 2)))

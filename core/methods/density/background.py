@@ -17,6 +17,7 @@ import numpy as np
 import scipy
 
 from ...arraytypes import Bools, Floats
+from ...pointers import chain_ends
 from ...progress import Progress
 from ...search.neighbours import Neighbours
 from ...space.partition import NO_CLASS, NOISE
@@ -36,7 +37,7 @@ _LEAST_FLATNESS = 1.5
 _CLEAR_FLATNESS = 5  # with less, it may be the flank of a broad group,
 _CLEAR_CONTRAST = 2  # and the classes' core distances must be so many times shorter
 _DIMENSION_SLACK = 0.35
-_CONNECTED = 0.9  # of the weight that is no sparser than the background
+_CONNECTED = 0.9  # of the background, and of the hot spots: the share that must be in one piece
 _SIZE_FACTOR = 0.5  # times the root of the dense rows
 
 
@@ -66,13 +67,15 @@ def above_background(space: Space, progress: Progress) -> DenseGroups | None:
     if not dense.any() or not _fills_space(cores.neighbours, ~dense, others, axes):
         return None
     tree = density_tree(space, cores, progress.part(0.5, 1))
-    if not _is_connected(tree, plateau.longest):
+    piece = _largest_piece(tree, plateau.longest)
+    if not _lies_in(piece, distances <= plateau.longest, space.weights):
         return None
     dense_rows = space.weights[dense].sum() / unit
     size = max(round(_SIZE_FACTOR * math.sqrt(dense_rows)) * unit, neighbours)
     found = Branches.of(tree, size, floor=1 / plateau.shortest).selection(space.weights)
     in_classes = distances[found.labels != NO_CLASS]
-    if len(in_classes) == 0:
+    # A dense group that stands apart from a wide one does not make that one a background.
+    if len(in_classes) == 0 or not _lies_in(piece, found.labels != NO_CLASS, space.weights):
         return None
     stand_out = _CLEAR_CONTRAST * np.median(in_classes) <= plateau.shortest
     if plateau.flatness < _CLEAR_FLATNESS and not stand_out:
@@ -121,7 +124,13 @@ def _fills_space(neighbours: Neighbours, sparse: Bools, others: int, axes: int) 
     return growth * (axes - _DIMENSION_SLACK) <= 1
 
 
-def _is_connected(tree: DensityTree, distance: float) -> bool:
+def _largest_piece(tree: DensityTree, distance: float) -> Bools:
+    """The objects of the heaviest piece that steps no longer than `distance` connect."""
     within = tree.levels * distance >= 1
-    of_objects = tree.masses[: tree.size][within[: tree.size]].sum()
-    return bool(tree.masses[within].max(initial=0) >= _CONNECTED * of_objects)
+    nodes = np.arange(len(within), dtype=np.int64)
+    tops = chain_ends(np.where(within[tree.parents], tree.parents, nodes))
+    return np.asarray(tops[: tree.size] == np.where(within, tree.masses, 0).argmax())
+
+
+def _lies_in(piece: Bools, objects: Bools, weights: Floats) -> bool:
+    return bool(weights[objects & piece].sum() >= _CONNECTED * weights[objects].sum())
