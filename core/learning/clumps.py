@@ -15,7 +15,7 @@ from .examples import FOLDS, commonest_classes
 _MOST_LEAVES = 2000  # the tree takes the square of this in time and memory
 _STEP = 1.2  # between the numbers of clumps that are tried
 # These were set by trial; `benchmarks/bench_validation.py` shows what a change does.
-_FEWEST_CLUMPS = 12  # fewer are kinds of features rather than places where they were sampled
+FEWEST_CLUMPS = 12  # fewer are kinds of features rather than places where they were sampled
 _FEWEST_IN_A_CLUMP = 3  # leaves, on average; pairs come about by chance
 _WINDOW = 1.4  # merges are compared at this many times more and fewer clumps
 _CLEAR_RISE = 1.5  # times the usual rise in the height of merges over that window
@@ -51,7 +51,7 @@ class ClumpTree:
 
     def natural_count(self) -> int | None:
         """The number of clumps at which merging suddenly gets dearer, if there is one."""
-        counts = np.arange(_FEWEST_CLUMPS, self._size // _FEWEST_IN_A_CLUMP + 1)
+        counts = np.arange(FEWEST_CLUMPS, self._size // _FEWEST_IN_A_CLUMP + 1)
         if len(counts) == 0:
             return None
         heights = self._merges[::-1, 2]  # entry k - 1 leaves k clumps

@@ -21,8 +21,9 @@ from ..space.distinct import distinct
 from ..text import tr
 from .clumps import ClumpTree, with_strays_returned
 from .copies import exact_copies, joined, near_copies, without_whole_classes
-from .examples import FOLDS, Examples, commonest_classes, dealt
+from .examples import FOLDS, Examples, dealt
 from .matching import Gaps, gaps_to_known, gaps_to_other_clumps, places_between
+from .parcels import FewParcels, few_parcels, have_one_class_each
 
 _MOST_NEW = 1000  # features to be predicted that stand for them all
 _FEWEST_NEW = 10  # fewer say too little about where the rule will be used
@@ -32,7 +33,7 @@ _FARTHEST = 1e100  # a coordinate whose square does not overflow
 _LEAST_GAIN = 0.05
 _CHANCE_GAIN = 2.0
 _NATURAL_LEAD = 0.1  # in mismatch; a finer cut can gain a little just by parting a few parcels
-_PURE = 0.92  # the share of the rows that have their clump's class, where clumps are parcels
+_OUTSIDE = 3  # times the known rows' spacing: a place so far from them is in none of their parcels
 _LARGEST_FOLD = 0.5  # of the rows
 _MOST_ORPHANS = 0.1  # of the rows: those that blocks may hold out with all the rest of their class
 
@@ -76,6 +77,7 @@ class Blocking:
     held_out_gap: float | None = None
     new_gap: float | None = None
     area_assumed: bool = False  # no feature was left to predict, so any place of the area counted
+    lone_classes: Sequence[int] = ()  # known from one parcel, and so checked only against itself
 
 
 def sample_of_new(new: Sequence[Array], known: Sequence[Array] | None = None) -> Ints:
@@ -117,8 +119,10 @@ def choose_blocks(
             search.gaps["fields"] = Gaps(points, new_gaps)
         elif layout.has_fields and layout.blocks is None:
             search.add_natural_clumps()
-    fold_keys, gathered_by = search.best(layout.places)
-    blocking = Blocking(gathered_by or basis, int(fold_keys.max()) + 1)
+    parcels = search.few_parcels(layout)
+    fold_keys, gathered_by = search.best(layout.places, parcels)
+    lone_classes = () if parcels is None else parcels.lone_classes
+    blocking = Blocking(gathered_by or basis, int(fold_keys.max()) + 1, lone_classes=lone_classes)
     if "map" in search.gaps:
         on_map = search.gaps["map"]
         blocking = replace(
@@ -198,8 +202,24 @@ class _Search:
             self._natural = joined(self._groups, clumps)
             self.gaps["fields"] = Gaps(points, gaps_to_other_clumps(points, self._natural))
 
-    def best(self, places: Floats | None) -> tuple[Ints, Basis | None]:
+    def few_parcels(self, layout: Layout) -> FewParcels | None:
+        """None unless the rows come from a few parcels, and the rule is needed outside those."""
+        if "map" not in self.gaps or layout.places is None or layout.blocks is not None:
+            return None
+        if self._examples.numeric or not layout.has_fields:
+            return None
+        on_map = self.gaps["map"]
+        apart = _OUTSIDE * float(np.median(on_map.held_out(self._dealt(self._groups) % FOLDS)))
+        # Of places drawn between the rows of a few parcels, up to half lie within one.
+        share = 0.75 if layout.new_places is None else 0.5
+        if np.quantile(on_map.wanted, share) <= apart:
+            return None
+        return few_parcels(layout.places, self._groups, self._examples.targets, apart)
+
+    def best(self, places: Floats | None, parcels: FewParcels | None) -> tuple[Ints, Basis | None]:
         """The fold keys, and where their blocks were gathered if they were."""
+        if parcels is not None and parcels.blocks.max() < self._groups.max():
+            return self._dealt(parcels.blocks), "map"
         best: tuple[Ints, Basis | None] = (self._dealt(self._groups), None)
         if not self.gaps:
             return best
@@ -247,11 +267,7 @@ class _Search:
         return with_strays_returned(clumps, self._groups, points, self._examples.targets)
 
     def _are_parcels(self, clumps: Ints) -> bool:
-        """Whether each has one class, unlike clumps of samples from a changing landscape."""
-        if self._examples.numeric:
-            return True
-        targets = self._examples.targets
-        return bool(np.mean(commonest_classes(clumps, targets)[clumps] == targets) >= _PURE)
+        return self._examples.numeric or have_one_class_each(clumps, self._examples.targets)
 
     def _values_recur(self) -> bool:
         """Whether most rows equal one of another group, as they do where that is by chance."""

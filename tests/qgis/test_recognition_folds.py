@@ -142,3 +142,35 @@ def test_an_invalid_geometry_stops_only_a_run_that_compares_location(tmp_path):
     assert memorise(known, **given).classes == column(made, "crop")
     with pytest.raises(QgsProcessingException, match="invalid geometry"):
         memorise(known, **given, LOCATION_SHARE=0.5)
+
+
+def large_parcels(crops, each=30):
+    """Parcels 800 m wide and 3 km apart, whose values say nothing of their crop."""
+    random = np.random.default_rng(0)
+    sites = np.arange(len(crops)).repeat(each)
+    centres = 3000 * np.column_stack((sites % 3, sites // 3))
+    places = centres + random.uniform(-400, 400, centres.shape)
+    points = 2 * np.eye(6)[sites] + random.normal(0, 0.3, (len(sites), 6))
+    return features(points, places, crop=np.array(crops)[sites])
+
+
+@pytest.mark.parametrize("crops", ["abba", "aabb", "abccab"])
+def test_a_few_large_parcels_are_held_out_whole(crops):
+    done = memorise(large_parcels(list(crops)))
+    assert f"in {len(crops)} blocks" in done.text
+    assert done["ACCURACY"] < 0.6
+    assert "one place" not in done.warnings
+
+
+def test_a_class_with_one_parcel_is_named_and_parts_no_other_parcel():
+    done = memorise(large_parcels(["rye", "oats", "hops", "oats", "rye"]))
+    assert "could be checked only there: “hops”." in done.warnings
+    assert done["ACCURACY"] < 0.6
+    alone = memorise(large_parcels(["rye", "oats", "hops"]))
+    assert "only there: “hops”, “oats”" in alone.warnings
+
+
+def test_one_very_common_class_does_not_make_parcels_of_clumps():
+    crop = np.where(np.arange(320) % 16 == 0, "hops", "rye")
+    done = memorise(features(KNOWN.points, KNOWN.places, crop=crop))
+    assert int(re.search(r"in (\d+) blocks", done.text)[1]) > 12

@@ -65,6 +65,13 @@ def _log_classes(run: Recognition, texts: list[str]) -> None:
         run.progress.warn(message.format(classes=quoted_list(lone)))
     if run.scoring is None:
         return
+    in_one_place = [texts[label] for label in run.scoring.blocking.lone_classes]
+    if in_one_place:
+        message = tr(
+            "These classes are known from one place each, and could be checked only there: "
+            "{classes}. Elsewhere the accuracy may be far lower. Add examples from other places."
+        )
+        run.progress.warn(message.format(classes=quoted_list(in_one_place)))
     known = run.scoring.known
     checkable = known[sizes[known] > 1]
     recognised = known[known == run.scoring.predicted]
