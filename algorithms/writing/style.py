@@ -103,6 +103,12 @@ def _by_class(legend: Legend, base: QgsSymbol, output: str) -> QgsCategorizedSym
     if output == "TREE":
         cut = QgsLineSymbol.createSimple({"line_color": "#1a1a1a", "line_style": "dash"})
         categories.append(QgsRendererCategory(_NO_CLASS, cut, tr("Cut")))
+    if output == "TREE" and legend.classless is not None:  # a link within noise has no class either
+        grey = _coloured(base, UNCLASSIFIED_COLOUR)
+        categories.append(QgsRendererCategory(_CLASSLESS, grey, legend.classless))
+        field = QgsExpression.quotedColumnRef(legend.field)
+        attribute = f'coalesce({field}, if("CUT" = true, NULL, {_CLASSLESS}))'
+        return QgsCategorizedSymbolRenderer(attribute, categories)
     return QgsCategorizedSymbolRenderer(legend.field, categories)
 
 

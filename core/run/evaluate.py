@@ -42,7 +42,7 @@ def evaluate_layer(
     def rows_with_a_class(dataset: Dataset) -> Ints:
         faults = dataset.faults(*needs(values))
         no_class = read_keys(dataset.table.columns[field]).codes < 0
-        if noise_field is not None and not no_class.all():
+        if noise_field is not None:
             no_class &= ~_is_true(dataset.table.columns[noise_field])
         faults[tr("no value in “{field}”").format(field=field)] = no_class
         return usable_rows(dataset.table.size, faults, progress)

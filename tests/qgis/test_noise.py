@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 from every_tool import around, assert_finds
+from qgis.core import QgsProcessingException, QgsRenderContext
 from support import column, layer, opened, run
 
 from geotaxonomy.algorithms.writing.style import style_layer
+from geotaxonomy.core.outputs.colours import UNCLASSIFIED_COLOUR
 from geotaxonomy.core.table import Legend
 
 STRAYS = [(-9000, 300), (15_000, -8000), (15_020, -8000)]
@@ -77,6 +79,8 @@ def test_all_may_be_noise(tool, tmp_path):
     result = run(tool, villages()[0], MIN_SIZE=100, **BY_DISTANCE[tool], **outputs)
     assert (result["NUM_CLUSTERS"], result["NUM_NOISE"]) == (0, 39)
     assert opened(result["CENTROIDS"]).featureCount() == 0
+    with pytest.raises(QgsProcessingException, match="Every usable feature is noise"):
+        run("evaluate", result["OUTPUT"], CLASS_FIELD="CLASS_ID")
 
 
 def test_sizes_are_sums_of_weights():
@@ -99,13 +103,13 @@ def test_links_within_noise_have_no_class_and_are_not_cut(tool, output):
     assert (len(cut), cut.sum(), (classless & ~cut).sum()) == (38, 4, 1)
 
 
-def test_noise_is_drawn_small_and_beneath():
-    from qgis.core import QgsRenderContext
-
-    made = layer([(0, 0)] * 3, CLASS_ID=[1, None, None], NOISE=[False, True, None])
+def drawn(output, **columns):
+    """The renderer that such a layer with noise gets, and the symbol of each feature."""
+    shape = "LineString(0 0,1 1)" if output == "TREE" else (0, 0)
+    made = layer([shape] * 3, CLASS_ID=[1, None, None], **columns)
     legend = Legend("CLASS_ID", [1], ["1"], ["#2b6cb0"], classless="Noise", classless_field="NOISE")
-    style_layer(made, legend, "OUTPUT")
-    renderer = made.renderer()
+    style_layer(made, legend, output)
+    renderer = made.renderer().clone()
     context = QgsRenderContext()
     renderer.startRender(context, made.fields())
     symbols = []
@@ -113,6 +117,16 @@ def test_noise_is_drawn_small_and_beneath():
         context.expressionContext().setFeature(feature)
         symbols.append(renderer.symbolForFeature(feature, context).clone())
     renderer.stopRender(context)
+    return renderer, symbols
+
+
+def test_a_link_within_noise_is_not_drawn_as_cut():
+    _, symbols = drawn("TREE", CUT=[False, False, True])
+    assert [s.color().name() for s in symbols] == ["#2b6cb0", UNCLASSIFIED_COLOUR, "#1a1a1a"]
+
+
+def test_noise_is_drawn_small_and_beneath():
+    renderer, symbols = drawn("OUTPUT", NOISE=[False, True, None])
     member, noise, unclassified = symbols
     assert noise.size() < member.size() == unclassified.size()
     assert renderer.usingSymbolLevels()
