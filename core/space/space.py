@@ -123,7 +123,7 @@ class Space:
 
         For spaces without means. It takes no n x n work for Hamming.
         """
-        totals = np.zeros(len(self))
+        totals: Floats = np.zeros(len(self))
         if self.measure is not None:
             totals = self.measure.remoteness(members(labels, count), self.weights)
         # Under Hamming, a member is nearer the others by the weight of those that agree with it

@@ -50,22 +50,25 @@ def _legs(routes: Routes, starts: Stops, ends: Stops) -> Legs:
     """Each route's legs are in order, though the routes are mixed."""
     network = starts.network
     each = np.arange(len(starts), dtype=np.int64)
-    direct = routes.choices == WITHIN_EDGE
-    leaves_at, arrives_at = np.divmod(routes.choices % WITHIN_EDGE, 2)
+    searches = routes.searches
+    junctions = np.flatnonzero(searches.within)
+    choices = routes.options.argmin(axis=0)
+    direct = choices == WITHIN_EDGE
+    leaves_at, arrives_at = np.divmod(choices % WITHIN_EDGE, 2)
     first_ends = np.where(direct, ends.offsets, leaves_at * network.lengths[starts.edges])
     last_starts = arrives_at * network.lengths[ends.edges]
     rest = each[~direct]
     # From the last leg to the first, as the searches are traced.
     legs: list[Legs] = [(rest, ends.edges[rest], last_starts[rest], ends.offsets[rest])]
-    search = np.searchsorted(routes.starts, starts.ends[leaves_at, each])
-    here = np.searchsorted(routes.junctions, ends.ends[arrives_at, each])[rest]
+    search = np.searchsorted(searches.starts, starts.ends[leaves_at, each])
+    here = np.searchsorted(junctions, ends.ends[arrives_at, each])[rest]
     sources, targets, ways = network.arcs
     arc_keys = sources * network.junctions + targets
-    while len(rest) and routes.previous is not None:
-        before = routes.previous[search[rest], here]
+    while len(rest) and searches.previous is not None:
+        before = searches.previous[search[rest], here]
         goes_on = before >= 0
         rest, here, before = rest[goes_on], here[goes_on], before[goes_on]
-        keys = routes.junctions[before] * network.junctions + routes.junctions[here]
+        keys = junctions[before] * network.junctions + junctions[here]
         backward, edges = np.divmod(ways[np.searchsorted(arc_keys, keys)], len(network.lengths))
         lengths = network.lengths[edges]
         legs.append((rest, edges, backward * lengths, (1 - backward) * lengths))

@@ -19,6 +19,7 @@ from .searches import paired_costs
 from .stops import Stops
 
 _PAIRS = 4_000_000  # for the panels of all classes: a second or two
+_VISITS = 8_000_000  # of junctions, by the searches from a panel that covers the network
 _LARGEST_PANEL = 256
 _SMALLEST_PANEL = 20
 _FINALISTS_SHARE = 0.25  # of the panel's size
@@ -37,14 +38,15 @@ def remoteness(stops: Stops, classes: list[Ints], weights: Floats, progress: Pro
     order = order[np.argsort(labels[spots.rows][order], kind="stable")]
     members = _Members(stops.take(spots.rows[order]), labels[spots.rows[order]], masses[order])
 
-    size = int(np.clip(_PAIRS // len(order), _SMALLEST_PANEL, _LARGEST_PANEL))
+    affordable = min(_PAIRS // len(order), _VISITS // stops.network.junctions)
+    size = int(np.clip(affordable, _SMALLEST_PANEL, _LARGEST_PANEL))
     is_small = (members.sizes <= size)[members.labels]
     totals = members.totals_to(*members.panels(size), progress)
     by_total = np.lexsort((totals, members.labels))
     finalists = by_total[(runs(members.sizes)[1] < _FINALISTS_SHARE * size) & ~is_small]
     totals[~is_small] = np.inf
     totals[finalists] = members.totals_from(finalists, progress)
-    return totals[np.argsort(order, kind="stable")][spots.of_row]
+    return np.asarray(totals[np.argsort(order, kind="stable")][spots.of_row])
 
 
 class _Members:

@@ -40,7 +40,7 @@ def nearest_features(
         lists = [(listed, apart + some.hops[:, None]) for listed, apart in lists]
         first = np.searchsorted(spots, some.spots)
         counts = np.searchsorted(spots, some.spots, side="right") - first
-        places = np.arange(min(counts.max(), width))
+        places = np.arange(min(int(counts.max()), width))
         twins = by_spot.take(first[:, None] + places, mode="clip")
         lists.append((twins, np.where(places < counts[:, None], 0, np.inf)))
         found[rows], gaps[rows] = _merged(lists, width, limit)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import scipy
@@ -15,7 +16,7 @@ from .ragged import starts_run
 # both directions, and whichever search finds it.
 _COST_STEP = 2.0**-24
 
-Graph = scipy.sparse.csr_array
+Graph = Any  # scipy.sparse.csr_array, which has no type stubs
 
 
 @dataclass(frozen=True)
@@ -99,4 +100,4 @@ def graph_of(size: int, sources: Ints, targets: Ints, costs: Floats) -> Graph:
     order = np.argsort(sources, kind="stable")
     first_arc = np.append(0, np.cumsum(np.bincount(sources, minlength=size)))
     parts = (costs[order], targets[order].astype(np.int32), first_arc.astype(np.int32))
-    return Graph(parts, shape=(size, size))
+    return scipy.sparse.csr_array(parts, shape=(size, size))

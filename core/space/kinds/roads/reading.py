@@ -54,7 +54,7 @@ def read_network(values: Values, ground: Ground, progress: Progress) -> Network:
     places = ground.places(xy, source.crs)
     lost = ~np.isfinite(places).all(axis=1)[nodes.of_row]
     whole = np.bincount(line_of, lost)[line_of] == 0
-    _require_lines(source, np.count_nonzero(whole))
+    _require_lines(source, int(np.count_nonzero(whole)))
     if lost.any():
         message = tr("Roads left out: {count} with coordinates that do not fit the layer's CRS.")
         progress.warn(message.format(count=len(np.unique(line_of[lost]))))

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from ....arraytypes import Floats, Ints
+from ....arraytypes import Bools, Floats, Ints
 from ....blocks import blocks
 from ....progress import Progress
 from ...space import squared_lengths
@@ -20,12 +20,14 @@ from .network import Graph, Network
 from .ragged import starts_run
 from .stops import Stops, within_edge
 
+WITHIN_EDGE = 4  # a route that passes no junction; see `Routes`
+
 # These change only the speed.
-_USUAL_DETOUR = 2  # a route's length over the straight line's, that few exceed
-_FARTHER = 3  # times as far, where a search was too short
+_USUAL_DETOUR = 1.5  # a route's length over the straight line's, that few exceed
+_FARTHER = 2  # times as far, where a search was too short
 _BLOCK = 2**21  # distances held at a time
 _EDGES_AT_A_TIME = 256  # from whose ends one batch of searches starts
-_MOST_CELLS = 2**23  # searches x junctions in such a batch
+_MOST_CELLS = 2**22  # searches x junctions in such a batch
 _STRIP_EDGES = 16  # the width of the strips in which batches are taken, in mean edges
 
 
@@ -87,7 +89,7 @@ def _with_sources(graph: Graph, ends: Ints, costs: Floats) -> Graph:
         np.append(graph.indices, ends.T[is_open].astype(np.int32)),
         np.append(graph.indptr, first_arcs.astype(np.int32)),
     )
-    return Graph(parts, shape=(size, size))
+    return scipy.sparse.csr_array(parts, shape=(size, size))
 
 
 def _first_reach(network: Network, straight: float) -> float:
@@ -96,18 +98,51 @@ def _first_reach(network: Network, straight: float) -> float:
 
 
 @dataclass(frozen=True)
+class _Searches:
+    """From each of `starts`, over a part of the network."""
+
+    starts: Ints  # junctions, rising
+    within: Bools  # which junctions are in that part
+    costs: Floats  # for each start and each of those
+    previous: Ints | None  # likewise: the position among those of the junction before
+
+    @staticmethod
+    def of(graph: Graph, starts: Ints, within: Bools, reach: float, traced: bool) -> _Searches:
+        junctions = np.flatnonzero(within)
+        found = scipy.sparse.csgraph.dijkstra(
+            graph[junctions][:, junctions],
+            indices=np.searchsorted(junctions, starts),
+            limit=reach,
+            return_predecessors=traced,
+        )
+        costs, previous = found if traced else (found, None)
+        return _Searches(starts, within, costs, previous)
+
+    def options(self, sources: Stops, first: Ints, targets: Stops, second: Ints) -> Floats:
+        """As in `Routes`. Costs beyond the searches' reach may be too high."""
+        row_of = np.zeros(len(self.within), dtype=np.int64)
+        row_of[self.starts] = np.arange(len(self.starts))
+        column_of = np.cumsum(self.within, dtype=np.int64) - 1
+        rows = row_of[sources.ends.take(first, axis=1)]
+        entries = targets.ends.take(second, axis=1)
+        between = self.costs.take(rows[:, None] * self.costs.shape[1] + column_of[entries])
+        between += sources.leaving.take(first, axis=1)[:, None]
+        between += np.where(self.within[entries], targets.arriving.take(second, axis=1), np.inf)
+        direct = np.full(len(first), np.inf)
+        same = np.flatnonzero(sources.edges[first] == targets.edges[second])
+        direct[same] = within_edge(sources, first[same], targets, second[same])
+        return np.vstack((between.reshape(WITHIN_EDGE, -1), direct))
+
+
+@dataclass(frozen=True)
 class Routes:
-    """The cheapest routes of some pairs of stops, and the searches that found them."""
+    """The routes of some pairs of stops, and the searches that found them."""
 
     pairs: Ints  # their positions among those that were asked for
-    costs: Floats  # from stop to stop
-    choices: Ints  # 2 x the end at which it leaves + the end at which it arrives, or WITHIN_EDGE
-    starts: Ints  # the junctions from which the searches started, rising
-    junctions: Ints  # that they reached, rising
-    previous: Ints | None  # for each of `starts` and `junctions`: a position in `junctions`
-
-
-WITHIN_EDGE = 4
+    # A column of costs for each pair. A row is 2 x the end at which the route leaves its first edge
+    # + the end at which it enters its last, or WITHIN_EDGE.
+    options: Floats
+    searches: _Searches
 
 
 def paired_costs(
@@ -120,7 +155,7 @@ def paired_costs(
     second = second[apart]
     costs[apart] = sources.hops[first] + targets.hops[second]
     for routes in routes_between(sources, first, targets, second, progress):
-        costs[apart[routes.pairs]] += routes.costs
+        costs[apart[routes.pairs]] += routes.options.min(axis=0)
     return costs
 
 
@@ -137,18 +172,33 @@ def routes_between(
     network = sources.network
     steps = sources.places.take(first, axis=0) - targets.places.take(second, axis=0)
     straight = np.sqrt(squared_lengths(steps))
-    for pairs in _batches(sources, first, straight, progress):
-        reach = _first_reach(network, float(straight[pairs].max()))
-        while len(pairs):
-            routes = _search(sources, first[pairs], targets, second[pairs], reach, traced)
-            costs, choices, *searches = routes
-            done = (costs <= reach) | (reach >= network.total_cost)
-            yield Routes(pairs[done], costs[done], choices[done], *searches)
-            pairs = pairs[~done]
-            reach *= _FARTHER
+    dijkstra = scipy.sparse.csgraph.dijkstra
+    finished = 0
+    for pairs in _batches(sources, first, straight):
+        waiting = [(pairs, _first_reach(network, float(straight[pairs].max())))]
+        while waiting:
+            progress(finished / len(first))
+            pairs, reach = waiting.pop()
+            edges = sources.edges[first[pairs]]
+            used = np.flatnonzero(np.bincount(edges))
+            starts = np.unique(network.ends[:, used])
+            # A search takes time for every node of its graph, so it gets only those within reach.
+            nearest = dijkstra(network.graph, indices=starts, limit=reach, min_only=True)
+            within = np.isfinite(nearest)
+            if len(used) > 1 and len(starts) * np.count_nonzero(within) > _MOST_CELLS:
+                in_first_half = edges < used[len(used) // 2]  # edges are numbered across the map
+                waiting += [(pairs[in_first_half], reach), (pairs[~in_first_half], reach)]
+                continue
+            searches = _Searches.of(network.graph, starts, within, reach, traced)
+            options = searches.options(sources, first[pairs], targets, second[pairs])
+            done = (options.min(axis=0) <= reach) | (reach >= network.total_cost)
+            yield Routes(pairs[done], options.compress(done, axis=1), searches)
+            finished += int(np.count_nonzero(done))
+            if not done.all():
+                waiting.append((pairs[~done], reach * _FARTHER))
 
 
-def _batches(sources: Stops, first: Ints, straight: Floats, progress: Progress) -> Iterator[Ints]:
+def _batches(sources: Stops, first: Ints, straight: Floats) -> list[Ints]:
     """Pairs whose searches start close together and go about as far."""
     network = sources.network
     mean_edge = float(network.lengths.mean())
@@ -159,46 +209,9 @@ def _batches(sources: Stops, first: Ints, straight: Floats, progress: Progress) 
     places = network.vertices[network.first_vertex[edges]]
     strips = np.floor(places[:, 0] / (_STRIP_EDGES * mean_edge))
     order = np.lexsort((places[:, -1], strips, scales))
-    # A search for far targets covers much of the network, so that fewer fit in memory.
-    covered = np.minimum((_STRIP_EDGES * 2 ** scales[order]) ** 2, network.junctions)
-    shares = np.maximum(2 * covered / _MOST_CELLS, 1 / _EDGES_AT_A_TIME)
+    runs_of_edges = np.arange(len(edges)) // _EDGES_AT_A_TIME
     batch_of = np.zeros(len(longest), dtype=np.int32)
-    batch_of[edges[order]] = np.cumsum(starts_run(np.floor(np.cumsum(shares)), scales[order]))
+    batch_of[edges[order]] = np.cumsum(starts_run(runs_of_edges, scales[order]))
     batches = batch_of[sources.edges[first]]
     by_batch = np.argsort(batches, kind="stable")
-    done = 0
-    for pairs in np.split(by_batch, np.flatnonzero(starts_run(batches[by_batch])))[1:]:
-        progress(done / len(first))
-        yield pairs
-        done += len(pairs)
-
-
-def _search(
-    sources: Stops, first: Ints, targets: Stops, second: Ints, reach: float, traced: bool
-) -> tuple[Floats, Ints, Ints, Ints, Ints | None]:
-    """The fields of `Routes` from `costs` on. Costs beyond `reach` may be too high."""
-    dijkstra = scipy.sparse.csgraph.dijkstra
-    graph = sources.network.graph
-    exits = sources.ends.take(first, axis=1)
-    is_start = np.zeros(graph.shape[0], dtype=bool)
-    is_start[exits] = True
-    starts = np.flatnonzero(is_start)
-    # Each search takes time for every node of its graph, so they get only the part within reach.
-    within = np.isfinite(dijkstra(graph, indices=starts, limit=reach, min_only=True))
-    junctions = np.flatnonzero(within)
-    column_of = np.cumsum(within, dtype=np.int64) - 1
-    local = graph[junctions][:, junctions]
-    found = dijkstra(local, indices=column_of[starts], limit=reach, return_predecessors=traced)
-    table, previous = found if traced else (found, None)
-
-    cells = (np.cumsum(is_start, dtype=np.int64) - 1)[exits] * len(junctions)
-    entries = targets.ends.take(second, axis=1)
-    arriving = np.where(within[entries], targets.arriving.take(second, axis=1), np.inf)
-    options = np.full((WITHIN_EDGE + 1, len(first)), np.inf)
-    between = table.ravel().take(cells[:, None] + column_of[entries])
-    between += sources.leaving.take(first, axis=1)[:, None]
-    options[:WITHIN_EDGE] = (between + arriving).reshape(WITHIN_EDGE, -1)
-    same = np.flatnonzero(sources.edges[first] == targets.edges[second])
-    options[WITHIN_EDGE, same] = within_edge(sources, first[same], targets, second[same])
-    choices = options.argmin(axis=0) if traced else np.zeros(len(first), dtype=np.int64)
-    return options.min(axis=0), choices, starts, junctions, previous
+    return list(np.split(by_batch, np.flatnonzero(starts_run(batches[by_batch]))))[1:]

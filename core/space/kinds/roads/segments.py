@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ....arraytypes import Floats, Ints
+from ....arraytypes import Bools, Floats, Ints
 from ....blocks import blocks
 from ....kd_tree import kd_tree
 from ....progress import Progress
@@ -67,7 +67,7 @@ class SegmentIndex:
         kept = gaps <= tolerance
         return rows[kept], segments[kept], shares[kept]
 
-    def _nearest_listed(self, points: Floats, width: int, limit: float) -> tuple[Ints, Floats]:
+    def _nearest_listed(self, points: Floats, width: int, limit: float) -> tuple[Ints, Bools]:
         apart, pieces = self._tree.query(
             points, np.arange(1, width + 1), distance_upper_bound=limit + self._half_piece
         )

@@ -33,7 +33,11 @@ class _Claims(NamedTuple):
         return _Claims(self.nodes[rows], self.features[rows], self.costs[rows])
 
     def plus(self, other: _Claims) -> _Claims:
-        return _Claims(*(np.concatenate(pair) for pair in zip(self, other, strict=True)))
+        return _Claims(
+            np.append(self.nodes, other.nodes),
+            np.append(self.features, other.features),
+            np.append(self.costs, other.costs),
+        )
 
     def levels(self, floors: Floats) -> Floats:
         return np.maximum(floors[self.features], 2 * self.costs)
