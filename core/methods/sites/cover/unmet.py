@@ -26,7 +26,7 @@ _SAMPLED_FEATURES = 200
 def require_few_sites(problem: Problem, goal: Goal, progress: Progress) -> None:
     """Refuses a radius so short that a large layer would take a site for every few features."""
     size = len(problem.weights)
-    if min(size, np.count_nonzero(~problem.existing)) <= _ALWAYS_COVERED:
+    if min(size, int(np.count_nonzero(~problem.existing))) <= _ALWAYS_COVERED:
         return
     needed = _estimate_sites(problem, goal, progress) if goal.count is None else goal.count
     if needed > _MOST_SITES:
