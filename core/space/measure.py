@@ -131,8 +131,8 @@ class Matrix(Measure):
 
     def block(self, first: Ints, second: Ints) -> Floats:
         if len(first) == 1:  # several times quicker, for the methods that go row by row
-            return self.table[first[0]].take(second)[None].astype(float, copy=False)
-        return self.table[np.ix_(first, second)].astype(float, copy=False)
+            return np.asarray(self.table[first[0]].take(second)[None], dtype=float)
+        return np.asarray(self.table[np.ix_(first, second)], dtype=float)
 
     def take(self, objects: Ints) -> Matrix:
         return Matrix(self.block(objects, objects))

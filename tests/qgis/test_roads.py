@@ -164,6 +164,33 @@ def test_the_tree_follows_the_roads_and_centroids_stand_on_medoids():
     assert (coordinates(done["CENTROIDS"]) - CORNER).tolist() == [[100, 0], [0, 50]]
 
 
+def test_roads_across_the_antimeridian():
+    network = layer(["LineString(179.99 0, -179.99 0, -179.99 0.01)"], "EPSG:4326")
+    source = layer([(179.99, 0), (-179.99, 0.01)], "EPSG:4326")
+    done = run("mst", source, NETWORK=network, CLUSTERS=1, TREE=TEMPORARY)
+    assert column(done["TREE"], "LENGTH") == pytest.approx([2226.4 + 1105.7], abs=1)
+    assert shapes(done["TREE"])[0].length == pytest.approx(0.03)
+
+
+def test_a_cover_needs_a_site_on_each_bank():
+    network = roads([(0, 0), (1000, 0), (1000, 50), (0, 50)])
+    source = places((0, 0), (100, 0), (0, 50), (100, 50))
+    candidates = layer([(3.0005, 0), (3.0005, 0.00045), None, (4, 0)], "EPSG:4326")
+    done = run("sites", source, NETWORK=network, RADIUS=200, CANDIDATES=candidates)
+    assert partition(done.classes) == [0, 0, 2, 2]
+    assert "Candidates left out: 1 with no road" in done.warnings
+    assert run("sites", source, NETWORK=network, RADIUS=200)["NUM_CLUSTERS"] == 2
+
+
+def test_bursts_in_time_along_roads():
+    network = roads([(0, 0), (1000, 0), (1000, 50), (0, 50)])
+    points = [(x, y) for y in (0, 50, 0) for x in range(0, 60, 2)]
+    source = places(*points, day=["2024-03-01"] * 60 + ["2024-06-01"] * 30)
+    given = {"MAX_DISTANCE": 80, "MIN_SIZE": 5, "TIME_FIELD": "day", "TIME_WINDOW": 3}
+    done = run("density", source, NETWORK=network, **given)
+    assert partition(done.classes) == [0] * 30 + [30] * 30 + [60] * 30
+
+
 @pytest.mark.parametrize("tool", ["mst", "krab", "nearest", "hierarchical", "density", "sites"])
 def test_one_feature_and_groups(tool):
     network = roads([(0, 0), (1000, 0)])

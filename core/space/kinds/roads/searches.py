@@ -6,7 +6,7 @@ A search goes only as far as its targets are likely to be, and again if that was
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -198,7 +198,7 @@ def routes_between(
                 waiting.append((pairs[~done], reach * _FARTHER))
 
 
-def _batches(sources: Stops, first: Ints, straight: Floats) -> list[Ints]:
+def _batches(sources: Stops, first: Ints, straight: Floats) -> Sequence[Ints]:
     """Pairs whose searches start close together and go about as far."""
     network = sources.network
     mean_edge = float(network.lengths.mean())
