@@ -38,7 +38,7 @@ def cluster_layer(
 ) -> Result:
     source = values["INPUT"]
     if "BETWEEN" in values:
-        between = settled_between(values, method.links_by_gap(values), "MODEL" in wanted, progress)
+        between = settled_between(values, method.links_by_gap(values), progress)
         values = {**values, "BETWEEN": between}
     _refuse_impossible_outputs(values, wanted)
     method.check_outputs(values, wanted)

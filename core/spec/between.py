@@ -13,8 +13,8 @@ BETWEEN = Parameter(
         "For lines and polygons. Nearest edges gives the gap between two shapes, which is 0 if "
         "they touch or overlap. Both ends compares start with start and end with end, for flows "
         "such as trips. Automatic is nearest edges where a distance says which features are "
-        "linked (the spanning tree, single linkage and dense groups), unless fields are compared "
-        "or a model is saved; otherwise it is centroids. The log says which."
+        "linked (the spanning tree, single linkage and dense groups), unless fields are compared; "
+        "otherwise it is centroids. The log says which. A saved model needs centroids."
     ),
     default="automatic",
     options={

@@ -28,7 +28,7 @@ def gap_tree(
     least = np.zeros(len(gaps)) if floors is None else floors
 
     def lengths_of(first: Ints, second: Ints) -> Floats:
-        return np.maximum(gaps.paired(first, second), np.maximum(least[first], least[second]))
+        return np.maximum(gaps.searched(first, second), np.maximum(least[first], least[second]))
 
     parts = blocks(guess.shape[1], _BATCH, progress.part(0, 0.2))
     lengths = [np.concatenate([lengths_of(*guess[:, part]) for part in parts])]

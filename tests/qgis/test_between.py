@@ -136,7 +136,10 @@ def test_released_scripts_keep_their_centroids(tmp_path):
     assert found(MAX_DISTANCE=100, BETWEEN=1) == found(CLUSTERS=2) == [1, 2, 1]
     assert found(MAX_DISTANCE=100, METRIC=2) == [1, 2, 1]
     assert found(MAX_DISTANCE=1, FIELDS=["v"]) == [1, 1, 2]
-    assert found(MAX_DISTANCE=100, MODEL=tmp_path / "model.json") == [1, 2, 1]
+    with pytest.raises(QgsProcessingException, match=r"saved model .*\(BETWEEN\) to centroids"):
+        found(MAX_DISTANCE=100, MODEL=tmp_path / "model.json")
+    assert not (tmp_path / "model.json").exists()
+    assert found(MAX_DISTANCE=100, BETWEEN=1, MODEL=tmp_path / "model.json") == [1, 2, 1]
     applied = run("apply", halls(), MODEL=tmp_path / "model.json")
     assert column(applied["OUTPUT"], "CLASS_ID") == [1, 2, 1]
 
@@ -157,6 +160,23 @@ def test_what_cannot_be_measured_so_is_refused():
         frames.mst(features, between="ends")
     points = frame(features.centroid)
     assert (classes(frames.mst(points, between="edges")) == classes(frames.mst(points))).all()
+
+
+@pytest.mark.parametrize("tool", ["mst", "density"])
+def test_many_lines_whose_boxes_all_overlap_are_refused(tool):
+    starts = np.column_stack((np.arange(11_000), np.zeros(11_000)))
+    lines = in_utm(shapely.linestrings(starts[:, None] + [(0, 0), (20_000, 20_000)]))
+    with pytest.raises(TaxonomyError, match=r"bounding boxes overlap.*BETWEEN"):
+        getattr(frames, tool)(frame(lines), max_distance=5)
+
+
+def test_as_many_lines_that_cross_are_quick_and_so_are_grouped():
+    ends = np.random.default_rng(0).uniform(0, 5000, (12_000, 2, 2))
+    ends[:, 1, 0] += 5000
+    assert (
+        len(set(classes(frames.mst(frame(in_utm(shapely.linestrings(ends))), max_distance=50))))
+        == 1
+    )
 
 
 def test_staggered_parallel_lines_form_their_bundles():

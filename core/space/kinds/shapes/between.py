@@ -9,7 +9,7 @@ from ....text import tr
 from ...embedding import location_share
 
 
-def settled_between(values: Values, by_gap: bool, saves_model: bool, progress: Progress) -> str:
+def settled_between(values: Values, by_gap: bool, progress: Progress) -> str:
     """Centroids, edges or ends. With `by_gap`, the method links what is within a distance."""
     asked: str = values["BETWEEN"]
     geometry = values["INPUT"].geometry
@@ -33,14 +33,6 @@ def settled_between(values: Values, by_gap: bool, saves_model: bool, progress: P
         raise TaxonomyError(message.format(obstacle=obstacle))
     if asked == "automatic":
         asked = "edges" if by_gap and obstacle is None else "centroids"
-        if asked == "edges" and saves_model:
-            progress.warn(
-                tr(
-                    "A saved model holds points, so this run measures between centroids. Skip "
-                    "that output to group the shapes by the gaps between them."
-                )
-            )
-            return "centroids"
     if values.get("DISTANCES") is None and location_share(values) > 0:
         progress.info(_in_words(asked))
     return asked

@@ -73,8 +73,9 @@ EDGES = Kind(
     _measure,
     needs_location=True,
     why_no_model=tr(
-        "A saved model holds points, not shapes, so it cannot measure between nearest edges. Skip "
-        "that output, or set “Measure between” (BETWEEN) to centroids."
+        "This run measures between the nearest edges of shapes, and a saved model holds only "
+        "points. Set “Measure between” (BETWEEN) to centroids, which may give other classes, or "
+        "skip the model."
     ),
     described_by_locations=True,
 )

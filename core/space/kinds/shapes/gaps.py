@@ -11,10 +11,12 @@ import shapely
 
 from ....arraytypes import Array, Floats, Ints
 from ....blocks import blocks
+from ....errors import TaxonomyError
 from ....geo.mending import mended
 from ....kd_tree import KdTree, kd_tree
 from ....progress import Progress
 from ....table import Crs
+from ....text import tr
 from ...measure import NOBODY, Measure
 from ...space import class_means, squared_lengths
 from .boxes import Boxes
@@ -22,6 +24,12 @@ from .surfaces import Surface
 
 _BATCH = 2**15  # pairs that are measured between checks for a cancel
 _QUICK_ROWS = 400  # a gap costs hundreds of times what a distance between points does
+
+# A search that has measured more pairs than these two allow is not being helped by the boxes.
+_FREE_PAIRS = 1_000_000
+_FREE_PAIRS_A_SHAPE = 50
+_MOST_OVERLAPS = 50_000_000  # pairs of boxes that such a search may face: minutes of work
+_SAMPLED_BOXES = 1000  # from which that number is estimated
 
 
 class Gaps(Measure):
@@ -34,6 +42,7 @@ class Gaps(Measure):
         self._shapes = shapes
         self._crs = crs
         self._last_index: tuple[Ints, KdTree, Boxes] | None = None
+        self._searched_pairs = 0
 
     def __len__(self) -> int:
         return len(self._shapes)
@@ -69,6 +78,30 @@ class Gaps(Measure):
             gaps[pairs] = self._surface.gaps(lower[pairs], upper[pairs])
         return gaps
 
+    def searched(self, first: Ints, second: Ints) -> Floats:
+        """`paired`, for pairs that the boxes could not rule out. Refuses a search of n² work.
+
+        Overlaps alone are no reason to: lines that cross are soon all linked, and the search ends.
+        """
+        self._searched_pairs += len(first)
+        is_long = self._searched_pairs > _FREE_PAIRS + _FREE_PAIRS_A_SHAPE * len(self)
+        if is_long and self._overlaps > _MOST_OVERLAPS:
+            message = tr(
+                "Measuring between the edges of these {count:,} shapes would take too long, as "
+                "most are long and their bounding boxes overlap. Set “Measure between” (BETWEEN) "
+                "to centroids or, for trips, to both ends. Or divide the layer with GROUP_FIELD."
+            )
+            raise TaxonomyError(message.format(count=len(self)))
+        return self.paired(first, second)
+
+    @cached_property
+    def _overlaps(self) -> float:
+        """About how many pairs of boxes overlap."""
+        sample = np.sort(self._shapes)[:: max(len(self) // _SAMPLED_BOXES, 1)]
+        reaches = (self._surface.lows[sample, None] <= self._surface.highs[sample]).all(axis=2)
+        overlapping = np.count_nonzero(reaches & reaches.T) - len(sample)  # less each with itself
+        return float(overlapping / len(sample) ** 2 * len(self) ** 2 / 2)
+
     def nearest(
         self, objects: Ints, targets: Ints, width: int, limit: float, progress: Progress
     ) -> tuple[Ints, Floats]:
@@ -100,7 +133,7 @@ class Gaps(Measure):
             codes = asking.astype(np.int64) * len(targets) + others
             new = guessed.take(np.searchsorted(guessed, codes), mode="clip") != codes
             asking, others = asking[new], others[new]
-            lengths = self.paired(objects[asking], targets[others])
+            lengths = self.searched(objects[asking], targets[others])
             better = lengths < radii[asking]
             rows.append(asking[better])
             found.append(others[better])
@@ -120,7 +153,7 @@ class Gaps(Measure):
 
     def pairs_within(self, limit: float, progress: Progress) -> Iterator[tuple[Ints, Ints]]:
         for first, second in self.boxes().pairs(lambda _, __, gaps: gaps < limit, progress):
-            near = self.paired(first, second) < limit
+            near = self.searched(first, second) < limit
             yield first[near], second[near]
 
     def remoteness(self, classes: list[Ints], weights: Floats) -> Floats:
