@@ -32,7 +32,7 @@ def mixed_shapes(seed, size):
 
 def measured(shapes):
     table = shapely.distance(shapes[:, None].copy(), shapes)
-    return Gaps(Plane(shapes, 1.0), np.arange(len(shapes)), None), table
+    return Gaps(Plane(shapes, 1.0), np.arange(len(shapes)), None, Progress()), table
 
 
 @pytest.mark.parametrize("with_floors", [False, True])

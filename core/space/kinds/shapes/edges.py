@@ -41,7 +41,9 @@ def _measure(dataset: Dataset, rows: Ints, values: Values, progress: Progress) -
     faults = {tr("vertices that do not fit the layer's CRS"): off_the_map}
     kept = usable_rows(len(rows), faults, progress)
     numbers = objects.of_row[kept]
-    space = Space.measured(Gaps(surface, numbers, crs), dataset.weights_of(rows[kept]))
+    gaps = Gaps(surface, numbers, crs, progress.part(1, 1))
+    space = Space.measured(gaps, dataset.weights_of(rows[kept]))
+    progress.info(tr("The gaps decide the classes. Their centres, radii and scores use centroids."))
     text = tr("metres on the ground") if ground.in_metres else tr("layer units")
     units = Units(text, tr("the gaps between shapes"), ground.in_metres, located=True)
     return Measured(rows[kept], space, [numbers], units)

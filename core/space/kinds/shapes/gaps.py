@@ -23,6 +23,7 @@ from .boxes import Boxes
 from .surfaces import Surface
 
 _BATCH = 2**15  # pairs that are measured between checks for a cancel
+_BATCH_VERTICES = 2**19  # likewise, of the simpler shape of each pair, which sets its cost
 _QUICK_ROWS = 400  # a gap costs hundreds of times what a distance between points does
 
 # A search that has measured more pairs than these two allow is not being helped by the boxes.
@@ -37,10 +38,11 @@ class Gaps(Measure):
 
     has_index: ClassVar[bool] = True
 
-    def __init__(self, surface: Surface, shapes: Ints, crs: Crs | None) -> None:
+    def __init__(self, surface: Surface, shapes: Ints, crs: Crs | None, pause: Progress) -> None:
         self._surface = surface
         self._shapes = shapes
         self._crs = crs
+        self._pause = pause  # lets a long step be cancelled, and does not move
         self._last_index: tuple[Ints, KdTree, Boxes] | None = None
         self._searched_pairs = 0
 
@@ -61,7 +63,7 @@ class Gaps(Measure):
         return Boxes(self._surface.lows[shapes], self._surface.highs[shapes])
 
     def take(self, objects: Ints) -> Gaps:
-        return Gaps(self._surface, self._shapes[objects], self._crs)
+        return Gaps(self._surface, self._shapes[objects], self._crs, self._pause)
 
     def block(self, first: Ints, second: Ints) -> Floats:
         gaps = self.paired(first.repeat(len(second)), np.tile(second, len(first)))
@@ -73,10 +75,16 @@ class Gaps(Measure):
         upper = np.maximum(self._shapes[first], self._shapes[second])
         gaps = np.zeros(len(first))
         different = np.flatnonzero(lower != upper)
-        for part in blocks(len(different), _BATCH):
+        for part in blocks(len(different), self._batch_size(lower, upper), self._pause):
             pairs = different[part]
             gaps[pairs] = self._surface.gaps(lower[pairs], upper[pairs])
         return gaps
+
+    def _batch_size(self, first: Ints, second: Ints) -> int:
+        """For these pairs of the surface's shapes: fewer at a time where they are detailed."""
+        vertices = np.minimum(self._surface.vertices[first], self._surface.vertices[second])
+        batch = _BATCH_VERTICES * len(first) // max(int(vertices.sum()), 1)
+        return min(max(batch, 1), _BATCH)
 
     def searched(self, first: Ints, second: Ints) -> Floats:
         """`paired`, for pairs that the boxes could not rule out. Refuses a search of n² work.
@@ -171,7 +179,8 @@ class Gaps(Measure):
         """Across each gap. Between shapes that touch, the line has no length."""
         starts = np.empty((len(first), 2))
         ends = np.empty((len(first), 2))
-        for part in blocks(len(first), _BATCH, progress):
+        batch = self._batch_size(self._shapes[first], self._shapes[second])
+        for part in blocks(len(first), batch, progress):
             pair = self._shapes[first[part]], self._shapes[second[part]]
             starts[part], ends[part] = self._surface.nearest_points(*pair)
         return mended(shapely.linestrings(np.stack((starts, ends), axis=1)), self._crs)

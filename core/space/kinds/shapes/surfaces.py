@@ -35,6 +35,7 @@ class Surface(Protocol):
 
     lows: Floats
     highs: Floats
+    vertices: Ints  # how many each shape has
 
     def gaps(self, first: Ints, second: Ints) -> Floats: ...
 
@@ -46,6 +47,7 @@ class Plane:
     def __init__(self, shapes: Array, unit: float) -> None:
         self._shapes = FlatShapes(shapes)
         self._unit = unit
+        self.vertices = shapely.get_num_coordinates(shapes)
         self.lows, self.highs = np.hsplit(shapely.bounds(shapes) * unit, 2)
 
     def gaps(self, first: Ints, second: Ints) -> Floats:
@@ -69,6 +71,7 @@ class Globe:
         self._on_map = FlatShapes(shapes)
         progress(0.2)
         shapes = _in_steps(shapes, _STEP_METRES / metres_per_unit(crs))
+        self.vertices = shapely.get_num_coordinates(shapes)
         xy, owners = shapely.get_coordinates(shapes, return_index=True)
         parts = blocks(len(xy), _VERTICES_A_CHECK, progress.part(0.3, 0.7))
         places = np.vstack([ellipsoid.points(lonlat_of(xy[part], crs)) for part in parts])
