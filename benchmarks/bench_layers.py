@@ -49,14 +49,27 @@ def native(source, clusters=20, **options):
     return timed("native:kmeansclustering", source, CLUSTERS=clusters, **options)
 
 
-@case
-def kmeans_to_geopackage():
+def beside_native(clusters):
     source = layers.points(10**6)
-    for clusters in (20, 200):
-        ours, peer = timed("taxonomy:kmeans", source, CLUSTERS=clusters), native(source, clusters)
-        error = f"error {ours.error / peer.error - 1:+.1%}"
-        row(f"k-means, 1M, {clusters} classes", ours, NATIVE, peer, error)
-    # With one class QGIS's tool only reads and writes: its time on the easiest possible data.
+    ours, peer = timed("taxonomy:kmeans", source, CLUSTERS=clusters), native(source, clusters)
+    error = f"error {ours.error / peer.error - 1:+.1%}"
+    row(f"k-means, 1M, {clusters} classes", ours, NATIVE, peer, error)
+
+
+@case
+def kmeans_20_classes():
+    beside_native(20)
+
+
+@case
+def kmeans_200_classes():
+    beside_native(200)
+
+
+@case
+def kmeans_against_one_class():
+    """With one class QGIS's tool only reads and writes: its time on the easiest possible data."""
+    source = layers.points(10**6)
     for name, temporary in (("to a GeoPackage", False), ("to temporary layers", True)):
         ours = timed("taxonomy:kmeans", source, temporary, patience=10, CLUSTERS=20)
         peer = native(source, 1, temporary=temporary, patience=10)

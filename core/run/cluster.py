@@ -69,7 +69,8 @@ def cluster_layer(
         describe=method.describe,
         units=None if prepared.measured is None else prepared.measured.units,
     )
-    progress.info(tr("{count} classes.").format(count=outcome.count))
+    counted = tr("One class.") if outcome.count == 1 else tr("{count} classes.")
+    progress.info(counted.format(count=outcome.count))
     if outcome.count == 0 and outcome.classless == NOISE:
         progress.warn(tr("Every feature is noise. Lower MIN_SIZE, or allow a longer distance."))
     if not outcome.weights.all():
