@@ -218,3 +218,39 @@ def test_refusals(given, message):
     network = roads([(0, 0), (1000, 0)], name=["Elm Street"])
     with pytest.raises(QgsProcessingException, match=message):
         run("sites", places((5, 5), (50, 5)), **{"NETWORK": network, **given})
+
+
+def test_features_on_a_small_island_use_its_roads():
+    network = roads([(0, 0), (1000, 0)], [(0, 5000), (50_000, 5000)])
+    homes = places((10, 5), (30, 5), (50, 5), (900, 5), (0, 5010))
+    done = run("mst", homes, NETWORK=network, MAX_DISTANCE=100)
+    assert done.classes == [1, 1, 1, 2, None]
+
+
+def test_features_that_pass_over_a_scrap_are_counted():
+    network = roads([(0, 0), (5000, 0)], [(100, 50), (120, 50)])
+    found, done = trips(network, (0, 0), (110, 55))
+    assert found == pytest.approx([165], rel=1e-3)
+    assert "in a straight line instead: 1." in done.text
+
+
+@pytest.mark.parametrize("latitude", [0, 60])
+def test_a_long_segment_stays_on_the_ground(latitude):
+    there = f"LINESTRING(0 {latitude}, 1 {latitude})"
+    back = f"LINESTRING(1 {latitude}, 0 {latitude})"
+    network = layer([there, back], "EPSG:4326", oneway=["yes", "yes"])
+    homes = layer(np.array([(0.499, latitude), (0.501, latitude)]), "EPSG:4326")
+    site = layer(np.array([(0.5, latitude)]), "EPSG:4326")
+    done = run("sites", homes, NETWORK=network, EXISTING=site, ONEWAY_FIELD="oneway")
+    metres = {0: 111.3, 60: 55.8}[latitude]
+    assert column(done["OUTPUT"], "CLASS_DIST") == pytest.approx([metres] * 2, abs=0.2)
+
+
+@pytest.mark.parametrize(
+    "lines", [["179.98 0, 180 0", "-180 0, -179.98 0"], ["179.98 0, -179.98 0"]]
+)
+def test_a_road_crosses_the_antimeridian(lines):
+    network = layer([f"LINESTRING({line})" for line in lines], "EPSG:4326")
+    homes = layer(np.array([(179.99, 0), (-179.99, 0)]), "EPSG:4326")
+    done = run("mst", homes, NETWORK=network, CLUSTERS=1, TREE=TEMPORARY)
+    assert column(done["TREE"], "LENGTH") == pytest.approx([2226.4], abs=1)

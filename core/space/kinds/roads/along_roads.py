@@ -30,6 +30,7 @@ from .stops import Stops
 from .tree import road_tree
 
 _MOST_NAMED = 5  # features in a warning
+_VOTERS = 2000  # features, spread evenly, that say whether a small piece serves them better
 _QUICK_JUNCTIONS = 2e7  # that searches visit in a few seconds
 
 # These change only the speed.
@@ -129,13 +130,30 @@ def _measure(dataset: Dataset, rows: Ints, values: Values, progress: Progress) -
         progress.warn(tr("Roads take no distance measure, field weights or location share."))
     network = read_network(values, ground, progress.part(0, 0.5))
     places = dataset.readings.places[rows]
-    access = Access(network, values["MAX_HOP"]).for_most(places, progress.part(0.5, 0.6))
-    stops, faults = access.stops(places, dataset.xy[rows], progress.part(0.6, 1))
+    xy = dataset.xy[rows]
+    access = _best_access(Access(network, values["MAX_HOP"]), places, xy, progress.part(0.5, 0.6))
+    stops, faults = access.stops(places, xy, progress.part(0.6, 1))
     kept = _on_the_network(dataset, rows, faults, progress)
     stops = stops.take(kept)
     measure = AlongRoads(stops, access, ground, dataset.source.crs, progress.part(1, 1))
     space = Space.measured(measure, dataset.weights_of(rows[kept]))
     return Measured(rows[kept], space, list(stops.places.T), _units(values, ground))
+
+
+def _best_access(access: Access, places: Floats, xy: Floats, progress: Progress) -> Access:
+    """To the main network, unless more of the features can join a small piece."""
+    sample = np.lexsort(xy.T)[:: max(len(xy) // _VOTERS, 1)]
+    main = access.for_most(places, progress)
+    pause = progress.part(1, 1).muted()
+
+    def stranded(choice: Access) -> int:
+        faults = choice.stops(places[sample], xy[sample], pause)[1]
+        return sum(int(np.count_nonzero(faulty)) for faulty in faults.values())
+
+    commonest = access.even_on_a_scrap(places[sample], pause)
+    if commonest.piece != main.piece and stranded(commonest) < stranded(main):
+        return commonest
+    return main
 
 
 def _on_the_network(

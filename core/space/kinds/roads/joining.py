@@ -47,7 +47,16 @@ class Access:
         pieces = np.flatnonzero(~self._is_scrap)
         if len(pieces) == 1:
             return replace(self, piece=int(pieces[0]))
-        near = self._nearest(places, ~self._is_scrap[self._piece_of], progress)
+        return self._most_voted(places, ~self._is_scrap[self._piece_of], progress)
+
+    def even_on_a_scrap(self, places: Floats, progress: Progress) -> Access:
+        """Likewise among all pieces: the streets of an island are a scrap beside a country's."""
+        if not self._is_scrap.any():
+            return self.for_most(places, progress)
+        return self._most_voted(places, np.ones(len(self._piece_of), dtype=bool), progress)
+
+    def _most_voted(self, places: Floats, usable: Bools, progress: Progress) -> Access:
+        near = self._nearest(places, usable, progress)
         votes = np.bincount(self._piece_of[near.edges], np.isfinite(near.gaps))
         return replace(self, piece=int(votes.argmax()))
 
@@ -73,6 +82,13 @@ class Access:
             near.edges[moved] = instead.edges
             near.offsets[moved] = instead.offsets
             near.gaps[moved] = instead.gaps
+            rejoined = np.count_nonzero(~cut_off[moved])
+            if rejoined and not to_leave:
+                message = tr(
+                    "Features whose nearest road is cut off, and which join the main network in a "
+                    "straight line instead: {count}."
+                )
+                progress.info(message.format(count=rejoined))
         hops = rounded(near.gaps * network.paces.min(axis=0)[near.edges])
         stops = Stops(network, near.edges, near.offsets, hops, places, xy[:, 0] + 1j * xy[:, 1])
         too_far = tr("no road within {length:g} (MAX_HOP)").format(length=self.longest_hop)

@@ -19,6 +19,7 @@ from ....table import Column, Source, Table
 from ....text import tr
 from ...distinct import distinct
 from ...learnt import check_crs
+from .curvature import in_steps, joined_across_the_edge
 from .network import Network
 from .noding import Lines, joined_at_ends, network_of
 
@@ -68,6 +69,9 @@ def read_network(values: Values, ground: Ground, progress: Progress) -> Network:
     if oneway:
         paces[~_open_ways(table.columns[oneway], oneway)] = np.inf
     lines = joined_at_ends(lines, xy, _tolerance(source, xy[lines.nodes]))
+    if ground.ellipsoid is not None:
+        lines, places = in_steps(lines, xy, places, ground, source.crs)
+        lines = joined_across_the_edge(lines, places)
     return network_of(lines, places, ground.ellipsoid, paces[:, row_of_line], progress.part(0.8, 1))
 
 
