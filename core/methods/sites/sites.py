@@ -104,8 +104,9 @@ def _require_reach(problem: Problem, count: int, name: Namer, progress: Progress
     unreached = np.flatnonzero(np.isinf(distances.nearest(1, progress)[1][:, 0]))
     if len(unreached):
         message = tr(
-            "No site has a distance to {feature} (features without any: {count}). Add its "
-            "distances or a site that reaches it, or leave it out of the selection."
+            "No site has a distance to {feature} (features without any: {count}). Add a site "
+            "that reaches it, check the distance table or the one-way streets, or leave it out of "
+            "the selection."
         )
         raise TaxonomyError(message.format(feature=name(int(unreached[0])), count=len(unreached)))
 
