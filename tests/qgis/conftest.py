@@ -1,4 +1,5 @@
 import atexit
+import importlib
 import os
 import sys
 import uuid
@@ -6,6 +7,7 @@ from dataclasses import replace
 
 import checkout
 import pytest
+from osgeo import gdal
 from postgis_server import running_server
 from qgis.core import QgsProject
 
@@ -13,6 +15,10 @@ from qgis.core import QgsProject
 @pytest.fixture(scope="session", autouse=True)
 def _plugin(qgis_app):
     checkout.start_qgis()
+    # Once imported, pyogrio would raise GDAL's notes as warnings in the middle of QGIS's calls,
+    # which never happens to users. So import it now, and put GDAL's own handler on top of its.
+    importlib.import_module("pyogrio")
+    gdal.PushErrorHandler("CPLDefaultErrorHandler")
 
 
 @pytest.fixture(scope="session")

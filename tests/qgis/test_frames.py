@@ -50,7 +50,8 @@ def test_frames_give_what_processing_gives(tool, fields, reach, towns, tmp_path)
         assert getattr(ours, figure.name.lower()) == pytest.approx(theirs[figure.name])
     for name in {"OUTPUT", *tables} & theirs.results.keys():
         frame = getattr(ours, name.lower())
-        names = [field for field in opened(theirs[name]).fields().names() if field != "fid"]
+        # GeoPandas does not read the file's key, which sites keep as fid_2.
+        names = [n for n in opened(theirs[name]).fields().names() if n not in ("fid", "fid_2")]
         assert [field for field in frame if field != "geometry"] == names
         for field in names:
             assert cells(frame[field]) == pytest.approx(column(theirs[name], field)), field

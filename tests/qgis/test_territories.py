@@ -23,7 +23,7 @@ def assert_whole_and_even(result, source, count, tolerance):
     for label in range(1, count + 1):
         members = shapes[classes == label]
         reached = np.arange(len(members)) == 0
-        touching = shapely.intersects(members[:, None], members)
+        touching = np.array([shapely.intersects(member, members) for member in members])
         for _ in members:
             reached = touching[reached].any(axis=0)
         assert reached.all()
