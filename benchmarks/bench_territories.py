@@ -11,8 +11,6 @@ from geotaxonomy import core, frames
 
 FIELDS = ["homicide_rate", "unemployment", "divorce", "median_age"]
 EQUAL_AREA = "EPSG:5070"
-# spopt's defaults are 99 and 10, which take far longer.
-SPOPT_EFFORT = {"max_iterations_construction": 40, "max_iterations_sa": 3}
 
 
 def counties():
@@ -96,7 +94,7 @@ def most_regions():
 
     def spopt():
         np.random.seed(0)  # noqa: NPY002  spopt draws from the global generator
-        model = MaxPHeuristic(table, rook(table), FIELDS, "population", 1e6, 2, **SPOPT_EFFORT)
+        model = MaxPHeuristic(table, rook(table), FIELDS, "population", 1e6, 2)
         model.solve()
         return model.labels_
 
@@ -106,7 +104,7 @@ def most_regions():
         for labels in (ours.result.output.CLASS_ID, peer.result)
     ]
     notes = "{}; the peer's {}".format(*found)
-    row("regions, the most of 1M people", ours, "spopt, 40 starts and 3 annealings", peer, notes)
+    row("regions, the most of 1M people", ours, "spopt `MaxPHeuristic`", peer, notes)
 
 
 if __name__ == "__main__":
