@@ -1,6 +1,5 @@
 """Classes with size limits and contiguous regions, beside k-means-constrained and pygeoda."""
 
-import os
 import sys
 import tempfile
 from pathlib import Path
@@ -8,11 +7,10 @@ from pathlib import Path
 import numpy as np
 import scipy
 import shapely
-from harness import blobs, case, main, measure, row
+from harness import DATA, blobs, case, main, measure, row
 
 from geotaxonomy import core
 
-DATA = Path(os.environ.get("GEOTAXONOMY_DATA", Path(__file__).resolve().parents[2] / "shared/data"))
 LAYERS = {  # all but the first come with libpysal
     "guerry/Guerry": "Crm_prs Crm_prp Litercy Donatns Infants Suicids",
     "georgia/G_utm": "PctRural PctBach PctEld PctFB PctPov PctBlack",

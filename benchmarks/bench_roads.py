@@ -1,17 +1,14 @@
 """Distances along roads, beside QGIS's graph builder and Dijkstra."""
 
 import math
-import os
-from pathlib import Path
 
 import geopandas
 import numpy as np
 import shapely
-from harness import case, main, measure, row
+from harness import DATA, case, main, measure, row
 
 from geotaxonomy import frames
 
-DATA = Path(os.environ.get("GEOTAXONOMY_DATA", Path(__file__).resolve().parents[2] / "shared/data"))
 ROADS = DATA / "jobs/roads.gpkg"
 SETBACK = 1.5e-4  # degrees from the street: about 15 m
 

@@ -4,8 +4,8 @@ import sys
 
 import numpy as np
 import shapely
-from bench_limits import DATA, explained, z_scores
-from harness import case, main, measure, row
+from bench_limits import explained, z_scores
+from harness import DATA, case, main, measure, row
 
 from geotaxonomy import core, frames
 

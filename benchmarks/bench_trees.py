@@ -1,10 +1,7 @@
 """The spanning tree beside quitefastmst, KRAB beside its tree, and its classes beside Genie's."""
 
-import os
-from pathlib import Path
-
 import numpy as np
-from harness import blobs, case, main, measure, row, uniform
+from harness import DATA, blobs, case, main, measure, row, uniform
 
 from geotaxonomy import core
 from geotaxonomy.core.geo.ellipsoid import WGS84, Ellipsoid
@@ -15,7 +12,6 @@ from geotaxonomy.core.space.space import Space
 from geotaxonomy.core.trees.spanning_tree import spanning_tree
 
 MILLION = 1_000_000
-DATA = Path(os.environ.get("GEOTAXONOMY_DATA", Path(__file__).resolve().parents[2] / "shared/data"))
 
 
 def beside_peer(name, points):

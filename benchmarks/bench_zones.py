@@ -1,18 +1,15 @@
 """Zones from points and polygons, beside shapely's Voronoi cells dissolved by class."""
 
-import os
 from functools import partial
-from pathlib import Path
 
 import geopandas
 import numpy as np
 import shapely
-from harness import case, main, measure, row
+from harness import DATA, case, main, measure, row
 
 from geotaxonomy import frames
 from geotaxonomy.core.geo.pairs import pieces_of
 
-DATA = Path(os.environ.get("GEOTAXONOMY_DATA", Path(__file__).resolve().parents[2] / "shared/data"))
 CRS = "EPSG:32615"
 CORNER = (500_000, 4_000_000)
 PEER = "shapely: Voronoi and dissolve"

@@ -4,6 +4,7 @@ A benchmark file marks functions with @case and ends with main(). Each case runs
 its own, so that its peak memory is its own. Arguments pick the cases whose names contain them.
 """
 
+import os
 import subprocess
 import sys
 import time
@@ -18,6 +19,7 @@ import checkout
 
 checkout.load_package()
 
+DATA = Path(os.environ.get("GEOTAXONOMY_DATA", checkout.ROOT.parent / "shared" / "data"))
 HEADER = "| Case | Seconds | Peak MB | Peer | Its seconds | Speed-up | Notes |\n" + "|---" * 7 + "|"
 _cases = {}
 

@@ -91,7 +91,7 @@ def prepare(
     `more_fields` are read as they are. With `needs_location`, a row needs a location even when
     only fields are compared. With `for_maps`, locations are read in any case, if there are any.
     `choose_rows` takes the place of the usual choice of the usable rows. With `like`, the
-    embedding says what is read and needed, and of these only `for_maps` applies. With
+    embedding says what is read and needed, and only `more_fields` and `for_maps` apply. With
     `leaves_distances`, a distance table is left for the method to read.
     """
     reading = progress.part(0, _READING)
