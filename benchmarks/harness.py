@@ -8,8 +8,10 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
@@ -52,6 +54,47 @@ def row(name, ours, peer_name="", peer=None, notes=""):
     theirs = f"{peer.seconds:.3g} | {peer.seconds / ours.seconds:.3g}x" if peer else " | "
     cells = f"{name} | {ours.seconds:.3g} | {ours.megabytes:.0f} | {peer_name} | {theirs} | {notes}"
     print(f"| {cells} |", flush=True)
+
+
+def growth(name, size, make, run):
+    """Times `run(make(size))` once at `size` and once at ten times that, and prints a row."""
+    run(make(size // 10))  # so that the imports are not timed
+    timings = []
+    for rows in (size, 10 * size):
+        data = make(rows)
+        started = time.process_time()
+        with progress_gaps() as gaps:
+            timing = measure(lambda data=data: run(data), patience=0)
+        timings.append((timing, time.process_time() - started))
+    (small, small_cpu), (large, large_cpu) = timings
+    notes = (
+        f"{small.seconds:.3g} s at {size:,}; grows {large.seconds / small.seconds:.1f}x "
+        f"({small_cpu:.3g} to {large_cpu:.3g} CPU seconds); "
+        f"longest wait for Cancel {max(gaps)[0]:.2f} s"
+    )
+    row(f"{name}, {10 * size:,}", large, notes=notes)
+    return large
+
+
+@contextmanager
+def progress_gaps():
+    """Collects the CPU seconds between calls of any `Progress`, and the line that ended each."""
+    from geotaxonomy.core.progress import Progress
+
+    gaps = []
+    last = time.process_time()
+    report = Progress.__call__
+
+    def timed(progress, fraction):
+        nonlocal last
+        caller = sys._getframe(1)
+        gaps.append((time.process_time() - last, f"{caller.f_code.co_filename}:{caller.f_lineno}"))
+        last = time.process_time()
+        report(progress, fraction)
+
+    with mock.patch.object(Progress, "__call__", timed):
+        yield gaps
+    gaps.append((time.process_time() - last, "the end"))
 
 
 def blobs(size, dimensions, count, spread=1.0, seed=1):

@@ -1,0 +1,80 @@
+"""Awkward shapes of data at two sizes: how the time grows, and how long Cancel may have to wait.
+
+A case calls `growth` once for each shape. `--only CASE` runs one case.
+"""
+
+import warnings
+
+import numpy as np
+import shapely
+from harness import blobs, case, growth, main
+
+from geotaxonomy import core
+
+TOWN_METRES = 500  # to a unit of `blobs`, so that a town is about 2 km across
+
+
+def noise(size, fields=3):
+    return np.random.default_rng(2).normal(size=(size, fields))
+
+
+def two_roads(size):
+    steps = np.arange(1.0, size // 2 + 1)[:, None]
+    return np.vstack((steps * (1, 0), steps * (0.6, 0.8)))
+
+
+def circle(size):
+    angles = np.linspace(0, 2 * np.pi, size, endpoint=False)
+    return np.column_stack((np.cos(angles), np.sin(angles))) * size
+
+
+def survey_lines(size):
+    along, line = np.divmod(np.arange(size), 4)
+    return np.column_stack((along, line * 50)).astype(float)
+
+
+@case
+def regions_on_lines():
+    for name, shape, size in (
+        ("two roads that meet", two_roads, 4000),
+        ("a circle", circle, 20_000),
+        ("four survey lines", survey_lines, 4000),
+    ):
+        growth(f"regions, {name}", size, shape, core.regions)
+
+
+@case
+def regions_on_buffers():
+    def buffers(size):
+        places = blobs(size, 2, 20) * TOWN_METRES
+        return places, shapely.buffer(shapely.points(places), 200)
+
+    def run(layer):
+        with warnings.catch_warnings(action="ignore"):  # outlying buffers are linked across gaps
+            core.regions(noise(len(layer[0])), places=layer[0], shapes=layer[1])
+
+    growth("regions, overlapping 200 m buffers in towns", 3000, buffers, run)
+
+
+@case
+def regions_on_fields():
+    def stacks(size):
+        places = blobs(size // 100, 2, 20)
+        return places[np.random.default_rng(3).integers(len(places), size=size)]
+
+    growth(
+        "regions on fields, about 100 rows at each location",
+        20_000,
+        stacks,
+        lambda places: core.regions(noise(len(places)), places=places),
+    )
+    growth(
+        "regions on fields, CLUSTERS=0",
+        20_000,
+        lambda size: blobs(size, 2, 20),
+        lambda places: core.regions(noise(len(places)) + places[:, :1], places=places, clusters=0),
+    )
+
+
+if __name__ == "__main__":
+    main()
