@@ -16,7 +16,7 @@ from qgis.PyQt.QtGui import QIcon
 
 from ..core.errors import Cancelled, TaxonomyError
 from ..core.progress import Note, Progress
-from ..core.spec.tool import Tool
+from ..core.spec.tool import JOB_NAMES, Tool
 from ..core.text import tr
 from . import parameters as qgis_parameters
 from .dependencies import problem_for_run
@@ -44,14 +44,10 @@ class ToolAlgorithm(QgsProcessingAlgorithm):
         return self.tool.name
 
     def groupId(self) -> str:
-        return self.tool.group
+        return self.tool.job
 
     def group(self) -> str:
-        return {
-            "clustering": tr("Clustering"),
-            "understanding": tr("Evaluation and reuse"),
-            "recognition": tr("Recognition from examples"),
-        }[self.tool.group]
+        return JOB_NAMES[self.tool.job]
 
     def tags(self) -> list[str]:
         return list(self.tool.tags)

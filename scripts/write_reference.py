@@ -9,7 +9,7 @@ import checkout
 checkout.load_package()
 
 from geotaxonomy.core.methods import all_tools  # noqa: E402
-from geotaxonomy.core.spec.tool import Output, Parameter, Tool  # noqa: E402
+from geotaxonomy.core.spec.tool import JOB_NAMES, Output, Parameter, Tool  # noqa: E402
 
 PAGE = checkout.ROOT / "docs" / "reference.md"
 _INTRODUCTION = """\
@@ -30,15 +30,14 @@ _TYPES = {
     "html": "HTML file",
     "json": "JSON file",
 }
-_GROUPS = ("clustering", "understanding", "recognition")
 _SHARED_BY = 5  # what so many tools have is described once
 
 
 def reference() -> str:
-    tools = sorted(all_tools().values(), key=lambda tool: (_GROUPS.index(tool.group), tool.id))
+    tools = sorted(all_tools().values(), key=lambda tool: (JOB_NAMES[tool.job], tool.name))
     uses = Counter(row for tool in tools for row in _rows(tool))
     shared = [row for row, count in uses.items() if count >= _SHARED_BY]
-    contents = [(f"[`{tool.id}`](#{tool.id})", tool.name, tool.group) for tool in tools]
+    contents = [(f"[`{tool.id}`](#{tool.id})", tool.name, JOB_NAMES[tool.job]) for tool in tools]
     blocks = [_INTRODUCTION, _table(("Id", "Name", "Group"), contents)]
     blocks += ["## Common parameters and outputs", _parameter_table(shared)]
     for tool in tools:

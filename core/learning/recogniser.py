@@ -203,7 +203,8 @@ def _check(training: TrainingSet) -> None:
     if training.count > min(MOST_CLASSES, plausible):
         message = tr(
             "The target has {count} different values in {size} features, which is too many for "
-            "classes. Choose another field, or, to predict a number, use GMDH with “A number”."
+            "classes. Choose another field, or, to predict a number, use “Predict numbers or "
+            "classes” with “A number”."
         )
         raise TaxonomyError(message.format(count=training.count, size=size))
     if training.numeric and np.abs(training.targets).max() > _LARGEST_TARGET:

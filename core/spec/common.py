@@ -6,9 +6,13 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ..text import tr
-from .tool import Output, Parameter, ScalarResult, Tool, Values
+from .tool import Job, Output, Parameter, ScalarResult, Tool, Values
 
 LARGEST_INTEGER = 2**31 - 1  # QGIS reads anything larger as 0
+_CLUSTERING_TAGS = (
+    *("clusters", "clustering", "cluster analysis", "grouping", "classes", "classify"),
+    *("classification", "unsupervised", "taxonomy", "таксономия", "кластеризация"),
+)
 
 INPUT = Parameter(
     "INPUT", "layer", tr("Input layer"), tr("Points, lines, polygons or a plain table.")
@@ -270,6 +274,8 @@ def clustering_tool(
     *,
     id: str,
     name: str,
+    job: Job,
+    page: str,
     help: str,
     tags: tuple[str, ...],
     method: Callable[[], object],
@@ -294,9 +300,11 @@ def clustering_tool(
     return Tool(
         id=id,
         name=name,
+        job=job,
+        page=page,
         group="clustering",
         help=help,
-        tags=(*tags, "cluster", "clustering", "classes", "taxonomy", "таксономия", "кластеризация"),
+        tags=(*tags, *_CLUSTERING_TAGS),
         parameters=(
             INPUT,
             FIELDS,

@@ -8,7 +8,13 @@ from dataclasses import replace
 from ..errors import TaxonomyError
 from ..text import tr
 from . import common
-from .tool import Parameter, ScalarResult, Tool, Values
+from .tool import Job, Parameter, ScalarResult, Tool, Values
+
+_TAGS = (
+    *("recognition", "supervised", "classify", "classification", "classifier", "prediction"),
+    *("training", "machine learning", "land cover", "landcover", "land use", "habitats"),
+    "распознавание",
+)
 
 TARGET_FIELD = Parameter(
     "TARGET_FIELD",
@@ -107,6 +113,8 @@ def recognition_tool(
     *,
     id: str,
     name: str,
+    job: Job,
+    page: str,
     help: str,
     tags: tuple[str, ...],
     method: Callable[[], object],
@@ -124,9 +132,11 @@ def recognition_tool(
     return Tool(
         id=id,
         name=name,
+        job=job,
+        page=page,
         group="recognition",
         help=f"{help}\n\n{honesty}",
-        tags=(*tags, "supervised", "classification", "predict", "training", "распознавание"),
+        tags=(*tags, *_TAGS),
         parameters=(
             common.INPUT,
             TARGET_FIELD,

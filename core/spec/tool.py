@@ -6,6 +6,8 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from ..text import tr
+
 Values = Mapping[str, Any]
 
 ParameterKind = Literal[
@@ -22,6 +24,16 @@ ParameterKind = Literal[
     "text",
     "file",  # the path of a saved model
 ]
+
+Job = Literal["divide", "groups", "types", "predict", "review"]
+# The Toolbox's groups. It sorts by name, so they are worded to fall in this order.
+JOB_NAMES: dict[Job, str] = {
+    "divide": tr("Divide an area"),
+    "groups": tr("Find groups on the map"),
+    "types": tr("Find types"),
+    "predict": tr("Predict from examples"),
+    "review": tr("Review and reuse"),
+}
 
 
 @dataclass(frozen=True)
@@ -65,10 +77,12 @@ class ScalarResult:
 @dataclass(frozen=True)
 class Tool:
     id: str
-    name: str
-    group: Literal["clustering", "understanding", "recognition"]
+    name: str  # the job, and then the method in brackets
+    job: Job
+    page: str  # of the manual, as a link from docs/
+    group: Literal["clustering", "understanding", "recognition"]  # what kind of run it is
     help: str  # paragraphs of plain text; the first says when to use the tool
-    tags: tuple[str, ...]
+    tags: tuple[str, ...]  # a search finds any part of one, so a plural serves for both
     parameters: tuple[Parameter, ...]
     outputs: tuple[Output, ...]
     results: tuple[ScalarResult, ...]

@@ -16,6 +16,8 @@ def _method() -> object:
 TOOL = Tool(
     id="apply",
     name=tr("Apply saved model"),
+    job="review",
+    page="models.md",
     group="understanding",
     help=tr(
         "Use it to put new features into classes that you found or taught earlier: next year's "
@@ -34,15 +36,8 @@ TOOL = Tool(
         "as those of potential functions and collectives can. Share them as you would the data."
     ),
     tags=(
-        "apply",
-        "model",
-        "predict",
-        "assign",
-        "classify",
-        "reuse",
-        "change",
-        "drift",
-        "taxonomy",
+        *("apply", "model", "predict", "assign", "classify", "reuse", "change", "drift"),
+        *("taxonomy", "new data", "update"),
     ),
     parameters=(
         INPUT,

@@ -30,7 +30,9 @@ def _method() -> object:
 
 TOOL = clustering_tool(
     id="balanced",
-    name=tr("Classes with size limits"),
+    name=tr("Classes with size limits (balanced k-means)"),
+    job="divide",
+    page="methods/balanced.md",
     help=tr(
         "Use it when the size of each class matters: groups of 500 to 1,000 buildings, or teams "
         "of equal workload.\n\n"
@@ -41,7 +43,10 @@ TOOL = clustering_tool(
         "cannot be met, the run stops and says what to change. A class need not be one connected "
         "piece; for that, use “Territories of equal workload”."
     ),
-    tags=("balanced", "equal size", "capacity", "constrained", "workload"),
+    tags=(
+        *("balanced", "equal size", "capacity", "constrained", "workload", "batches", "teams"),
+        *("equal groups", "same size", "split"),
+    ),
     method=_method,
     example="""
         >>> points = [[0, 0], [0, 1], [1, 0], [9, 9], [9, 8]]

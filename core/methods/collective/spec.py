@@ -21,7 +21,9 @@ def _method() -> object:
 
 TOOL = recognition_tool(
     id="collective",
-    name=tr("Collective of decision rules"),
+    name=tr("Predict classes by several methods (collective of rules)"),
+    job="predict",
+    page="methods/recognition.md#collective-of-decision-rules",
     help=tr(
         "Use it when some features have a known class and you do not know which method suits "
         "them, or expect different methods to suit different parts of the data.\n\n"

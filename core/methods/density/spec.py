@@ -39,6 +39,8 @@ def _check(values: Values) -> None:
 _TOOL = clustering_tool(
     id="density",
     name=tr("Hot spots (DBSCAN and HDBSCAN)"),
+    job="groups",
+    page="methods/density.md",
     help=tr(
         "Use it to find where features crowd together, and to leave the scattered ones out as "
         "noise: hot spots of crime or accidents, outbreaks in space and time, or common types "
@@ -51,8 +53,9 @@ _TOOL = clustering_tool(
         "at its edge. A saved model contains the features' values."
     ),
     tags=(
-        *("hot spot", "hotspot", "density", "dbscan", "hdbscan", "st-dbscan", "noise", "outlier"),
-        *("crime", "outbreak", "space-time", "temporal", "concave hull", "плотность", "очаги"),
+        *("hot spot", "density", "dbscan", "hdbscan", "st-dbscan", "noise", "crime", "outbreak"),
+        *("space-time", "temporal", "concave hull", "плотность", "очаги", "hotspots", "outliers"),
+        *("anomaly", "anomalies", "accidents", "incidents", "concentration"),
     ),
     method=_method,
     example="""

@@ -39,7 +39,9 @@ def _method() -> object:
 
 TOOL = Tool(
     id="evaluate",
-    name=tr("Evaluate classes"),
+    name=tr("Evaluate classes (silhouette, Rand index)"),
+    job="review",
+    page="results.md#evaluate-classes",
     group="understanding",
     help=tr(
         "Use it when a layer already has classes, from any tool or from official zones, and you "
@@ -50,7 +52,10 @@ TOOL = Tool(
         "classifications side by side: their scores, the classes that match, a map of where they "
         "disagree, and the adjusted Rand index."
     ),
-    tags=("evaluate", "silhouette", "rand", "quality", "compare", "manova", "cluster", "оценка"),
+    tags=(
+        *("evaluate", "silhouette", "rand", "quality", "compare", "manova", "cluster", "оценка"),
+        *("validate", "describe", "profiles", "agreement"),
+    ),
     parameters=(
         INPUT,
         Parameter(

@@ -160,6 +160,6 @@ def _log_radius(space: Space, found: Spheres, clusters: int, progress: Progress)
     if found.count != clusters:
         message = tr(
             "FOREL found no radius that gives {wanted} classes; the nearest was {count}. For an "
-            "exact count, use K-means."
+            "exact count, use “Typology (k-means)”."
         )
         progress.warn(message.format(wanted=clusters, count=found.count))

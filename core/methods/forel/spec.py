@@ -23,15 +23,18 @@ def _method() -> object:
 
 TOOL = clustering_tool(
     id="forel",
-    name=tr("FOREL (classes within a radius)"),
+    name=tr("Typology within a radius (FOREL)"),
+    job="types",
+    page="methods/forel.md",
     help=tr(
         "Use it when no member may be further than a given distance from its class centre: "
-        "types whose members differ by no more than so much. To place depots, use “Best sites”.\n\n"
+        "types whose members differ by no more than so much.\n\n"
         "A sphere rolls to the centre of the features inside it until it comes to rest. Those "
         "features become a class, and the next sphere starts among the rest. Give a radius, or "
-        "leave it empty and give a number of classes, for which the tool finds the radius."
+        "leave it empty and give a number of classes, for which the tool finds the radius. To "
+        "place depots, use “Best sites”."
     ),
-    tags=("forel", "ФОРЕЛЬ", "форэл", "radius", "sphere", "depot", "coverage", "zagoruiko"),
+    tags=("forel", "ФОРЕЛЬ", "форэл", "radius", "sphere", "zagoruiko", "typologies"),
     method=_method,
     example="""
         >>> points = [[0, 0], [0, 1], [1, 0], [9, 9], [9, 8]]

@@ -15,7 +15,9 @@ def _method() -> object:
 
 TOOL = clustering_tool(
     id="fuzzy",
-    name=tr("Fuzzy c-means"),
+    name=tr("Typology with soft borders (fuzzy c-means)"),
+    job="types",
+    page="methods/fuzzy.md",
     help=tr(
         "Use it when classes shade into each other, like soils or neighbourhood types, and you "
         "want to see which features are typical and which lie between classes.\n\n"
@@ -23,7 +25,10 @@ TOOL = clustering_tool(
         "in the class that it belongs to most, and MEMBERSHIP says how much: near 1 in the heart "
         "of a class, and 0.5 or less on a border."
     ),
-    tags=("fuzzy", "c-means", "fcm", "soft", "membership", "bezdek", "нечёткая"),
+    tags=(
+        *("fuzzy", "c-means", "fcm", "soft", "membership", "bezdek", "нечёткая", "typologies"),
+        *("segments", "segmentation", "soils", "transition", "multivariate"),
+    ),
     method=_method,
     example="""
         >>> points = [[0, 0], [0, 1], [1, 0], [9, 9], [9, 8]]

@@ -13,7 +13,9 @@ def _method() -> object:
 
 TOOL = recognition_tool(
     id="gmdh",
-    name=tr("GMDH polynomials"),
+    name=tr("Predict numbers or classes (GMDH polynomials)"),
+    job="predict",
+    page="methods/recognition.md#gmdh",
     help=tr(
         "Use it to predict a number, such as yield or price, or a class, when you also want to "
         "know which fields matter and to have a formula.\n\n"
@@ -21,7 +23,7 @@ TOOL = recognition_tool(
         "that do best on other rows, and builds further layers on them while the error falls. "
         "A saved model holds the polynomials and no training rows."
     ),
-    tags=("gmdh", "regression", "polynomial", "ivakhnenko", "мгуа"),
+    tags=("gmdh", "regression", "polynomial", "ivakhnenko", "мгуа", "formula", "estimate"),
     method=_method,
     example="""
         >>> heights = [[metres] for metres in range(0, 1000, 25)]

@@ -36,7 +36,9 @@ def _method() -> object:
 
 TOOL = clustering_tool(
     id="hierarchical",
-    name=tr("Hierarchical clustering"),
+    name=tr("Typology with subtypes (hierarchical clustering)"),
+    job="types",
+    page="methods/hierarchical.md",
     help=tr(
         "Use it when you want classes that nest, such as types and their subtypes, or want to see "
         "in what order features come together before you settle on a number of classes.\n\n"
@@ -47,7 +49,10 @@ TOOL = clustering_tool(
         "Ward and single linkage take layers of any size. The others take up to {limit:,} distinct "
         "features. A saved model contains the compared values of every distinct feature."
     ).format(limit=PAIRWISE_LIMIT),
-    tags=("hierarchical", "agglomerative", "ward", "linkage", "dendrogram", "upgma", "иерархия"),
+    tags=(
+        *("hierarchical", "agglomerative", "ward", "linkage", "dendrogram", "upgma", "иерархия"),
+        *("typologies", "segments", "segmentation", "nested", "multivariate"),
+    ),
     method=_method,
     example="""
         >>> points = [[0, 0], [0, 1], [1, 0], [9, 9], [9, 8]]

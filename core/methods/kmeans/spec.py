@@ -15,14 +15,20 @@ def _method() -> object:
 
 TOOL = clustering_tool(
     id="kmeans",
-    name=tr("K-means"),
+    name=tr("Typology (k-means)"),
+    job="types",
+    page="methods/kmeans.md",
     help=tr(
         "Use it when you know roughly how many classes you want and expect them to be compact: "
-        "a typology of districts, or zones on a map. To place depots, use “Best sites”.\n\n"
+        "a typology of districts, or segments of customers.\n\n"
         "Each feature joins the nearest class centre, and the centres are placed so that the sum "
-        "of squared distances is as small as the tool can find."
+        "of squared distances is as small as the tool can find. To place depots, use “Best sites”."
     ),
-    tags=("k-means", "kmeans", "lloyd", "typology", "k-средних"),
+    tags=(
+        *("k-means", "kmeans", "lloyd", "typology", "k-средних", "typologies", "segments"),
+        *("segmentation", "geodemographics", "profiles", "similar", "multivariate"),
+        "management zones",
+    ),
     method=_method,
     example="""
         >>> points = [[0, 0], [0, 1], [1, 0], [9, 9], [9, 8]]

@@ -19,7 +19,9 @@ def _method() -> object:
 
 TOOL = clustering_tool(
     id="krab",
-    name=tr("KRAB (classes of any shape)"),
+    name=tr("Groups of any shape (KRAB)"),
+    job="groups",
+    page="methods/krab.md",
     help=tr(
         "Use it when groups have irregular shapes and you want the borders that you would draw "
         "by eye: villages along a valley, a town and its ring of suburbs, dense beside sparse.\n\n"
@@ -27,7 +29,10 @@ TOOL = clustering_tool(
         "and the density jumps, so that classes are tight and of similar size. It needs no radius "
         "and draws nothing at random."
     ),
-    tags=("krab", "КРАБ", "spanning", "tree", "shape", "density", "lambda", "zagoruiko"),
+    tags=(
+        *("krab", "КРАБ", "spanning", "tree", "shape", "density", "lambda", "zagoruiko"),
+        *("settlements", "natural groups"),
+    ),
     method=_method,
     example="""
         >>> points = [[0, 0], [0, 1], [1, 0], [9, 9], [9, 8]]

@@ -25,16 +25,21 @@ def _method() -> object:
 
 TOOL = clustering_tool(
     id="mst",
-    name=tr("Minimum spanning tree"),
+    name=tr("Groups split by gaps (minimum spanning tree)"),
+    job="groups",
+    page="methods/spanning-tree.md",
     help=tr(
         "Use it to find groups of any shape that gaps keep apart, such as settlements whose "
         "buildings are within 200 m of one another, or to draw the shortest network that links "
         "all features.\n\n"
         "The features are linked by the shortest possible tree, and its longest edges are cut. "
-        "Remote features become classes of their own; KRAB cuts the same tree into classes of "
-        "more even size."
+        "Remote features become classes of their own; “Groups of any shape” cuts the same tree "
+        "into classes of more even size."
     ),
-    tags=("mst", "spanning", "tree", "network", "gap", "single linkage", "КНП", "остовное дерево"),
+    tags=(
+        *("mst", "spanning", "tree", "network", "gap", "single linkage", "КНП", "остовное дерево"),
+        *("settlements", "buildings", "proximity", "connected", "noise", "outliers"),
+    ),
     method=_method,
     example="""
         >>> points = [[0, 0], [0, 1], [1, 0], [9, 9], [9, 8]]

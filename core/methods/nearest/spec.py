@@ -18,17 +18,22 @@ def _method() -> object:
 
 TOOL = clustering_tool(
     id="nearest",
-    name=tr("Nearest neighbour"),
+    name=tr("Quick groups by distance (nearest neighbour)"),
+    job="groups",
+    page="methods/thresholds.md",
     help=tr(
         "Use it for a quick first grouping when you know how near two features must be to belong "
         "together, but not how many classes there are.\n\n"
         "Features are taken in a random order. Each joins the class of the nearest feature taken "
         "before it, if that is closer than the distance, and otherwise starts a class. A group "
         "that is wider than the distance may be split, and differently for another seed: to keep "
-        "every chain of near features whole, use the spanning tree.\n\n"
+        "every chain of near features whole, use “Groups split by gaps”.\n\n"
         "A saved model contains the features' values."
     ),
-    tags=("nearest", "neighbour", "neighbor", "threshold", "travel time", "ближайший сосед"),
+    tags=(
+        *("nearest", "neighbour", "neighbor", "threshold", "travel time", "ближайший сосед"),
+        "proximity",
+    ),
     method=_method,
     example="""
         >>> points = [[0, 0], [0, 1], [1, 0], [9, 9], [9, 8]]

@@ -13,7 +13,9 @@ def _method() -> object:
 
 TOOL = recognition_tool(
     id="potential",
-    name=tr("Potential functions"),
+    name=tr("Predict classes (potential functions)"),
+    job="predict",
+    page="methods/recognition.md#potential-functions",
     help=tr(
         "Use it when some features have a known class, such as surveyed plots, and you want the "
         "rest classified as accurately as possible. It follows borders of any shape, and is the "

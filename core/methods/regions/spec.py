@@ -47,19 +47,25 @@ def _method() -> object:
 
 TOOL = clustering_tool(
     id="regions",
-    name=tr("Contiguous regions"),
+    name=tr("Contiguous regions (regionalisation)"),
+    job="divide",
+    page="methods/regions.md",
     help=tr(
         "Use it when each class must be one connected piece of the map: five regions of similar "
-        "counties, or zones of alike soil samples. For equal workloads, use “Territories of equal "
-        "workload”.\n\n"
+        "counties, or zones of alike soil samples.\n\n"
         "Polygons are neighbours when they share a border, overlap or have only a hairline gap "
         "between them. Points, and lines by their centroids, are neighbours when their Voronoi "
         "cells share a border near them: not far outside the layer, nor across a hole in it.\n\n"
         "A separate piece, such as an island, is a region of its own, unless it is under the "
         "smallest size or there are more pieces than regions. Then it is linked to its nearest "
-        "neighbour, and the log and the report list those links."
+        "neighbour, and the log and the report list those links. For equal workloads, use "
+        "“Territories of equal workload”."
     ),
-    tags=("regions", "regionalisation", "contiguous", "zones", "skater", "redcap", "azp", "max-p"),
+    tags=(
+        *("regions", "regionalisation", "contiguous", "zones", "skater", "redcap", "azp", "max-p"),
+        *("regionalization", "spatially constrained", "aggregate", "merge polygons", "adjacent"),
+        *("districts", "segmentation"),
+    ),
     method=_method,
     example="""
         >>> points = [[0, 0], [0, 1], [1, 0], [9, 9], [9, 8]]

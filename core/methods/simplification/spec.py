@@ -14,7 +14,9 @@ def _method() -> object:
 
 TOOL = recognition_tool(
     id="simplification",
-    name=tr("Limiting simplifications"),
+    name=tr("Predict classes by a readable rule (limiting simplifications)"),
+    job="predict",
+    page="methods/recognition.md#limiting-simplifications",
     help=tr(
         "Use it when some features have a known class and you need a rule that people can read "
         "and check, such as “slope above 12 and rainfall up to 600: pasture”.\n\n"
@@ -22,7 +24,7 @@ TOOL = recognition_tool(
         "The report prints the rule and the fields that it needs, in their own units. A saved "
         "model holds the rule and no training rows."
     ),
-    tags=("rules", "decision list", "explain", "предельные упрощения"),
+    tags=("rules", "decision list", "explain", "предельные упрощения", "decision tree"),
     method=_method,
     example="""
         >>> heights = [[metres] for metres in range(0, 1000, 25)]

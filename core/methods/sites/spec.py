@@ -134,6 +134,8 @@ _PARAMETERS = (
 _COMMON = clustering_tool(
     id="sites",
     name=tr("Best sites (location-allocation)"),
+    job="divide",
+    page="methods/sites.md",
     help=tr(
         "Use it to decide where depots, clinics or schools should stand, and who goes to which.\n\n"
         "Give a number of sites for the shortest trips in all. Give a longest trip for the fewest "
@@ -145,8 +147,10 @@ _COMMON = clustering_tool(
     ),
     tags=(
         *("location-allocation", "facility location", "site selection", "p-median", "k-medoids"),
-        *("pam", "set cover", "maximal coverage", "depot", "warehouse", "clinic", "school"),
-        *("catchment", "service area", "capacity", "allocate", "hub", "weber"),
+        *("pam", "set cover", "maximal coverage", "clinic", "school", "catchment", "service area"),
+        *("capacity", "allocate", "hub", "weber", "facilities", "depots", "warehouses", "stores"),
+        *("branches", "stations", "hospitals", "logistics", "accessibility", "travel time"),
+        "drive time",
     ),
     method=_method,
     example="""

@@ -32,7 +32,9 @@ def _method() -> object:
 
 TOOL = clustering_tool(
     id="territories",
-    name=tr("Territories of equal workload"),
+    name=tr("Territories of equal workload (districting)"),
+    job="divide",
+    page="methods/territories.md",
     help=tr(
         "Use it to share out a map: sales territories, service areas or districts that are each "
         "one compact piece, and have the same workload.\n\n"
@@ -45,6 +47,8 @@ TOOL = clustering_tool(
     tags=(
         *("territories", "sales territory", "districts", "redistricting", "service areas"),
         *("workload", "balanced", "equal population", "contiguous", "compact", "beats", "rounds"),
+        *("sales territories", "electoral", "wards", "precincts", "delivery zones", "partition"),
+        "split",
     ),
     method=_method,
     example="""

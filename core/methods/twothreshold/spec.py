@@ -35,14 +35,16 @@ def _method() -> object:
 
 TOOL = clustering_tool(
     id="twothreshold",
-    name=tr("Two-threshold clustering (MacQueen)"),
+    name=tr("Groups of a given width (two thresholds)"),
+    job="groups",
+    page="methods/thresholds.md",
     help=tr(
         "Use it when you know roughly how wide a class should be and how far apart two class "
         "centres must stay, and want the number of classes to follow from that.\n\n"
         "Features are taken in a random order. Each joins the nearest centre within the joining "
         "distance, which then moves to its class's new mean, or else starts a class. Centres that "
         "come closer than the merging distance merge. As centres move on, a member may end beyond "
-        "the joining distance: where that must never happen, use FOREL."
+        "the joining distance: where that must never happen, use “Typology within a radius”."
     ),
     tags=("two-threshold", "macqueen", "threshold", "leader", "два порога", "маккуин"),
     method=_method,

@@ -29,7 +29,9 @@ def _method() -> object:
 
 TOOL = Tool(
     id="zones",
-    name=tr("Zones from classes"),
+    name=tr("Zones from classes (Voronoi and sieve)"),
+    job="divide",
+    page="methods/zones.md",
     group="understanding",
     help=tr(
         "Use it when points or polygons have classes, and you need a clean map of them: "
@@ -42,7 +44,8 @@ TOOL = Tool(
     tags=(
         *("zones", "management zones", "precision agriculture", "farm", "yield", "prescription"),
         *("variable rate", "voronoi", "thiessen", "polygons", "dissolve", "eliminate", "sieve"),
-        *("minimum mapping unit", "generalise", "smooth", "cluster", "зоны"),
+        *("minimum mapping unit", "generalise", "smooth", "cluster", "зоны", "zoning"),
+        *("generalize", "soil map"),
     ),
     parameters=(
         replace(INPUT, help=tr("Points or polygons. A line counts as the point at its centroid.")),
