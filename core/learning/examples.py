@@ -91,6 +91,28 @@ class Examples:
 Trainer = Callable[[Examples, Progress], DecisionRule]
 
 
+@dataclass(frozen=True)
+class Split:
+    """The examples, with one fold held out."""
+
+    held: Bools
+    points: Floats  # of every example, on a scaling that was learnt without that fold
+
+    def rest(self, examples: Examples) -> Examples:
+        """The examples that are left to learn from."""
+        return replace(examples, points=self.points).take(~self.held)
+
+
+@runtime_checkable
+class JointTrainer(Protocol):
+    """A trainer that needs held-out rows itself, and saves fits by using those of the scoring."""
+
+    def fit_jointly(
+        self, examples: Examples, splits: list[Split], progress: Progress
+    ) -> Sequence[DecisionRule]:
+        """A rule for each split, and last the rule for all the examples."""
+
+
 def stratified_order(
     keys: Sequence[Array], targets: Array, count: int, seed: int
 ) -> tuple[Ints, Ints]:

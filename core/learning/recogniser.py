@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -18,6 +18,8 @@ from .examples import (
     AnnotatingRule,
     DecisionRule,
     Examples,
+    JointTrainer,
+    Split,
     Trainer,
     stratified_order,
     winners,
@@ -33,7 +35,9 @@ _LARGEST_TARGET = 1e100  # its squares must not overflow
 _LARGEST_WHOLE = 9e18  # still fits a 64-bit integer
 _BLOCK_ROWS = 8192  # predicted at once
 _BLOCK_SCORES = 10**6  # rows times classes held at once
+_BLOCK_COORDINATES = 2**16  # rows times axes; each may be compared with every example's
 _BLOCKS_CHOSEN = 0.05  # the share of the work that is done by then
+_FITTED = 0.95  # and once every rule is fitted
 _MOST_SHARPNESS = 30  # a score of 1 against 0 is then as good as certain
 _ROUNDING = 1e-9  # relative error, by which a constant axis must not make its own value unusual
 _ENOUGH_SCORED = 2000  # held-out rows; they give the accuracy to within about 2 points
@@ -73,7 +77,7 @@ class Recogniser:
         unusual = np.empty(size, dtype=bool)
         confidence = np.empty(size)
         annotations: dict[str, Array] = {}
-        for rows in _row_blocks(size, self.count, progress):
+        for rows in row_blocks(size, len(self.lows), self.count, progress):
             points = points_of(rows)
             scores, texts = self._scores_and_texts(points)
             predicted[rows] = self.choose(scores)
@@ -144,40 +148,35 @@ def learn(
     if len(rows) < len(order):
         message = tr("This method learns from a random {count} of the {known} known features.")
         progress.warn(message.format(count=len(rows), known=len(order)))
+    sample = replace(sample, points=final(rows))
     fold_keys, blocking = choose_blocks(
-        replace(sample, points=final(rows)),
+        sample,
         [key[rows] for key in training.keys],
         training.layout.take(rows),
         seed,
         progress.part(0, _BLOCKS_CHOSEN),
     )
     sample = replace(sample, fold_keys=fold_keys)
-    progress = progress.part(_BLOCKS_CHOSEN, 1)
-
-    def fit(kept: Bools, points_of: PointsOf, progress: Progress) -> Recogniser:
-        points = points_of(rows[kept])
-        rule = train(replace(sample.take(kept), points=points), progress)
-        return Recogniser(
-            rule, training.count, training.whole, lows=points.min(axis=0), highs=points.max(axis=0)
-        )
 
     # With one example a class, whatever is held out is of a class that was never seen.
     one_example_a_class = training.count == len(order)
     folds = [] if one_example_a_class else list(sample.folds(FOLDS, _ENOUGH_SCORED))
-    fits = len(folds) + 1
+    splits = []
+    for held in folds:
+        progress(_BLOCKS_CHOSEN)
+        splits.append(Split(held, training.scale(rows[~held])(rows)))
+    *fold_rules, rule = _rules(train, sample, splits, progress.part(_BLOCKS_CHOSEN, _FITTED))
     scores = []
     fitted = []
-    for number, held in enumerate(folds):
-        part = progress.step(number, fits)
-        points_of = training.scale(rows[~held])
-        rule = fit(~held, points_of, part.part(0, 0.9)).rule
-        held_rows = rows[held]
-        fitted.append(Fold(rule, rows[~held], held_rows))
-        for block in _row_blocks(len(held_rows), training.count, part.part(0.9, 1)):
-            scores.append(rule.predict(points_of(held_rows[block])))
+    for number, (split, fold_rule) in enumerate(zip(splits, fold_rules, strict=True)):
+        fitted.append(Fold(fold_rule, rows[~split.held], rows[split.held]))
+        points = split.points[split.held]
+        part = progress.part(_FITTED, 1).step(number, len(splits))
+        for block in row_blocks(len(points), points.shape[1], training.count, part):
+            scores.append(fold_rule.predict(points[block]))
 
-    every_row = np.ones(len(rows), dtype=bool)
-    recogniser = fit(every_row, final, progress.step(fits - 1, fits))
+    lows, highs = sample.points.min(axis=0), sample.points.max(axis=0)
+    recogniser = Recogniser(rule, training.count, training.whole, lows, highs)
     if not folds:
         return recogniser, None, len(rows)
     known = np.concatenate([sample.targets[held] for held in folds])
@@ -188,6 +187,20 @@ def learn(
     held_blocks = np.unique(held_keys, return_inverse=True)[1]
     scoring = Scoring(known, recogniser.choose(held_scores), held_blocks, fitted, blocking)
     return recogniser, scoring, len(rows)
+
+
+def _rules(
+    train: Trainer, examples: Examples, splits: list[Split], progress: Progress
+) -> Sequence[DecisionRule]:
+    """A rule for each split, and last the rule for all the examples."""
+    if isinstance(train, JointTrainer):
+        return train.fit_jointly(examples, splits, progress)
+    fits = len(splits) + 1
+    rules = [
+        train(split.rest(examples), progress.step(number, fits))
+        for number, split in enumerate(splits)
+    ]
+    return [*rules, train(examples, progress.step(fits - 1, fits))]
 
 
 def _check(training: TrainingSet) -> None:
@@ -211,8 +224,9 @@ def _check(training: TrainingSet) -> None:
         raise TaxonomyError(tr("The target's values are too large. Divide them by a constant."))
 
 
-def _row_blocks(size: int, classes: int, progress: Progress) -> Iterator[Ints]:
-    length = min(_BLOCK_ROWS, _BLOCK_SCORES // max(classes, 1))
+def row_blocks(size: int, axes: int, classes: int, progress: Progress) -> Iterator[Ints]:
+    """Rows to predict at once: so few that any rule is soon done, and the run can be cancelled."""
+    length = min(_BLOCK_ROWS, _BLOCK_COORDINATES // axes, _BLOCK_SCORES // max(classes, 1))
     for block in blocks(size, length, progress):
         yield np.arange(block.start, block.stop)
 

@@ -177,21 +177,21 @@ def test_shuffled_targets_score_near_chance_even_with_copies(tool):
 
 def test_scaling_never_sees_the_scored_rows():
     points, labels = overlapping(100, 2, 2)
-    fitted_on, placed = [], []
+    fitted_on = []
 
     def scale(rows):
         fitted_on.append(set(rows))
-        placed.append([])
-        return lambda asked: placed[-1].append(set(asked)) or points[asked]
+        return points.__getitem__
 
     training = TrainingSet(list(points.T), labels, 2, False, scale)
     values = {"SEED": 0, "SURVIVORS": 2, "MAX_LAYERS": 2}
     gmdh = all_tools()["gmdh"].method()
-    learn(gmdh.trainer(values), gmdh.most_rows, training, points.__getitem__, 0, Progress())
-    for scaled, (learnt, scored) in zip(fitted_on, placed, strict=True):
-        assert learnt == scaled
-        assert scored == set(range(100)) - scaled
-    assert sorted(row for _, scored in placed for row in scored) == list(range(100))
+    trainer = gmdh.trainer(values)
+    _, scoring, _ = learn(trainer, gmdh.most_rows, training, points.__getitem__, 0, Progress())
+    for scaled, fold in zip(fitted_on, scoring.folds, strict=True):
+        assert set(fold.learnt) == scaled
+        assert set(fold.held) == set(range(100)) - scaled
+    assert sorted(row for fold in scoring.folds for row in fold.held) == list(range(100))
 
 
 @pytest.mark.parametrize("tool", ["potential", "simplification", "gmdh"])
