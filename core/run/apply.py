@@ -30,7 +30,7 @@ from ..text import tr
 from .clusterer import Clusterer
 from .drift import log_drifts, on_own_scale
 from .learner import Learner
-from .prepare import Prepared, log_units, prepare
+from .prepare import Prepared, log_units, prepare_like
 
 
 def apply_model(
@@ -45,11 +45,11 @@ def apply_model(
     model, rules = load_model(values["MODEL"], makers, progress.part(0, 0.1))
     _refuse_impossible(model, values)
     earlier = values["EARLIER_FIELD"]
-    prepared = prepare(
+    prepared = prepare_like(
+        model.embedding,
         source,
         {"GROUP_FIELD": model.group_field},
         progress.part(0.1, 0.4),
-        like=model.embedding,
         more_fields=[earlier] if earlier else [],
         for_maps="REPORT" in wanted,
     )

@@ -69,6 +69,11 @@ class Prepared:
         return self.embedding
 
     @property
+    def units(self) -> str:
+        """What the methods' distances are measured in."""
+        return self.scaling.units if self.measured is None else self.measured.units.text
+
+    @property
     def keys(self) -> list[Array]:
         """Arrays that put the rows in an order of their own, and are equal for identical rows."""
         return list(self.space.points.T) if self.measured is None else list(self.measured.keys)
@@ -79,28 +84,20 @@ def prepare(
     values: Values,
     progress: Progress,
     *,
-    like: Embedding | None = None,
     more_fields: Sequence[str] = (),
     needs_location: bool = False,
     for_maps: bool = True,
     leaves_distances: bool = False,
     choose_rows: Callable[[Dataset], Ints] | None = None,
 ) -> Prepared:
-    """Reads `source` as `values` say, and scales it by its own rows or `like` earlier ones.
+    """Reads `source` as `values` say, and scales it by its own rows.
 
     `more_fields` are read as they are. With `needs_location`, a row needs a location even when
     only fields are compared. With `for_maps`, locations are read in any case, if there are any.
-    `choose_rows` takes the place of the usual choice of the usable rows. With `like`, the
-    embedding says what is read and needed, and only `more_fields` and `for_maps` apply. With
-    `leaves_distances`, a distance table is left for the method to read.
+    `choose_rows` takes the place of the usual choice of the usable rows. With `leaves_distances`,
+    a distance table is left for the method to read.
     """
     reading = progress.part(0, _READING)
-    if like is not None:
-        dataset = _read_like(source, values, like, more_fields, for_maps, reading)
-        placed = replace(dataset, readings=_on_ground_of(like, dataset))
-        faults = placed.faults(location=like.ground is not None, fields=not like.fills_missing)
-        return Prepared(dataset, usable_rows(dataset.table.size, faults, progress), like)
-
     kind = kind_of(values, leaves_distances)
     location, fields = needs(values) if kind is None else (kind.needs_location, False)
     location = location or needs_location
@@ -127,6 +124,25 @@ def prepare(
     log_units(embedding, progress)
     warn_of_identifiers([unscaled.readings.variables[c.name] for c in embedding.codings], progress)
     return replace(unscaled, embedding=embedding)
+
+
+def prepare_like(
+    embedding: Embedding,
+    source: Source,
+    values: Values,
+    progress: Progress,
+    *,
+    more_fields: Sequence[str] = (),
+    for_maps: bool,
+) -> Prepared:
+    """Reads and scales `source` as the earlier rows were from which `embedding` was made."""
+    reading = progress.part(0, _READING)
+    dataset = _read_like(source, values, embedding, more_fields, for_maps, reading)
+    placed = replace(dataset, readings=_on_ground_of(embedding, dataset))
+    faults = placed.faults(
+        location=embedding.ground is not None, fields=not embedding.fills_missing
+    )
+    return Prepared(dataset, usable_rows(dataset.table.size, faults, progress), embedding)
 
 
 def log_units(embedding: Embedding, progress: Progress) -> None:

@@ -24,7 +24,7 @@ from ..table import Result, Table
 from ..text import tr
 from .layout import compared_keys, layout_of
 from .learner import Learner
-from .prepare import Prepared, prepare
+from .prepare import Prepared, prepare, prepare_like
 from .targets import known_rows, targets_of
 
 _READ = 0.15  # the share of the work that is done once the layers are read
@@ -119,7 +119,7 @@ def _prepare(
     if has_training_layer:
         for_maps = matched or "CENTROIDS" in wanted or "REPORT" in wanted
         rest = progress.part(0.3, 1)
-        return known, prepare(values["INPUT"], values, rest, like=embedding, for_maps=for_maps)
+        return known, prepare_like(embedding, values["INPUT"], values, rest, for_maps=for_maps)
     faults = known.dataset.faults(*needs(values))
     return known, replace(known, rows=usable_rows(known.dataset.table.size, faults, progress))
 
