@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 class Note:
     text: str
     warning: bool
+    doubts_classes: bool = False  # so nothing else may praise them
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,10 @@ class Progress:
 
     def warn(self, text: str) -> None:
         self._note(Note(text, warning=True))
+
+    def doubt(self, text: str) -> None:
+        """A warning that the classes may not mean what they seem to."""
+        self._note(Note(text, warning=True, doubts_classes=True))
 
     def _note(self, note: Note) -> None:
         if note not in self.notes:  # a thousand groups may all have the same thing to say

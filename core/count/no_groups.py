@@ -81,7 +81,7 @@ def warn_if_no_groups(space: Space, group_field: str | None, progress: Progress)
         "it divides no better than one structureless cloud does. The classes can still serve as "
         "a convenient division, but their borders and their number are arbitrary."
     )
-    progress.warn(f"{message.format(field=group_field)} {advice}")
+    progress.doubt(f"{message.format(field=group_field)} {advice}")
 
 
 def has_groups(space: Space, progress: Progress) -> bool | None:

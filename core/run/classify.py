@@ -20,6 +20,7 @@ from ..spec.common import NOISE_BELOW
 from ..spec.tool import Tool
 from ..text import tr
 from .clusterer import Clusterer, Task
+from .slips import warn_of_slip
 
 _LEAST_CHECKED_SHARE = 0.05  # of the layer; so at most twenty groups get the no-groups check
 _MOST_NAMED = 3  # outliers
@@ -40,7 +41,8 @@ def classify(tool: Tool, method: Clusterer[Any], task: Task[Any], keys: list[Arr
     task = _task_of_objects(tool, task, objects)
     found = method.cluster(task)
     partition = _partition(found, task) if least is None else _large_classes(found, task, least)
-    if task.reported and _owes_check_for_groups(method, task, partition):
+    slipped = task.is_largest and warn_of_slip(tool, method, task, partition)
+    if task.reported and not slipped and _owes_check_for_groups(method, task, partition):
         check_for_groups(task, task.progress.part(1, 1))
     return partition.renumbered(_by_falling_size(partition, objects)).over_rows(objects)
 
@@ -118,13 +120,14 @@ def _warn_of_outliers(partition: Partition, task: Task[Any]) -> None:
             features=", ".join(task.name(at) for at in strays[:_MOST_NAMED])
             + (", …" if len(strays) > _MOST_NAMED else ""),
         )
-    task.progress.warn(f"{message} {remedy}")
+    task.progress.doubt(f"{message} {remedy}")
 
 
 def _owes_check_for_groups(method: Clusterer[Any], task: Task[Any], partition: Partition) -> bool:
     """Choosing the count has made the check already. And to divide up a map needs no groups."""
     only_divides = method.divides_map or (task.by_location and not partition.follows_gaps)
-    return partition.candidates is None and not only_divides and method.checks_for_groups
+    unchecked = partition.candidates is None and method.checks_for_groups
+    return unchecked and partition.count > 1 and not only_divides
 
 
 def check_for_groups(task: Task[Any], progress: Progress) -> None:

@@ -23,7 +23,7 @@ from ..outputs.typology.remarks import remark_on_fields
 from ..progress import Progress
 from ..space.kinds.choice import kind_of
 from ..space.kinds.shapes.between import settled_between
-from ..space.partition import NO_CLASS, NOISE, Partition, relabelled
+from ..space.partition import NO_CLASS, Partition, relabelled
 from ..space.space import Space, members
 from ..spec.tool import Tool, Values
 from ..table import Column, Result, Table
@@ -71,8 +71,6 @@ def cluster_layer(
     )
     counted = tr("One class.") if outcome.count == 1 else tr("{count} classes.")
     progress.info(counted.format(count=outcome.count))
-    if outcome.count == 0 and outcome.classless == NOISE:
-        progress.warn(tr("Every feature is noise. Lower MIN_SIZE, or allow a longer distance."))
     if not outcome.weights.all():
         message = tr("Some classes hold only features of weight 0. Filter those out to avoid that.")
         progress.warn(message)
@@ -88,8 +86,11 @@ def cluster_layer(
     }
     if outcome.classless is not None:
         left_out = len(outcome.classless_rows)
-        message = tr("{label}: {count} features.")
-        progress.info(message.format(label=outcome.classless.label, count=left_out))
+        if left_out:
+            message = (
+                tr("{label}: {count} features.") if left_out > 1 else tr("{label}: 1 feature.")
+            )
+            progress.info(message.format(label=outcome.classless.label, count=left_out))
         counted_by = outcome.classless.result
         results[counted_by] = (results.get(counted_by) or 0) + left_out
     return Result(
@@ -146,6 +147,8 @@ def _classify_groups(
             share=len(rows) / size,
             reported=reported,
             by_location=prepared.embedding is not None and not prepared.embedding.codings,
+            is_largest=done == 0,
+            units=prepared.units,
         )
         try:
             partition = classify(tool, method, task, keys if whole else [key[rows] for key in keys])

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
 from ..arraytypes import Array, Ints
 from ..count.family import Family
+from ..count.size_limits import Sizes, amount
+from ..count.suggestions import usual_radius, usual_size
 from ..effort import Effort
 from ..outputs.labels import describe_classes
 from ..outputs.model.class_rules import SavedRule
@@ -16,8 +19,10 @@ from ..outputs.report.method_sections import MethodSection
 from ..progress import Progress
 from ..space.partition import Partition
 from ..space.space import Space
+from ..spec.sizes import MAX_SIZE, MIN_SIZE
 from ..spec.tool import Values
 from ..table import Column, Table
+from ..text import tr
 from .array_inputs import ArrayInputs
 from .prepare import Prepared
 
@@ -38,6 +43,8 @@ class Task(Generic[Extra]):
     share: float = 1.0  # the group's share of the layer's usable rows
     reported: bool = False  # a report will be written, so work for its pictures is wanted
     by_location: bool = False  # nothing else is compared
+    is_largest: bool = False  # of a layer's groups, so that it speaks for the layer
+    units: str = ""  # of the distances, as messages name them
 
     @property
     def effort(self) -> Effort:
@@ -46,6 +53,41 @@ class Task(Generic[Extra]):
     def name(self, position: int) -> str:
         """How messages name one of the objects."""
         return self.name_of_row(int(self.rows[position]))
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """The parameter that has decided the number of classes, and a value that suits the data."""
+
+    parameter: str
+    value: float | None
+    remark: str = ""  # on what the value is measured against
+    is_size: bool = False  # rather than a distance
+
+    @staticmethod
+    def of_radius(task: Task[Any], parameter: str) -> Suggestion | None:
+        """For a distance that says about how wide a class may be, if it is given."""
+        if task.values[parameter] is None:
+            return None
+        return Suggestion(parameter, usual_radius(task.space))
+
+    @staticmethod
+    def of_limits(task: Task[Any], sizes: Sizes) -> Suggestion | None:
+        """For size limits, if the number of classes follows from them."""
+        given = [limit.name for limit in (MAX_SIZE, MIN_SIZE) if task.values[limit.name]]
+        if task.values["CLUSTERS"] or not given:
+            return None
+        suggestion = Suggestion.of_size(given[0], sizes)
+        # One limit cannot be moved far without the other.
+        return suggestion if len(given) == 1 else replace(suggestion, value=None)
+
+    @staticmethod
+    def of_size(parameter: str, sizes: Sizes) -> Suggestion:
+        remark = tr("The sizes add up to {total}.")
+        if sizes.counted:
+            remark = tr("Without a size field it counts features, of which there are {total}.")
+        remark = remark.format(total=amount(math.fsum(sizes.values)))
+        return Suggestion(parameter, usual_size(sizes.values), remark, is_size=True)
 
 
 @dataclass(frozen=True)
@@ -83,3 +125,5 @@ class Clusterer(Generic[Extra]):
     reads_distances: Callable[[Values], bool] = lambda values: False
     # Whether it links features that are within a distance, so that shapes go by their gaps.
     links_by_gap: Callable[[Values], bool] = lambda values: False
+    # Asked only if the classes look like a slip. None says that their number was asked for.
+    suggest: Callable[[Task[Extra], Partition], Suggestion | None] = lambda task, found: None

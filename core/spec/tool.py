@@ -96,5 +96,8 @@ class Tool:
         """The wanted outputs that the core builds, in order. An adapter makes the "features"."""
         return [o.name for o in self.outputs if o.name in wanted and o.kind != "features"]
 
+    def parameter(self, name: str) -> Parameter:
+        return next(parameter for parameter in self.parameters if parameter.name == name)
+
     def defaults(self) -> dict[str, Any]:
         return {parameter.name: parameter.default for parameter in self.parameters}

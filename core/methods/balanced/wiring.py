@@ -6,7 +6,7 @@ from ...arraytypes import Floats
 from ...count.size_limits import Sizes, log_sizes
 from ...outputs.model.class_rules import NEAREST_CENTRE
 from ...outputs.report.loads import load_section
-from ...run.clusterer import Clusterer, ExtraInputs, Task
+from ...run.clusterer import Clusterer, ExtraInputs, Suggestion, Task
 from ...space.partition import Partition
 from .balanced import balanced
 from .limits import Demand
@@ -36,6 +36,17 @@ _SIZES: ExtraInputs[Floats | None] = ExtraInputs(
     sort_keys=lambda sizes: [] if sizes is None else [sizes],
 )
 
+
+def _suggest(task: Task[Floats | None], found: Partition) -> Suggestion | None:
+    return Suggestion.of_limits(task, Sizes.of(task.extra, task.rows))
+
+
 METHOD = Clusterer(
-    _cluster, NEAREST_CENTRE, _SIZES, merges_duplicates=False, divides_map=True, report=load_section
+    _cluster,
+    NEAREST_CENTRE,
+    _SIZES,
+    merges_duplicates=False,
+    divides_map=True,
+    report=load_section,
+    suggest=_suggest,
 )

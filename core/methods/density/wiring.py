@@ -8,12 +8,13 @@ from collections.abc import Collection
 import numpy as np
 
 from ...arraytypes import Floats
+from ...count.suggestions import usual_reach
 from ...errors import TaxonomyError
 from ...progress import Progress
 from ...reading.dates import DAY
 from ...run.array_inputs import ArrayInputs, checked_array
 from ...run.classify import check_for_groups
-from ...run.clusterer import Clusterer, ExtraInputs, Task
+from ...run.clusterer import Clusterer, ExtraInputs, Suggestion, Task
 from ...run.prepare import Prepared
 from ...search.vicinity import Vicinity
 from ...space.partition import Partition
@@ -41,7 +42,8 @@ def _cluster(task: Task[Floats | None]) -> Partition:
             min_neighbours=values["MIN_NEIGHBOURS"],
         )
         # HDBSCAN divides even random points. The check is brief, but not once for each group.
-        if not found.above_background and (task.reported or task.group is None):
+        may_be_chance = found.count > 0 and not found.above_background
+        if may_be_chance and (task.reported or task.group is None):
             check_for_groups(task, task.progress.part(1, 1))
     else:
         found = _within_distance(task)
@@ -103,6 +105,16 @@ _TIMES: ExtraInputs[Floats | None] = ExtraInputs(
     sort_keys=lambda times: [] if times is None else [times],
 )
 
+
+def _suggest(task: Task[Floats | None], found: Partition) -> Suggestion | None:
+    if task.values["MAX_DISTANCE"] is None or not isinstance(found, DenseGroups):
+        return None
+    if task.extra is not None:
+        return Suggestion("MAX_DISTANCE", None, tr("The time window has the same effect."))
+    weight = max(found.setting.min_neighbours, found.setting.min_size)
+    return Suggestion("MAX_DISTANCE", usual_reach(task.space, weight, task.progress.part(1, 1)))
+
+
 METHOD = Clusterer(
     _cluster,
     NEAREST_DENSE,
@@ -112,4 +124,5 @@ METHOD = Clusterer(
     checks_for_groups=False,  # a distance says what a group is; without one, see `_cluster`
     links_by_gap=lambda values: values["MAX_DISTANCE"] is not None,
     check_outputs=_refuse_model_in_time,
+    suggest=_suggest,
 )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...count.family import Cut, Family, restarted_family
 from ...effort import Effort
-from ...run.clusterer import Clusterer, Task
+from ...run.clusterer import Clusterer, Suggestion, Task
 from ...space.partition import Partition
 from ...space.space import Space
 from .forel import forel
@@ -37,4 +37,9 @@ def _cluster(task: Task[None]) -> Partition | Family:
     return found
 
 
-METHOD = Clusterer(_cluster, FIRST_SPHERE, report=radius_section)
+METHOD = Clusterer(
+    _cluster,
+    FIRST_SPHERE,
+    report=radius_section,
+    suggest=lambda task, found: Suggestion.of_radius(task, "RADIUS"),
+)

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from ...count.family import Family
+from ...count.suggestions import usual_height
 from ...outputs.model.class_rules import NEAREST_MEMBER
-from ...run.clusterer import Clusterer, Task
+from ...run.clusterer import Clusterer, Suggestion, Task
 from ...space.partition import Partition
-from .mst import mst
+from ...trees.dendrogram import Dendrogram
+from .mst import TreePartition, mst
 from .report import tree_section
 from .tree_table import tree_table
 
@@ -15,10 +17,18 @@ def _cluster(task: Task[None]) -> Partition | Family:
     return mst(task.space, task.progress, max_distance=task.values["MAX_DISTANCE"])
 
 
+def _suggest(task: Task[None], found: Partition) -> Suggestion | None:
+    if task.values["MAX_DISTANCE"] is None or not isinstance(found, TreePartition):
+        return None
+    tree = Dendrogram.of_edges(found.edges.pairs, found.edges.lengths, task.progress.part(1, 1))
+    return Suggestion("MAX_DISTANCE", usual_height(tree.linkage_matrix(task.space.counts)))
+
+
 METHOD = Clusterer(
     _cluster,
     NEAREST_MEMBER,
     report=tree_section,
     outputs={"TREE": tree_table},
     links_by_gap=lambda values: values["MAX_DISTANCE"] is not None,
+    suggest=_suggest,
 )

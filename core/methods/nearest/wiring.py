@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...outputs.model.class_rules import NEAREST_MEMBER
-from ...run.clusterer import Clusterer, Task
+from ...run.clusterer import Clusterer, Suggestion, Task
 from ...space.partition import Partition
 from .nearest_neighbour import nearest_neighbour
 
@@ -18,4 +18,6 @@ def _cluster(task: Task[None]) -> Partition:
     )
 
 
-METHOD = Clusterer(_cluster, NEAREST_MEMBER)
+METHOD = Clusterer(
+    _cluster, NEAREST_MEMBER, suggest=lambda task, found: Suggestion.of_radius(task, "MAX_DISTANCE")
+)

@@ -18,7 +18,7 @@ from ...outputs.model.class_rules import NEAREST_MEMBER
 from ...outputs.report.loads import load_section
 from ...progress import Progress
 from ...run.array_inputs import ArrayInputs, checked_array
-from ...run.clusterer import Clusterer, ExtraInputs, Task
+from ...run.clusterer import Clusterer, ExtraInputs, Suggestion, Task
 from ...run.prepare import Prepared
 from ...space.embedding import location_share
 from ...space.partition import Partition
@@ -135,6 +135,13 @@ _KEYWORDS = {
 
 GEOGRAPHY = ExtraInputs(_from_layer, _from_arrays, _KEYWORDS, _sort_keys)
 
+
+def _suggest(task: Task[Geography], found: Partition) -> Suggestion | None:
+    if not task.values["MOST_REGIONS"]:
+        return None
+    return Suggestion.of_size("MIN_SIZE", Sizes.of(task.extra.sizes, task.rows))
+
+
 METHOD = Clusterer(
     _cluster,
     NEAREST_MEMBER,
@@ -143,4 +150,5 @@ METHOD = Clusterer(
     needs_location=True,
     divides_map=True,
     report=load_section,
+    suggest=_suggest,
 )

@@ -15,11 +15,12 @@ from ...outputs.report.key import length
 from ...outputs.wording import percent
 from ...progress import Progress
 from ...run.array_inputs import ArrayInputs, checked_array
-from ...run.clusterer import Clusterer, ExtraInputs, Task
+from ...run.clusterer import Clusterer, ExtraInputs, Suggestion, Task
 from ...run.prepare import Prepared
 from ...space.kinds.roads.along_roads import AlongRoads
 from ...space.kinds.tables.layouts import read_pairs
 from ...space.measure import Matrix
+from ...space.partition import Partition
 from ...space.principal_axes import mapped
 from ...spec.tool import Values
 from ...text import tr
@@ -236,6 +237,16 @@ def _results(outcome: Outcome) -> dict[str, Any]:
     return {"BOUND": bound, "COVERED": covered}
 
 
+def _suggest(task: Task[Inputs], found: Partition) -> Suggestion | None:
+    values = task.values
+    sites_are_counted = bool(values["CLUSTERS"]) or values["EXISTING"] is not None
+    if values["RADIUS"] is None or (sites_are_counted and found.count == 1):
+        return None
+    if _reads_distances(values):  # the space then only orders the rows
+        return Suggestion("RADIUS", None)
+    return Suggestion.of_radius(task, "RADIUS")
+
+
 METHOD = Clusterer(
     _cluster,
     NEAREST_SITE,
@@ -258,4 +269,5 @@ METHOD = Clusterer(
     more_results=_results,
     describe=site_labels,
     divides_map=True,
+    suggest=_suggest,
 )

@@ -20,8 +20,9 @@ from ...outputs.report.loads import load_section
 from ...progress import Progress
 from ...reading.feature_names import FeatureNames
 from ...run.array_inputs import ArrayInputs, checked_array
-from ...run.clusterer import Clusterer, ExtraInputs, Task
+from ...run.clusterer import Clusterer, ExtraInputs, Suggestion, Task
 from ...run.prepare import Prepared
+from ...space.partition import Partition
 from ...spec.tool import Values
 from ...table import Column, Table
 from ...text import tr
@@ -141,6 +142,13 @@ _KEYWORDS = {
     "existing": "The x and y of bases, of which each territory holds one.",
 }
 
+
+def _suggest(task: Task[Workloads], found: Partition) -> Suggestion | None:
+    if task.extra.bases is not None:
+        return None
+    return Suggestion.of_limits(task, Sizes.of(task.extra.geography.sizes, task.rows))
+
+
 METHOD = Clusterer(
     _cluster,
     NEAREST_MEMBER,
@@ -153,4 +161,5 @@ METHOD = Clusterer(
         "CENTROIDS": partial(_with_bases, centroid_table),
         "OUTLINES": partial(_with_bases, partial(outline_table, tiled=True)),
     },
+    suggest=_suggest,
 )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...outputs.model.class_rules import NEAREST_CENTRE
-from ...run.clusterer import Clusterer, Task
+from ...run.clusterer import Clusterer, Suggestion, Task
 from ...space.partition import Partition
 from .two_threshold import two_threshold
 
@@ -20,4 +20,8 @@ def _cluster(task: Task[None]) -> Partition:
     )
 
 
-METHOD = Clusterer(_cluster, NEAREST_CENTRE)
+METHOD = Clusterer(
+    _cluster,
+    NEAREST_CENTRE,
+    suggest=lambda task, found: Suggestion.of_radius(task, "JOIN_DISTANCE"),
+)

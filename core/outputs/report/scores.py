@@ -28,6 +28,9 @@ def verdict(outcome: Outcome, quality: Quality) -> str:
     """The silhouette in words. It measures compactness, and says nothing against long classes."""
     if quality.silhouette is None or not all(part.partition.seeks_groups for part in outcome.parts):
         return ""
+    # One cloud cut in two has a fair silhouette, and a few strays beside one class a fine one.
+    if any(note.doubts_classes for note in outcome.progress.notes):
+        return ""
     width = quality.silhouette.mean
     if width > _STRONG:
         return tr("The classes are compact and stand well apart.")

@@ -78,7 +78,7 @@ def _remark_on_extreme_rows(outcome: Outcome, embedding: Embedding) -> None:
     remedy = tr("If they are right, set “Scaling of fields” to the log scale or to ranks.")
     if outcome.values["SCALING"] in ("log", "robust"):
         remedy = tr("If they are right, set “Scaling of fields” to ranks.")
-    outcome.progress.warn(f"{message} {remedy}")
+    outcome.progress.doubt(f"{message} {remedy}")
 
 
 def _classes_of_extremes(
