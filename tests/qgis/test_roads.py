@@ -145,6 +145,15 @@ def test_speeds_give_minutes_and_missing_ones_take_the_median():
     assert "7 min" in done.text
 
 
+def test_speeds_as_openstreetmap_writes_them():
+    lines = [[(start, 0), (start + 1000, 0)] for start in range(0, 5000, 1000)]
+    network = roads(*lines, maxspeed=["60", "30 mph", "20 km/h", "DE:urban", None])
+    found, done = trips(network, (0, 0), (5000, 0), SPEED_FIELD="maxspeed")
+    at_30_mph = 60 / 48.28032  # which is the median too
+    assert found == pytest.approx([1 + 3 + 3 * at_30_mph], abs=1e-5)
+    assert "2 of 5 roads have no speed" in done.warnings
+
+
 @pytest.mark.parametrize(
     ("value", "trip"),
     [("yes", 380), (1, 380), (True, 380), ("FT", 380), ("F", 380), ("-1", 20), ("no", 20)],

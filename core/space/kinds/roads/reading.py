@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+from dataclasses import replace
+
 import numpy as np
 import shapely
 
@@ -26,6 +29,11 @@ from .noding import Lines, joined_at_ends, network_of
 _TOUCHING_METRES = 0.1  # an end this near a line is on it: rounding and reprojection move it so far
 _TOUCHING_SHARE = 1e-7  # of the network's extent: the same, where the unit is unknown
 _MINUTES_A_METRE = 60 / 1000  # at 1 km/h
+
+# OpenStreetMap's maxspeed may have a unit, or name a rule such as "DE:urban" and give no figure.
+_SPEED_WITH_UNIT = re.compile(r"(.*\d)\s*(mph|km/h|kmh|kph)", re.IGNORECASE)
+_SPEED_RULE = re.compile(r"none|signals|variable|walk|[a-z]{2}(-\w+)?:[\w:]+", re.IGNORECASE)
+_KILOMETRES_A_MILE = 1.609344
 
 # OpenStreetMap's values, Geofabrik's F, T and B, and those of ArcGIS's street data.
 _FORWARD = {"yes", "y", "true", "1", "f", "ft", "forward"}
@@ -96,12 +104,15 @@ def _tolerance(source: Source, xy: Floats) -> float:
 
 def _speeds(source: Source, table: Table, field: str, progress: Progress) -> Floats:
     """In km/h. Exports of OpenStreetMap have 0, and others -1, where the speed is unknown."""
+    column, factors = _without_units(table.columns[field])
+    table = replace(table, columns={**table.columns, field: column})
     variable = FieldReader(source, table, FeatureNames.of(table, None), progress).variable(field)
-    known = variable.values > 0
+    speeds = variable.values * factors
+    known = speeds > 0
     if not variable.is_number or not known.any():
         message = tr("Field “{field}” of “{layer}” has no speeds. Choose a field of km/h, or none.")
         raise TaxonomyError(message.format(field=field, layer=source.name))
-    usual = float(np.median(variable.values[known]))
+    usual = float(np.median(speeds[known]))
     if not known.all():
         message = tr(
             "{count} of {size} roads have no speed in “{field}”, and take the median of the "
@@ -109,7 +120,23 @@ def _speeds(source: Source, table: Table, field: str, progress: Progress) -> Flo
         )
         count = np.count_nonzero(~known)
         progress.warn(message.format(count=count, size=table.size, field=field, speed=usual))
-    return np.where(known, variable.values, usual)
+    return np.where(known, speeds, usual)
+
+
+def _without_units(column: Column) -> tuple[Column, Floats]:
+    """The speeds as bare figures, and what turns each into km/h."""
+    if column.kind != "text":
+        return column, np.ones(len(column.values))
+    keys = read_keys(column)
+    figures = []
+    factors = []
+    for text in [*keys.texts, ""]:  # a code of -1, for a blank, picks the last
+        with_unit = _SPEED_WITH_UNIT.fullmatch(text)
+        figure, unit = with_unit.groups() if with_unit else (text, "")
+        figures.append("" if _SPEED_RULE.fullmatch(text) else figure)
+        factors.append(_KILOMETRES_A_MILE if unit.lower() == "mph" else 1.0)
+    bare = replace(column, values=np.array(figures, dtype=object)[keys.codes])
+    return bare, np.array(factors)[keys.codes]
 
 
 def _open_ways(column: Column, field: str) -> Bools:
