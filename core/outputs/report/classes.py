@@ -61,6 +61,10 @@ def class_page(
     title = tr("{layer}: {count} classes") if outcome.count > 1 else tr("{layer}: one class")
     map_ = _map(outcome, key)
     progress(0.6)
+    of_fields = field_sections(outcome, key, progress.part(0.6, 0.75))
+    of_method = method_sections(outcome, key, method_section, progress.part(0.75, 0.85))
+    # By location alone, the first are only tables of coordinates.
+    details = of_fields + of_method if compared_variables(outcome) else of_method + of_fields
     return page(
         title.format(layer=shorten(dataset.source.name), count=number(outcome.count)),
         _subtitle(outcome),
@@ -70,8 +74,7 @@ def class_page(
         map_ and _with_legend(map_, outcome, key),
         _classes_section(outcome, key, quality),
         *more_sections,
-        *field_sections(outcome, key, progress.part(0.6, 0.75)),
-        *method_sections(outcome, key, method_section, progress.part(0.75, 0.85)),
+        *details,
         quality_section(outcome, quality),
         separation_section(outcome, key, progress.part(0.85, 1)),
         settings_section(outcome.tool, outcome.values),
