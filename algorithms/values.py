@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,13 @@ from qgis.core import (
     QgsFeature,
     QgsField,
     QgsGeometry,
+    QgsPointXY,
     QgsPolyhedralSurface,
     QgsUnsetAttributeValue,
 )
 from qgis.PyQt.QtCore import QDate, QDateTime, QMetaType, Qt, QTime
 
-from ..core.arraytypes import Array
+from ..core.arraytypes import Array, Floats
 from ..core.progress import Progress
 from ..core.table import Column, Kind
 
@@ -85,13 +87,24 @@ def _ticks(cell: Any, kind: Kind) -> int | None:
 def shapes_from_qgis(features: list[QgsFeature], single_points: bool) -> Array:
     """The features' shapes as a Table has them."""
     if single_points:
-        xy = [_point(feature.geometry()) for feature in features]
-        return np.array(xy, dtype=np.float64).reshape(-1, 2)
+        return _points(list(map(QgsFeature.geometry, features)))
     return shapes_from_wkb([_straight_wkb(feature.geometry()) for feature in features], Progress())
 
 
+def _points(geometries: list[QgsGeometry]) -> Floats:
+    xy = np.zeros((len(geometries), 2))
+    with suppress(TypeError, ValueError):  # one of them is no point
+        points = list(map(QgsGeometry.asPoint, geometries))
+        xy[:, 0] = list(map(QgsPointXY.x, points))
+        xy[:, 1] = list(map(QgsPointXY.y, points))
+    # asPoint() is twice as quick, but reads POINT EMPTY as (0, 0).
+    for row in np.flatnonzero(~xy.any(axis=1)).tolist():
+        xy[row] = _point(geometries[row])
+    return xy
+
+
 def _point(geometry: QgsGeometry) -> tuple[float, float]:
-    point = geometry.constGet()  # asPoint() would read POINT EMPTY as (0, 0)
+    point = geometry.constGet()
     try:
         return point.x(), point.y()
     except AttributeError:  # no geometry, or another kind than the layer declares

@@ -3,9 +3,10 @@ the last feature, and the feature count is no guide: it may be unknown, estimate
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from osgeo import gdal
 from qgis.core import Qgis, QgsApplication
@@ -24,33 +25,40 @@ def read_failure(layer: str, reason: str) -> TaxonomyError:
     return TaxonomyError(message.format(layer=layer, reason=" ".join(reason.split()).rstrip(".")))
 
 
-class Complaints(QObject):
-    """What GDAL and the data providers report on this thread."""
+class Complaint(NamedTuple):
+    text: str
+    after: int  # how many features had been read
 
-    def __init__(self) -> None:
+
+class Complaints(QObject):
+    """What GDAL and the data providers report on this thread, while `features` is being filled."""
+
+    def __init__(self, features: Sized) -> None:
         super().__init__()
-        self.of_gdal: list[str] = []
-        self.logged: list[str] = []
+        self._features = features
+        self.of_gdal: list[Complaint] = []
+        self.logged: list[Complaint] = []
 
     def require_none(self, layer: str) -> None:
         reasons = [*self.of_gdal, *self.logged]
         if reasons:
-            raise read_failure(layer, reasons[0])
+            raise read_failure(layer, reasons[0].text)
 
     def hear_gdal(self, level: int, number: int, text: str) -> None:
         if level >= gdal.CE_Failure:
-            self.of_gdal.append(str(text))
+            self.of_gdal.append(Complaint(str(text), len(self._features)))
 
     # Qt calls a slot at once only for signals from its own thread, so other runs are not heard.
     @pyqtSlot(str, str, Qgis.MessageLevel)  # type: ignore[untyped-decorator]
     def hear_log(self, text: str, tag: str, level: Qgis.MessageLevel) -> None:
         if level in (Qgis.MessageLevel.Warning, Qgis.MessageLevel.Critical):
-            self.logged.append(text)
+            self.logged.append(Complaint(text, len(self._features)))
 
 
 @contextmanager
-def listening() -> Iterator[Complaints]:
-    complaints, log = Complaints(), QgsApplication.messageLog()
+def listening(features: Sized = ()) -> Iterator[Complaints]:
+    complaints = Complaints(features)
+    log = QgsApplication.messageLog()
     log.messageReceived.connect(complaints.hear_log)
     gdal.PushErrorHandler(complaints.hear_gdal)
     try:

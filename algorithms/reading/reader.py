@@ -13,6 +13,7 @@ from qgis.core import (
     Qgis,
     QgsFeature,
     QgsFeatureRequest,
+    QgsGeometry,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingFeatureSourceDefinition,
@@ -147,9 +148,9 @@ class LayerSource:
         columns = {}
         for name in fields:
             index = self.field_names.index(name)
-            cells = [feature.attribute(index) for feature in features]
+            cells = [feature[index] for feature in features]  # attribute() is 8 times slower
             columns[name] = column_from_qgis(self.fields.at(index), cells)
-        ids = np.array([feature.id() for feature in features], dtype=np.int64)
+        ids = np.fromiter(map(QgsFeature.id, features), np.int64, len(features))
         return Rows(
             ids, columns, shapes_from_qgis(features, self.single_points) if shapes else None
         )
@@ -189,9 +190,12 @@ class LayerSource:
         """Applies Processing's policy, and adds to `skipped` the ids that it leaves out."""
         if self._policy == _Policy.NoCheck:
             return features
+        verdicts = list(map(QgsGeometry.isGeosValid, map(QgsFeature.geometry, features)))
+        if all(verdicts):
+            return features
         valid = []
-        for feature in features:
-            if feature.geometry().isGeosValid() or not feature.hasGeometry():
+        for feature, is_valid in zip(features, verdicts, strict=True):
+            if is_valid or not feature.hasGeometry():
                 valid.append(feature)
             elif self._policy == _Policy.SkipInvalid:
                 skipped.append(feature.id())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -110,15 +111,17 @@ class Snapshot:
 
     def _next_block(self, iterator: QgsFeatureIterator) -> list[QgsFeature]:
         block: list[QgsFeature] = []
-        with listening() as complaints:
-            for _ in range(BATCH):
-                feature = QgsFeature()
-                if not iterator.nextFeature(feature):
-                    break
-                block.append(feature)
-                complaints.logged.clear()  # a warning after which features still come is harmless
-                if complaints.of_gdal and self._is_text:
-                    complaints.of_gdal = [text for text in complaints.of_gdal if "parsing" in text]
+        with listening(block) as complaints:
+            # Iterating crashes QGIS if the request raises on invalid geometry, as ours never do.
+            block.extend(islice(iterator, BATCH))
+        # A warning after which features still come is harmless.
+        complaints.logged = [each for each in complaints.logged if each.after == len(block)]
+        if self._is_text:
+            complaints.of_gdal = [
+                each
+                for each in complaints.of_gdal
+                if each.after == len(block) or "parsing" in each.text
+            ]
         complaints.require_none(self._name)
         return block
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 
 import numpy as np
 from qgis.core import QgsFeature, QgsFeatureRequest, QgsGeometry
@@ -29,15 +30,15 @@ def extended_features(
     else:
         blocks = _as_kept(rows.features, progress)
     for features, positions in blocks:
-        cells = [cells_for_qgis(column.take(positions)) for column in added]
-        columns = list(enumerate(cells, start=len(fields)))
-        for row, feature in enumerate(features):
-            if source.edited:
+        if source.edited:
+            for feature in features:
                 feature.setAttributes(without_placeholders(fields, feature.attributes()))
-            feature.padAttributes(len(added))
-            for index, column in columns:
-                feature.setAttribute(index, column[row])
-            yield feature
+        # With `map`, these loops take half the time of a `for`.
+        list(map(QgsFeature.padAttributes, features, repeat(len(added))))
+        for index, column in enumerate(added, start=len(fields)):
+            cells = cells_for_qgis(column.take(positions))
+            list(map(QgsFeature.setAttribute, features, repeat(index), cells))
+        yield from features
 
 
 def _as_kept(
