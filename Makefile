@@ -3,7 +3,7 @@
 STACK ?= current
 RUN := STACK=$(STACK) scripts/in-env
 
-.PHONY: postgis demo test lint zip scan reference bench
+.PHONY: postgis demo test lint zip scan reference pictures bench
 
 demo:
 	$(RUN) python scripts/demo.py build/demo
@@ -33,6 +33,10 @@ scan: zip
 
 reference:
 	$(RUN) python scripts/write_reference.py
+
+pictures:
+	$(RUN) python docs/examples/draw_jobs.py
+	$(RUN) python docs/examples/compare_methods.py
 
 bench:
 	$(RUN) benchmarks/run $(BENCH)

@@ -21,17 +21,29 @@ def towns():
     return geopandas.GeoDataFrame(table[["name", "population"]], geometry=places)
 
 
+def district_shapes():
+    """The middles of 400 districts, in kilometres from the city's centre, and their shapes."""
+    turns = np.arange(400)
+    angles = turns * np.pi * (3 - np.sqrt(5))  # as a sunflower's seeds, which lie evenly
+    middles = 0.56 * np.sqrt(turns)[:, None] * np.column_stack((np.cos(angles), np.sin(angles)))
+    middles += np.random.default_rng(0).normal(0, 0.2, middles.shape)
+    places = shapely.points(CORNER + 1000 * middles)
+    cells = shapely.get_parts(shapely.voronoi_polygons(shapely.multipoints(places)))
+    cells = cells[shapely.STRtree(cells).query(places, "within")[1]]
+    limits = shapely.multipoints(places).convex_hull.buffer(400)
+    return middles, shapely.intersection(cells, limits)
+
+
 def districts(seed, growth):
-    """A city of 400 square districts, of four kinds that lie in rings around its centre."""
+    """A city of four kinds of district, in rings that reach out along three main roads."""
     random = np.random.default_rng(seed)
-    cells = np.mgrid[:20, :20].reshape(2, -1).T
-    ring = np.digitize(np.hypot(*(cells - 9.5).T) / growth, [3, 6, 9])
+    middles, shapes = district_shapes()
+    reach = growth * (1 + 0.25 * np.sin(3 * np.arctan2(*middles.T)))
+    ring = np.digitize(np.hypot(*middles.T) / reach, [3, 6, 9])
     kinds = np.array(
         [[52_000, 9000, 34], [24_000, 6500, 31], [61_000, 2500, 44], [30_000, 400, 51]]
     )
     values = random.normal(kinds[ring], [3000, 120, 1.8]).round()
-    corners = CORNER + 1000 * cells
-    shapes = shapely.box(*corners.T, *(corners + 1000).T)
     columns = ["income", "density", "median_age"]
     return geopandas.GeoDataFrame(values, columns=columns, geometry=shapes, crs=GRID_CRS)
 

@@ -3,9 +3,11 @@
 import re
 import runpy
 
+import numpy as np
 import pytest
 import write_reference
 from every_tool import TOOLS
+from matplotlib.image import imread
 from qgis.core import QgsProcessingModelAlgorithm, QgsProject, QgsVectorLayer
 from samples import ROOT
 from support import Log, column, desktop_context
@@ -117,6 +119,15 @@ def test_the_picture_shows_every_clustering_method(tmp_path):
     points, *hints = script["point_sets"]()["Compact groups"]
     script["draw"](tmp_path / "methods.png", {"few": (points[::15], *hints)})
     assert (tmp_path / "methods.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_picture_of_the_jobs_is_drawn_from_their_layers(project, tmp_path):
+    script = example("draw_jobs")
+    script["draw"](tmp_path / "jobs.png")
+    pixels = imread(tmp_path / "jobs.png")[..., :3]
+    coloured = np.ptp(pixels, axis=2) > 0.2
+    panels = [panel for row in np.array_split(coloured, 2) for panel in np.array_split(row, 3, 1)]
+    assert min(panel.mean() for panel in panels) > 0.005
 
 
 def test_the_reference_is_current():
