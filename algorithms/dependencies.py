@@ -52,6 +52,11 @@ def problem_for_run(with_report: bool) -> str | None:
 
 
 def bulk_available() -> bool:
+    return not _lacking({"GDAL": BULK_MINIMUMS["GDAL"]}, importing=True)
+
+
+def pyarrow_available() -> bool:
+    """The bulk path needs it to read text, and for all writing but a GeoPackage's copy in SQL."""
     return not _lacking(BULK_MINIMUMS, importing=True)
 
 

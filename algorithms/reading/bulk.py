@@ -1,8 +1,8 @@
-"""Reads a plain file layer in Arrow batches, where that gives exactly what QGIS would give."""
+"""Reads a plain file layer in batches, where that gives exactly what QGIS would give."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -16,29 +16,22 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
-from ...core.arraytypes import Array, Floats, Ints
+from ...core.arraytypes import Array
 from ...core.progress import Progress
-from ...core.table import Column
 from ..datasets import dataset_at
-from ..dependencies import bulk_available
+from ..dependencies import bulk_available, pyarrow_available
 from ..parameters import is_unset
-from ..values import shapes_from_wkb
+from .batches import FID, WKB, NotPlain, batch_rows, nulls
 from .origins import default_table
 from .rows import Rows, joined
 
-FEWEST_FEATURES = 5000  # with fewer, importing pyarrow takes longer than it saves
-FID, WKB = "\1fid", "\1wkb"  # the names of these columns in a batch; no field has such a name
+FEWEST_FEATURES = 5000  # with fewer, the bulk path saves next to nothing
 
 _FORMATS = ("GPKG", "ESRI Shapefile", "FlatGeobuf")
 _TYPES = (ogr.OFTInteger, ogr.OFTInteger64, ogr.OFTReal, ogr.OFTString, ogr.OFTDate)
 _SUBTYPES = (ogr.OFSTNone, ogr.OFSTBoolean, ogr.OFSTInt16, ogr.OFSTFloat32)
-_POINT = np.dtype([("little_endian", "u1"), ("type", "<u4"), ("x", "<f8"), ("y", "<f8")])  # WKB
 # Before this, a date-time loses its time zone in a batch.
 _DATETIMES_AS_TEXT = int(gdal.VersionInfo()) >= 3_11_00_00
-
-
-class NotPlain(Exception):
-    """The file holds something that QGIS would give differently, so QGIS must read it."""
 
 
 def plain_file(
@@ -89,16 +82,17 @@ class PlainFile:
                 parts.append(batch_rows(batch, fields, points))
                 shapes = parts[-1].shapes
                 if self.checks_geometry and shapes is not None and not points:
-                    _require_valid(shapes, batch[WKB].null_count, progress.part(0, 0))
+                    _require_valid(shapes, int(nulls(batch[WKB]).sum()), progress.part(0, 0))
         return joined(parts)
 
     @contextmanager
     def batches(
         self, fields: Sequence[str], geometry: bool, progress: Progress, typed: bool = False
     ) -> Iterator[Iterator[dict[str, Any]]]:
-        """Batches as {name: Arrow array}, with FID and, if asked, WKB.
+        """Batches as {name: array}, with FID and, if asked, WKB.
 
-        Date-times come as text, which serves for copying but not if `typed` values are needed.
+        They are for copying, as Arrow arrays with date-times as text, unless `typed` values are
+        needed.
         """
         with ExitStack() as stack:
             try:
@@ -128,18 +122,19 @@ class PlainFile:
         names = [FID, *(name for name in stored if name in fields)]
         if geometry:
             names.append(WKB)
+        # GDAL crashes in making numpy arrays of text that is not UTF-8.
+        has_text = any(stored[name].GetType() == ogr.OFTString for name in fields if name != key)
+        stream = _numpy_arrays if typed and not has_text else _arrow_arrays
         total = layer.GetFeatureCount()
         done = 0
         try:
-            with layer.GetArrowStreamAsPyArrow(options) as stream:
-                for batch in stream:
+            with closing(stream(layer, options)) as batches:
+                for arrays in batches:  # the id, the fields in order, the geometry
                     progress(done / max(total, 1))
-                    arrays = batch.flatten()  # the id, the fields in order, the geometry
-                    batch.validate(full=True)  # QGIS mends bytes that are not UTF-8
                     found = dict(zip(names, arrays, strict=True))
                     yield found | ({key: found[FID]} if key in fields else {})
-                    done += len(batch)
-        except (RuntimeError, ValueError):
+                    done += len(found[FID])
+        except (RuntimeError, ValueError, ImportError):
             raise NotPlain from None
         if done != total or done == 0:  # such as records of a shapefile that are marked deleted
             raise NotPlain
@@ -155,18 +150,19 @@ class PlainFile:
         return field.GetType() in _TYPES
 
 
-def batch_rows(batch: Mapping[str, Any], fields: Iterable[str], points: bool | None) -> Rows:
-    """The rows of a batch, with shapes: coordinates if `points`, and none if that is None."""
-    shapes = None
-    if points:
-        shapes = _coordinates(batch[WKB])
-    elif points is not None:
-        if not np.isin(wkb_types(batch[WKB]) % 1000, range(1, 7)).all():
-            raise NotPlain  # curves
-        shapes = shapes_from_wkb(batch[WKB].to_numpy(zero_copy_only=False), Progress())
-        if np.count_nonzero(shapely.is_missing(shapes)) > batch[WKB].null_count:
-            raise NotPlain  # such as a ring that is not closed, which QGIS closes
-    return Rows(batch[FID].to_numpy(), {name: _column(batch[name]) for name in fields}, shapes)
+def _numpy_arrays(layer: Any, options: list[str]) -> Generator[list[Any], None, None]:
+    with layer.GetArrowStreamAsNumPy(options) as stream:
+        for batch in stream:
+            yield list(batch.values())
+
+
+def _arrow_arrays(layer: Any, options: list[str]) -> Generator[list[Any], None, None]:
+    if not pyarrow_available():
+        raise NotPlain
+    with layer.GetArrowStreamAsPyArrow(options) as stream:
+        for batch in stream:
+            batch.validate(full=True)  # QGIS mends bytes that are not UTF-8
+            yield batch.flatten()
 
 
 def confirmed(
@@ -188,58 +184,6 @@ def confirmed(
         raise NotPlain
 
 
-def wkb_types(array: Any) -> Ints:
-    """The ISO type of each geometry that is not NULL."""
-    data, starts = _wkb_buffer(array)
-    if (data[starts] != 1).any():  # big-endian
-        raise NotPlain
-    codes = _unaligned(data, "<u4")[starts + 1].astype(np.int64)
-    return np.where(codes >> 31, (codes & 0xFFFF) + 1000, codes)  # the old flag for Z
-
-
-def _wkb_buffer(array: Any) -> tuple[Array, Ints]:
-    """The bytes of a binary array, and where each of its values that is not NULL starts."""
-    _, offsets, data = array.buffers()
-    starts = np.frombuffer(offsets, np.int32)[array.offset : array.offset + len(array)]
-    if array.null_count:
-        starts = starts[array.is_valid().to_numpy(zero_copy_only=False)]
-    return np.frombuffer(data if len(starts) else bytes(8), np.uint8), starts
-
-
-def _unaligned(data: Array, dtype: str) -> Array:
-    """A view in which item i is the value that starts at byte i."""
-    return np.ndarray((len(data) - np.dtype(dtype).itemsize + 1,), dtype, data, strides=(1,))
-
-
-def _coordinates(array: Any) -> Floats:
-    data, starts = _wkb_buffer(array)
-    found = _packed_points(data, starts)
-    if found is None:
-        if (wkb_types(array) % 1000 != 1).any():
-            raise NotPlain
-        numbers = _unaligned(data, "<f8")
-        found = np.column_stack((numbers[starts + 5], numbers[starts + 13]))
-    if np.isinf(found).any():  # an invalid geometry, which is for the user's policy to judge
-        raise NotPlain
-    if array.null_count == 0:
-        return found
-    xy = np.full((len(array), 2), np.nan)
-    xy[array.is_valid().to_numpy(zero_copy_only=False)] = found
-    return xy
-
-
-def _packed_points(data: Array, starts: Ints) -> Floats | None:
-    """The usual case, read without an index: plain 2-D points, one after another."""
-    if len(starts) == 0 or (np.diff(starts) != _POINT.itemsize).any():
-        return None
-    if len(data) - starts[-1] < _POINT.itemsize:
-        return None
-    points = np.frombuffer(data, _POINT, len(starts), int(starts[0]))
-    if (points["little_endian"] != 1).any() or (points["type"] != ogr.wkbPoint).any():
-        return None
-    return np.column_stack((points["x"], points["y"]))
-
-
 def _require_valid(shapes: Array, absent: int, progress: Progress) -> None:
     """With an invalid geometry, QGIS reads the file and applies the user's policy to it.
 
@@ -252,19 +196,3 @@ def _require_valid(shapes: Array, absent: int, progress: Progress) -> None:
         valid += int(np.count_nonzero(shapely.is_valid(block) & ~shapely.is_empty(block)))
     if valid + absent < len(shapes):
         raise NotPlain
-
-
-def _column(array: Any) -> Column:
-    import pyarrow
-
-    null, kind = array.is_null().to_numpy(zero_copy_only=False), array.type
-    if pyarrow.types.is_string(kind):
-        return Column.of("text", array.fill_null("").to_numpy(zero_copy_only=False), null)
-    if pyarrow.types.is_date(kind):
-        return Column.of("date", array.to_numpy(zero_copy_only=False), null)
-    if pyarrow.types.is_boolean(kind):
-        return Column.of("boolean", array.fill_null(False).to_numpy(zero_copy_only=False), null)
-    if not (pyarrow.types.is_integer(kind) or pyarrow.types.is_floating(kind)):
-        raise NotPlain
-    whole = pyarrow.types.is_integer(kind)
-    return Column.of("integer" if whole else "real", array.fill_null(0).to_numpy(), null)

@@ -28,7 +28,8 @@ from ...core.table import Column, GeometryKind, Table
 from ...core.text import tr
 from ..parameters import is_unset
 from ..values import column_from_qgis, shapes_from_qgis
-from .bulk import NotPlain, plain_file
+from .batches import NotPlain
+from .bulk import plain_file
 from .crs import describe_crs
 from .keeping import Keeper, may_fit
 from .origins import origins

@@ -14,7 +14,8 @@ from osgeo import gdal, ogr
 from ...core.progress import Progress
 from ...core.table import Column, Table
 from ..datasets import dataset_at
-from ..reading.bulk import WKB, NotPlain, confirmed, wkb_types
+from ..reading.batches import WKB, NotPlain, wkb_types
+from ..reading.bulk import confirmed
 from ..reading.rows import Rows
 
 Batch = tuple[list[Any], Any]  # an Arrow array for each field, and one of WKB or None

@@ -14,7 +14,8 @@ import shapely
 from ...core.arraytypes import Floats, Ints
 from ...core.progress import Progress
 from ...core.table import Column
-from ..reading.bulk import NotPlain, PlainFile, confirmed
+from ..reading.batches import NotPlain
+from ..reading.bulk import PlainFile, confirmed
 from ..reading.rows import Rows
 from .spatial_index import index_holds
 

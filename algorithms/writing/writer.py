@@ -27,8 +27,9 @@ from ...core.names import free_names
 from ...core.progress import Progress
 from ...core.table import Column, Result, Table
 from ...core.text import tr
-from ..dependencies import bulk_available
+from ..dependencies import pyarrow_available
 from ..reading import bulk
+from ..reading.batches import NotPlain
 from ..reading.reader import LayerSource
 from ..reading.rows import Rows
 from ..values import field_for
@@ -56,7 +57,7 @@ def write_features(
     columns = [rows.in_layer_order(column) for column in result.added.values()]
     plain, carried, ids = source.plain, source.field_names, rows.ids
     if plain is not None and plain.is_geopackage and [source.fid_field] == carried[:1]:
-        with suppress(bulk.NotPlain):
+        with suppress(NotPlain):
             if layout.keep_fid:
                 copy_table(plain, sink.empty_table(layout), carried, columns, rows, progress)
                 sink.check(len(ids))
@@ -69,9 +70,9 @@ def write_features(
                     with closing(_in_blocks(path, ids, progress.part(0.2, 1))) as blocks:
                         sink.write(blocks, layout)
                 return names
-    if plain is not None and sink.destination.is_geopackage:
+    if plain is not None and sink.destination.is_geopackage and pyarrow_available():
         located = source.geometry is not None
-        with suppress(bulk.NotPlain), plain.batches(carried, located, progress) as read:
+        with suppress(NotPlain), plain.batches(carried, located, progress) as read:
             _write_batches(sink, extended_batches(read, carried, rows, columns), layout, len(ids))
             return names
     sink.write(extended_features(source, rows, columns, progress), layout)
@@ -85,8 +86,8 @@ def write_table(
     fields, names = _fields(sink, [], table.columns, progress)
     layout = Layout(fields, _wkb_type(table), crs, keep_fid=False)
     large = table.size >= bulk.FEWEST_FEATURES
-    if large and sink.destination.is_geopackage and bulk_available():
-        with suppress(bulk.NotPlain):
+    if large and sink.destination.is_geopackage and pyarrow_available():
+        with suppress(NotPlain):
             _write_batches(sink, table_batches(table, progress), layout, table.size)
             return names
     sink.write(table_features(table, QgsWkbTypes.isMultiType(layout.wkb_type), progress), layout)

@@ -111,17 +111,18 @@ def test_the_start_reads_records_and_a_run_asks_the_package(
 
 
 @pytest.mark.parametrize(
-    ("versions", "bulk"),
+    ("versions", "bulk", "pyarrow"),
     [
-        ({"GDAL": "3.9.0"}, True),
-        ({"GDAL": "3.8.4"}, False),
-        ({"GDAL": "3.12.0", "pyarrow": "12.0.1"}, False),
-        ({"GDAL": "3.12.0", "pyarrow": None}, False),
+        ({"GDAL": "3.9.0"}, True, True),
+        ({"GDAL": "3.8.4"}, False, False),
+        ({"GDAL": "3.12.0", "pyarrow": "12.0.1"}, True, False),
+        ({"GDAL": "3.12.0", "pyarrow": None}, True, False),
     ],
 )
-def test_too_old_for_the_bulk_path_is_no_obstacle(system, versions, bulk):
+def test_too_old_for_the_bulk_path_is_no_obstacle(system, versions, bulk, pyarrow):
     system(**versions)
     assert dependencies.bulk_available() == bulk
+    assert dependencies.pyarrow_available() == pyarrow
     assert dependencies.problem_for_run(with_report=True) is None
 
 

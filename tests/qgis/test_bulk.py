@@ -1,5 +1,7 @@
 """The bulk path gives what the ordinary path gives, and stands aside when it could not."""
 
+import sys
+
 import numpy as np
 import pytest
 from osgeo import gdal
@@ -123,6 +125,35 @@ def test_both_paths_write_the_same_file(both_ways, tmp_path, kind, suffix):
     # Read in bulk and written through QGIS: the two must agree on every value and shape.
     again = run("kmeans", source, FIELDS=fields, OUTPUT=tmp_path / "out.csv")
     assert len(again.classes) == made.featureCount()
+
+
+@pytest.mark.parametrize("kind", ["Point", "PointZM", "Polygon"])
+@pytest.mark.parametrize("with_pyarrow", [True, False])
+def test_all_but_text_is_read_and_copied_without_pyarrow(
+    both_ways, tmp_path, monkeypatch, kind, with_pyarrow
+):
+    source = save(sample(kind), tmp_path / "in.gpkg")
+    clear_geometries(source, [7])
+    if not with_pyarrow:
+        monkeypatch.setitem(sys.modules, "pyarrow", None)
+    used = both_ways(source, FIELDS=["whole", "real", "flag", "day"], LOCATION_SHARE=0.5)
+    assert used - {"centres"} == {"read", "copy_table"}
+
+
+@pytest.mark.parametrize("suffix", ["gpkg", "shp"])
+def test_text_goes_through_qgis_without_pyarrow(both_ways, tmp_path, monkeypatch, suffix):
+    source = save(sample(), tmp_path / f"in.{suffix}")
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    assert both_ways(source, FIELDS=["real", "имя"]) == set()
+
+
+@pytest.mark.usefixtures("_each_path")
+def test_one_long_text_that_is_not_utf8(tmp_path):
+    source = save(sample(), tmp_path / "in.gpkg", "t")
+    with gdal.OpenEx(str(tmp_path / "in.gpkg"), gdal.OF_UPDATE) as package:
+        package.ExecuteSQL(f"UPDATE t SET имя = CAST(x'{'ff' * 9000}' AS TEXT) WHERE fid = 9")
+    with pytest.raises(QgsProcessingException, match="wrong encoding"):
+        run("kmeans", source, FIELDS=["real", "имя"])
 
 
 def test_ids_with_gaps_and_date_times_carry_through(both_ways, tmp_path):
