@@ -173,9 +173,16 @@ def test_a_wide_group_beside_a_dense_one_is_no_background(seed):
     assert set(labels[450:]) == {1}
 
 
-def test_random_points_get_a_warning():
+@pytest.mark.parametrize(("seed", "size", "width"), [(0, 1000, 1), (1, 300, 1), (2, 2000, 8)])
+def test_random_points_have_no_hot_spots(seed, size, width):
+    points = np.random.default_rng(seed).random((size, 2)) * [width, 1]
+    assert core.density(points).count == 0
+
+
+def test_random_points_that_are_divided_on_request_get_a_warning():
     with pytest.warns(UserWarning, match="no real groups"):
-        core.density(np.random.default_rng(0).random((1000, 2)))
+        found = core.density(np.random.default_rng(0).random((1000, 2)), min_size=8)
+    assert found.count > 1
 
 
 def test_many_small_groups_are_found_with_nothing_set():

@@ -17,6 +17,7 @@ import numpy as np
 import scipy
 
 from ...arraytypes import Bools, Floats
+from ...count.no_groups import has_groups
 from ...pointers import chain_ends
 from ...progress import Progress
 from ...search.neighbours import Neighbours
@@ -38,6 +39,9 @@ _CLEAR_FLATNESS = 5  # with less, it may be the flank of a broad group,
 _CLEAR_CONTRAST = 2  # and the classes' core distances must be so many times shorter
 _DIMENSION_SLACK = 0.35
 _CONNECTED = 0.9  # of the background, and of the hot spots: the share that must be in one piece
+_MOST_DENSE_BY_CHANCE = 0.03  # of the weight
+_LEAST_DISORDER = 0.8  # random points have 1, and a lattice 0
+_FEWEST_TO_SHOW_DENSITY = 100  # objects; among fewer, real groups may be no denser than chance
 _SIZE_FACTOR = 0.5  # times the root of the dense rows
 
 
@@ -51,7 +55,7 @@ class _Plateau:
 
 
 def above_background(space: Space, progress: Progress) -> DenseGroups | None:
-    """The classes that stand out from an even background; None unless there are both."""
+    """The classes that stand out from an even background. None if there is no background."""
     axes = space.points.shape[1] - (0 if space.surface is None else 1)
     if not space.has_means or axes > _MOST_AXES or len(space) < _FEWEST_OBJECTS:
         return None
@@ -64,9 +68,9 @@ def above_background(space: Space, progress: Progress) -> DenseGroups | None:
     if plateau is None:
         return None
     dense = distances < plateau.shortest
-    if not dense.any() or not _fills_space(cores.neighbours, ~dense, others, axes):
+    if not _fills_space(cores.neighbours, ~dense, others, axes):
         return None
-    tree = density_tree(space, cores, progress.part(0.5, 1))
+    tree = density_tree(space, cores, progress.part(0.5, 0.9))
     piece = _largest_piece(tree, plateau.longest)
     if not _lies_in(piece, distances <= plateau.longest, space.weights):
         return None
@@ -74,11 +78,14 @@ def above_background(space: Space, progress: Progress) -> DenseGroups | None:
     size = max(round(_SIZE_FACTOR * math.sqrt(dense_rows)) * unit, neighbours)
     found = Branches.of(tree, size, floor=1 / plateau.shortest).selection(space.weights)
     in_classes = distances[found.labels != NO_CLASS]
-    # A dense group that stands apart from a wide one does not make that one a background.
-    if len(in_classes) == 0 or not _lies_in(piece, found.labels != NO_CLASS, space.weights):
-        return None
-    stand_out = _CLEAR_CONTRAST * np.median(in_classes) <= plateau.shortest
-    if plateau.flatness < _CLEAR_FLATNESS and not stand_out:
+    if len(in_classes) == 0:
+        is_believed = _is_random(space, cores.neighbours, dense, axes, progress.part(0.9, 1))
+    else:
+        stand_out = _CLEAR_CONTRAST * np.median(in_classes) <= plateau.shortest
+        # A dense group that stands apart from a wide one does not make that one a background.
+        lie_within = _lies_in(piece, found.labels != NO_CLASS, space.weights)
+        is_believed = lie_within and (stand_out or plateau.flatness >= _CLEAR_FLATNESS)
+    if not is_believed:
         return None
     return DenseGroups(
         found.labels,
@@ -87,6 +94,24 @@ def above_background(space: Space, progress: Progress) -> DenseGroups | None:
         setting=Setting(size, neighbours),
         above_background=True,
     )
+
+
+def _is_random(
+    space: Space, neighbours: Neighbours, dense: Bools, axes: int, progress: Progress
+) -> bool:
+    """Whether objects that are all background are one cloud, scattered as by chance.
+
+    Evenly filled groups that nearly touch have nothing denser in them either.
+    """
+    if len(space) < _FEWEST_TO_SHOW_DENSITY:
+        return False
+    if np.average(dense, weights=space.weights) > _MOST_DENSE_BY_CHANCE:
+        return False
+    # Among random points, the empty volume around each is exponential: its deviation is its mean.
+    volumes = (neighbours.apart[:, 0] / neighbours.apart[:, 0].mean()) ** axes
+    if volumes.std() < _LEAST_DISORDER * volumes.mean():
+        return False
+    return has_groups(space, progress) is False
 
 
 def _plateau(cores: Floats, weights: Floats, others: int, axes: int) -> _Plateau | None:

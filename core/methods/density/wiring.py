@@ -45,6 +45,8 @@ def _cluster(task: Task[Floats | None]) -> Partition:
         may_be_chance = found.count > 0 and not found.above_background
         if may_be_chance and (task.reported or task.group is None):
             check_for_groups(task, task.progress.part(1, 1))
+        if found.count == 0 and found.above_background and task.is_largest:
+            task.progress.doubt(_no_hot_spots(task))
     else:
         found = _within_distance(task)
     if task.group is None:
@@ -52,6 +54,17 @@ def _cluster(task: Task[Floats | None]) -> Partition:
     elif values["MIN_SIZE"] is None:
         task.progress.info(tr("MIN_SIZE was chosen for each group from its own features."))
     return found
+
+
+def _no_hot_spots(task: Task[Floats | None]) -> str:
+    where = tr("There are no hot spots:")
+    if task.group is not None:
+        where = tr("There are no hot spots in “{group}”:").format(group=task.group)
+    advice = tr(
+        "the features crowd nowhere more than random ones would. To divide them all the same, give "
+        "a smallest class (MIN_SIZE)."
+    )
+    return f"{where} {advice}"
 
 
 def _within_distance(task: Task[Floats | None]) -> DenseGroups:
