@@ -56,7 +56,7 @@ class Polygons:
 
     def crossings(self, pieces: Ints, progress: Progress) -> tuple[Ints, Floats]:
         """Pairs across gaps, and the gaps: enough to connect all, with each piece's nearest."""
-        pairs = delaunay_links(self.places, on_globe=self.crs is not None)
+        pairs = delaunay_links(self.places, self.crs is not None, progress.part(0, 0))
         pairs = pairs[pieces[pairs[:, 0]] != pieces[pairs[:, 1]]]
         # A large polygon can be nearest by its shore and yet far by its centroid. So each piece
         # looks around as far as the nearest shore that those pairs have found.

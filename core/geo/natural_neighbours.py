@@ -33,7 +33,7 @@ def natural_neighbours(places: Floats, on_globe: bool, progress: Progress) -> In
 
 
 def _links(sites: Floats, on_globe: bool, progress: Progress) -> Ints:
-    pairs, angles = delaunay_edges(sites, on_globe)
+    pairs, angles = delaunay_edges(sites, on_globe, progress)
     if len(sites) < 3:
         return pairs
     lengths = np.linalg.norm(sites[pairs[:, 0]] - sites[pairs[:, 1]], axis=1)
@@ -47,6 +47,7 @@ def _links(sites: Floats, on_globe: bool, progress: Progress) -> Ints:
     # rounding has spoilt the triangulation are the others needed.
     direct = angles <= np.pi / 2 + ANGLE_ROUNDING
     for usable in (direct, np.ones_like(direct)):
+        progress(1)
         clumps = pieces_of(pairs[kept], len(sites))
         kept[usable] |= _across_narrow_gaps(clumps[pairs[usable]], lengths[usable], len(sites))
     return pairs[kept]

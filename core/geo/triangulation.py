@@ -6,25 +6,33 @@ Its edges join the points whose Voronoi cells share a border.
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import scipy
 
 from ..arraytypes import Floats, Ints
+from ..blocks import blocks
 from ..kd_tree import kd_tree
+from ..progress import Progress
 from .pairs import pair_codes, pieces_of, unique_pairs
+from .waiting import waited_for
 
 _STRAIGHT = 1e-7  # of the points' extent: with none further from a line, they form a chain
 # Qhull takes quadratic time over points that are exactly on a line or a circle, so it gets them
 # moved by up to this share of the distance to their nearest neighbour.
 _JOGGLE = 1e-4
+# Most of its time on such points goes into merging facets, which the joggle makes needless (Q0).
+# Where rounding still defeats it, it says so, and the next options are tried.
+_QHULL_OPTIONS = ("Qbb Qc Qz Q12 Q0", "Qbb Qc Qz Q12")
+_BLOCK = 200_000  # triangles that are measured between two progress reports
 ANGLE_ROUNDING = 1e-6  # radians
 
 
-def delaunay_links(places: Floats, on_globe: bool) -> Ints:
+def delaunay_links(places: Floats, on_globe: bool, progress: Progress) -> Ints:
     """Pairs that connect all the places: the whole triangulation, however long its edges."""
-    return links_over_copies(places, lambda sites: delaunay_edges(sites, on_globe)[0])
+    return links_over_copies(places, lambda sites: delaunay_edges(sites, on_globe, progress)[0])
 
 
 def links_over_copies(places: Floats, link: Callable[[Floats], Ints]) -> Ints:
@@ -48,16 +56,16 @@ def links_over_copies(places: Floats, link: Callable[[Floats], Ints]) -> Ints:
     return unique_pairs(np.vstack((chains, across)), len(places))
 
 
-def delaunay_edges(sites: Floats, on_globe: bool) -> tuple[Ints, Floats]:
+def delaunay_edges(sites: Floats, on_globe: bool, progress: Progress) -> tuple[Ints, Floats]:
     """The edges that connect distinct sites, and the wider of the angles that face each.
 
     Sites are Earth-centred if `on_globe`, and otherwise have one or two coordinates.
     """
     if not on_globe:
         flat = np.pad(sites, ((0, 0), (0, 2 - sites.shape[1])))
-        return _edges_in_view(flat, flat)
+        return _edges_in_view(flat, flat, progress)
     units = sites / np.linalg.norm(sites, axis=1, keepdims=True)
-    found = [_edges_in_view(units, view) for view in _views_of_globe(units)]
+    found = [_edges_in_view(units, view, progress) for view in _views_of_globe(units)]
     if len(found) == 1:
         return found[0]
     codes = np.concatenate([pair_codes(pairs, len(sites)) for pairs, _ in found])
@@ -67,7 +75,7 @@ def delaunay_edges(sites: Floats, on_globe: bool) -> tuple[Ints, Floats]:
     return np.column_stack(np.divmod(codes, len(sites))), widest
 
 
-def _edges_in_view(sites: Floats, view: Floats) -> tuple[Ints, Floats]:
+def _edges_in_view(sites: Floats, view: Floats, progress: Progress) -> tuple[Ints, Floats]:
     """Triangulates `view`, a flat picture of the sites. Angles are those of the sites."""
     view = view - view.mean(axis=0)
     view /= np.abs(view).max() or 1.0
@@ -75,14 +83,16 @@ def _edges_in_view(sites: Floats, view: Floats) -> tuple[Ints, Floats]:
     if len(view) < 3 or np.abs(view[:, 0] * far_y - view[:, 1] * far_x).max() < _STRAIGHT:
         order = np.argsort(view[:, 0] * far_x + view[:, 1] * far_y, kind="stable")
         return np.column_stack((order[:-1], order[1:])), np.zeros(len(view) - 1)
-    triangles = joggled_delaunay(view).simplices
+    triangles = joggled_delaunay(view, progress).simplices
     codes = []
     angles = []
-    for corner in range(3):
-        apex, one, other = np.roll(triangles, corner, axis=1).T
-        codes.append(pair_codes(np.column_stack((one, other)), len(view)))
-        angles.append(_angles(sites[one] - sites[apex], sites[other] - sites[apex]))
+    for block in blocks(len(triangles), _BLOCK, progress.part(0, 0)):
+        for corner in range(3):
+            apex, one, other = np.roll(triangles[block], corner, axis=1).T
+            codes.append(pair_codes(np.column_stack((one, other)), len(view)))
+            angles.append(_angles(sites[one] - sites[apex], sites[other] - sites[apex]))
     edges, edge_of = np.unique(np.concatenate(codes), return_inverse=True)
+    progress(0)
     facing = np.concatenate(angles)
     widest = np.zeros(len(edges))
     np.maximum.at(widest, edge_of, facing)
@@ -94,14 +104,18 @@ def _edges_in_view(sites: Floats, view: Floats) -> tuple[Ints, Floats]:
     return np.vstack((pairs, strays)), np.append(widest[kept], np.zeros(len(strays)))
 
 
-def joggled_delaunay(view: Floats) -> Any:
+def joggled_delaunay(view: Floats, progress: Progress) -> Any:
     """scipy's triangulation of distinct points near the origin, each moved a very little."""
+    return waited_for(lambda: _joggled_delaunay(view), progress)
+
+
+def _joggled_delaunay(view: Floats) -> Any:
     nearest = kd_tree(view).query(view, [2])[0]
     joggled = view + _JOGGLE * nearest * np.random.default_rng(0).uniform(-1, 1, view.shape)
-    try:
-        return scipy.spatial.Delaunay(joggled)
-    except scipy.spatial.QhullError:
-        return scipy.spatial.Delaunay(joggled, qhull_options="QJ")
+    for options in _QHULL_OPTIONS:
+        with suppress(scipy.spatial.QhullError):
+            return scipy.spatial.Delaunay(joggled, qhull_options=options)
+    return scipy.spatial.Delaunay(joggled, qhull_options="QJ")
 
 
 def _angles(first: Floats, second: Floats) -> Floats:

@@ -12,6 +12,7 @@ import shapely
 from ..arraytypes import Array, Floats, Ints
 from ..blocks import blocks
 from ..geo.mending import mended
+from ..geo.waiting import waited_on
 from ..progress import Progress
 from ..space.space import members
 from ..table import Table
@@ -132,11 +133,12 @@ def _unite(
     united = []
     pool = ThreadPoolExecutor()  # GEOS works without the interpreter's lock
     try:
-        for shape in pool.map(union, batches):
-            united.append(shape)
-            progress(0.3 * len(united) / len(batches))
+        for result in [pool.submit(union, batch) for batch in batches]:
+            stage = progress.part(0, 0.3).step(len(united), len(batches))
+            united.append(waited_on(result, stage))
+            stage(1)
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait=False, cancel_futures=True)
     return np.array(united, dtype=object), np.array(batch_labels, dtype=np.int64)
 
 

@@ -1,6 +1,7 @@
 """Which polygons and points count as neighbours."""
 
 import itertools
+import threading
 
 import numpy as np
 import pytest
@@ -9,10 +10,11 @@ from scipy.spatial import ConvexHull, Voronoi
 from shapely import box
 
 from geotaxonomy import core
-from geotaxonomy.core.errors import TaxonomyError
+from geotaxonomy.core.errors import Cancelled, TaxonomyError
 from geotaxonomy.core.geo.contiguity import Polygons
 from geotaxonomy.core.geo.natural_neighbours import natural_neighbours
 from geotaxonomy.core.geo.triangulation import delaunay_links
+from geotaxonomy.core.geo.waiting import waited_for
 from geotaxonomy.core.progress import Progress
 from geotaxonomy.core.trees.spanning_tree import components
 
@@ -91,6 +93,40 @@ def test_overlapping_buffers_are_neighbours():
     assert as_set(np.argwhere(gaps < 1.99)) <= found <= as_set(np.argwhere(gaps < 2.01))
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_piles_keep_their_nearest_neighbours_and_their_pieces(seed):
+    random = np.random.default_rng(seed)
+    barely = [*random.normal((20, 0), 0.01, (40, 2)), *random.normal((21.98, 0), 0.01, (40, 2))]
+    copies = np.repeat([[40, 0], [41, 0], [50, 0]], 40, axis=0)
+    centres = np.vstack((random.normal(0, 1.2, (400, 2)), barely, copies))
+    buffers = shapely.buffer(shapely.points(centres), 1)
+    meeting = shapely.STRtree(buffers).query(buffers, predicate="intersects").T
+    meeting = as_set(meeting[meeting[:, 0] < meeting[:, 1]])
+    found = neighbours(buffers, snap=0)
+    assert found < meeting
+    assert len(found) < 20 * len(buffers)
+    pieces = [components(len(buffers), np.array(list(pairs))) for pairs in (found, meeting)]
+    assert pieces[0].tolist() == pieces[1].tolist()
+    nearest = np.linalg.norm(centres[:400, None] - centres, axis=2).argsort(axis=1)[:, 1:20]
+    assert as_set([(row, other) for row in range(400) for other in nearest[row]]) & meeting <= found
+
+
+def test_stacked_copies_of_cells_keep_their_borders():
+    cells = [(x, y) for x in range(3) for y in range(3)]
+    cell_of = np.repeat(np.arange(9), [30, 30, 30, 30, 1, 30, 30, 30, 30])
+    shapes = [box(*cells[cell], *np.add(cells[cell], 1)) for cell in cell_of]
+    found = as_set(cell_of[list(neighbours(shapes, rook=True))])
+    pairs = itertools.combinations(range(9), 2)
+    sides = {(a, b) for a, b in pairs if np.abs(np.subtract(cells[a], cells[b])).sum() == 1}
+    assert {(a, b) for a, b in found if a != b} == sides
+
+
+def test_a_repeated_corner_or_two_corners_are_no_border():
+    one = shapely.Polygon([(0, 0), (1, 0), (1, 1), (1, 1), (0, 2)])
+    other = shapely.Polygon([(1, 1), (1, 1), (2, 0.5), (2, 2)])
+    assert neighbours([one, other], rook=True) == set()
+
+
 def test_a_short_border_of_others_is_not_a_gap():
     shapes = [box(0, 0, 1.001, 1), box(1.001, 0, 2, 1), box(0, 1, 1, 2), box(1, 1, 2, 2)]
     assert neighbours(shapes) == neighbours(shapes, snap=0)
@@ -110,7 +146,9 @@ def test_an_island_is_nearest_to_a_shore_on_the_ground():
 
 def test_triangulated_points_share_a_voronoi_border():
     points = np.random.default_rng(0).random((200, 2))
-    assert as_set(delaunay_links(points + 5e6, False)) == as_set(Voronoi(points).ridge_points)
+    assert as_set(delaunay_links(points + 5e6, False, Progress())) == as_set(
+        Voronoi(points).ridge_points
+    )
 
 
 def test_a_turned_lattice_has_no_chance_diagonals():
@@ -123,7 +161,7 @@ def test_neighbours_on_the_globe_are_those_of_the_sphere():
         np.column_stack((random.uniform(-180, 180, 200), random.uniform(-90, 90, 200)))
     )
     hull = as_set([p for t in ConvexHull(places).simplices for p in itertools.combinations(t, 2)])
-    assert as_set(delaunay_links(places, True)) == hull
+    assert as_set(delaunay_links(places, True, Progress())) == hull
 
 
 def test_collinear_points_form_a_chain():
@@ -212,3 +250,15 @@ def test_regions_of_a_noisy_grid_are_whole_by_default():
     labels = core.regions(np.random.default_rng(0).normal(size=(900, 2)), shapes=shapes).labels
     regions = [shapely.union_all(shapes[labels == label]) for label in range(5)]
     assert shapely.get_num_geometries(regions).tolist() == [1] * 5
+
+
+def test_a_long_call_can_be_cancelled_before_it_ends():
+    release = threading.Event()
+
+    def cancel(fraction):
+        raise Cancelled
+
+    with pytest.raises(Cancelled):
+        waited_for(release.wait, Progress(on_fraction=cancel))
+    release.set()
+    assert waited_for(lambda: 7, Progress()) == 7

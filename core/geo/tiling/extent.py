@@ -12,7 +12,7 @@ import shapely
 from ...arraytypes import Bools, Floats, Ints
 from ...kd_tree import kd_tree
 from ..pairs import pieces_of
-from .plane import united
+from .plane import buffered, united
 from .voronoi import Voronoi
 
 _REACH = 3.0  # spacings that a side may span; among a million random points none is longer
@@ -43,7 +43,7 @@ def extent_of(diagram: Voronoi, least_margin: float = 0.0) -> shapely.Geometry:
     # A cell has the area of two triangles. Points along a line have only their steps to go by.
     cell = np.sqrt(2 * areas[kept].mean()) if kept.any() else 0.0
     margin = max(cell / 2, np.quantile(diagram.spans, 0.25) / 2, least_margin)
-    grown = [shapely.buffer(body, margin, join_style="mitre", mitre_limit=_MITRE)]
+    grown = [buffered(body, margin, _MITRE)]
     # The rim too, where its triangles are so flat that they have no area.
     shapely.prepare(body)
     loose = np.concatenate(

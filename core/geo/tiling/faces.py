@@ -12,10 +12,10 @@ import shapely
 
 from ...arraytypes import Array, Floats, Ints
 from ...progress import Progress
-from ..pairs import pair_codes
+from ..contacts import shared_borders
+from ..waiting import waited_for
 from .merging import Members, Mosaic, first_of_each, merged
 from .plane import Plane, polygons_in
-from .voronoi import distances
 
 _SNAPPED_BITS = 44  # that a coordinate keeps where lines must be snapped: about a micrometre
 _ROUNDING = 1e-9  # of the least area, by which a patch may fall short of it
@@ -40,8 +40,12 @@ def lines_of(segments: Floats) -> Array:
     return np.asarray(shapely.get_parts(shapely.line_merge(whole)))
 
 
-def faces_within(area: shapely.Geometry, lines: Array) -> tuple[Array, Floats]:
+def faces_within(area: shapely.Geometry, lines: Array, progress: Progress) -> tuple[Array, Floats]:
     """The polygons into which the lines cut the area, and a point inside each."""
+    return waited_for(lambda: _faces_within(area, lines), progress)
+
+
+def _faces_within(area: shapely.Geometry, lines: Array) -> tuple[Array, Floats]:
     lines = np.append(lines, area.boundary)
     noded = shapely.union_all(lines)
     if not noded.is_simple:  # lines that all but coincide can leave crossings, and so lose faces
@@ -54,20 +58,6 @@ def faces_within(area: shapely.Geometry, lines: Array) -> tuple[Array, Floats]:
     kept = np.flatnonzero(shapely.contains_xy(area, *inner.T))
     kept = kept[np.lexsort(inner[kept].T)]
     return faces[kept], inner[kept]
-
-
-def shared_borders(faces: Array) -> tuple[Ints, Floats]:
-    """For each edge that two faces share: the two, and its length."""
-    rings, face_of = shapely.get_rings(faces, return_index=True)
-    xy, ring_of = shapely.get_coordinates(rings, return_index=True)
-    vertices = np.unique(xy[:, 0] + 1j * xy[:, 1], return_inverse=True)[1]
-    starts = np.flatnonzero(np.diff(ring_of) == 0)
-    edges = np.column_stack((starts, starts + 1))
-    codes = pair_codes(vertices[edges], len(xy))
-    order = np.argsort(codes, kind="stable")
-    twins = np.flatnonzero(np.diff(codes[order]) == 0)
-    owners = face_of[ring_of[starts[order]]]
-    return np.column_stack((owners[twins], owners[twins + 1])), distances(xy, edges[order[twins]])
 
 
 def tiles_of(

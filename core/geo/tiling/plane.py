@@ -11,6 +11,7 @@ from ...arraytypes import Array, Floats
 from ...table import Crs
 from ..ellipsoid import Ellipsoid
 from ..mending import repaired, split_at_cuts
+from ..pairs import pieces_of
 from ..sheet import ON_THE_CUT, Sheet, lonlat_of, metres_per_unit
 from .albers import Albers
 
@@ -137,7 +138,24 @@ def polygons_in(shapes: Array) -> Array:
 
 
 def united(shapes: Array) -> shapely.Geometry:
-    return shapely.union_all(polygons_in(shapes))
+    """The union, clump by clump: GEOS would copy each lone polygon at every level of its tree."""
+    polygons = polygons_in(shapes)
+    if len(polygons) == 0:
+        return shapely.GeometryCollection()
+    clumps = pieces_of(shapely.STRtree(polygons).query(polygons).T, len(polygons))
+    alone = np.bincount(clumps)[clumps] == 1
+    order = np.flatnonzero(~alone)[np.argsort(clumps[~alone], kind="stable")]
+    groups = np.split(polygons[order], np.flatnonzero(np.diff(clumps[order])) + 1)
+    parts = polygons_in(np.append(polygons[alone], [shapely.union_all(each) for each in groups]))
+    return parts[0] if len(parts) == 1 else shapely.multipolygons(parts)
+
+
+def buffered(area: shapely.Geometry, width: float, mitre_limit: float = 5.0) -> shapely.Geometry:
+    """With sharp corners. Part by part, as GEOS takes quadratic time over many islands."""
+    grown = shapely.buffer(
+        shapely.get_parts(area), width, join_style="mitre", mitre_limit=mitre_limit
+    )
+    return united(grown)
 
 
 def _without_rim(offsets: Floats) -> Floats:

@@ -16,6 +16,7 @@ from ...errors import TaxonomyError
 from ...kd_tree import kd_tree
 from ...progress import Progress
 from ...text import tr
+from ..waiting import waited_for
 from .extent import extent_of
 from .faces import Tiling, faces_within, lines_of, tiles_of
 from .merging import Members, Mosaic, first_of_each, merged, with_traits_of_neighbours
@@ -66,11 +67,13 @@ def tile_points(
     diagram = Voronoi.of(sites, bounds, progress.part(0.05, 0.35))
     progress(0.35)
     if boundary is None:
-        boundary = extent_of(diagram, np.linalg.norm(xy - sites[site_of], axis=1).max() * 1.01)
+        margin = np.linalg.norm(xy - sites[site_of], axis=1).max() * 1.01
+        boundary = waited_for(lambda: extent_of(diagram, margin), progress.part(0.35, 0.45))
     area = plane.followed(np.array([plane.on_earth(boundary)]))[0]
     progress(0.45)
 
-    cells = _cells(diagram, members.by_majority(site_of, len(sites)), area, least_area > 0)
+    of_sites = members.by_majority(site_of, len(sites))
+    cells = _cells(diagram, of_sites, area, least_area > 0, progress.part(0.45, 0.5))
     if members.sums.shape[1] == 0 and least_area > 0:
         profiled = with_traits_of_neighbours(members, cells)
         cells = replace(cells, members=profiled.grouped(site_of, cells.members.labels))
@@ -82,7 +85,9 @@ def tile_points(
     segments = diagram.corners[ends]
     if smooth and len(ends):
         segments = smoothed(diagram.corners, ends, sites, _SLACK * side, progress.part(0.7, 0.75))
-    faces, inner = faces_within(area, plane.followed(lines_of(segments)))
+    stage = progress.part(0.75, 0.8)
+    lines = waited_for(lambda: lines_of(segments), stage)
+    faces, inner = faces_within(area, plane.followed(lines), stage)
     face_of = _faces_at(xy, faces, progress.part(0.8, 0.92))
     voted = replace(members, labels=labels[site_of]).by_majority(face_of, len(faces))
     empty = np.flatnonzero(voted.labels < 0)
@@ -101,7 +106,9 @@ def sites_of(xy: Floats, grain: float) -> tuple[Floats, Ints]:
     return xy[first] + sums / np.bincount(site_of)[:, None], site_of
 
 
-def _cells(diagram: Voronoi, members: Members, area: shapely.Geometry, clip: bool) -> Mosaic:
+def _cells(
+    diagram: Voronoi, members: Members, area: shapely.Geometry, clip: bool, progress: Progress
+) -> Mosaic:
     """The sites' cells. Unless they are clipped to the area, those on its rim are too large."""
     size = len(diagram.sites)
     lengths = diagram.lengths
@@ -116,7 +123,7 @@ def _cells(diagram: Voronoi, members: Members, area: shapely.Geometry, clip: boo
         on_rim[diagram.pairs[outside.any(axis=1)]] = True
         on_rim[diagram.open_sites] = True
         borders = diagram.ends[on_rim[diagram.pairs].any(axis=1) & (lengths > 0)]
-        faces, inner = faces_within(area, lines_of(diagram.corners[borders]))
+        faces, inner = faces_within(area, lines_of(diagram.corners[borders]), progress)
         owners = kd_tree(diagram.sites).query(inner)[1]
         areas[on_rim] = np.bincount(owners, shapely.area(faces), size)[on_rim]
         shared &= ~outside.all(axis=1)

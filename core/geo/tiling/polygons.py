@@ -8,9 +8,11 @@ import shapely
 from ...arraytypes import Array, Floats, Ints
 from ...blocks import blocks
 from ...progress import Progress
-from .faces import Tiling, faces_within, lines_of, shared_borders, tiles_of
+from ..contacts import shared_borders
+from ..waiting import waited_for
+from .faces import Tiling, faces_within, lines_of, tiles_of
 from .merging import Members, Mosaic, first_of_each, with_traits_of_neighbours
-from .plane import Plane, polygons_in, united
+from .plane import Plane, buffered, polygons_in, united
 from .points import sites_of
 from .voronoi import Voronoi
 
@@ -37,13 +39,14 @@ def tile_polygons(
     """
     patches, labels = shapely.get_parts(classes, return_index=True)
     width = float(np.sqrt(np.median(shapely.area(polygons))))
-    cover = united(classes)
-    area = without_hairlines(cover, _HAIRLINE * width) if boundary is None else boundary
-    area = plane.on_earth(area)
+    cover = waited_for(lambda: united(classes), progress)
+    if boundary is None:
+        boundary = waited_for(lambda: without_hairlines(cover, _HAIRLINE * width), progress)
+    area = plane.on_earth(boundary)
     progress(0.2)
     across = _across_gaps(patches, labels, area, cover, width, progress.part(0.2, 0.4))
     lines = [shapely.boundary(patches), across]
-    faces, inner = faces_within(area, np.concatenate(lines))
+    faces, inner = faces_within(area, np.concatenate(lines), progress.part(0.4, 0.4))
     progress(0.4)
     face_labels = labels[_patches_at(shapely.points(inner), patches)]
     face_of = _faces_of(polygons, members.labels, faces, face_labels, progress.part(0.5, 0.7))
@@ -70,7 +73,7 @@ def without_hairlines(area: shapely.Geometry, width: float) -> shapely.Geometry:
     """The area with its narrow gaps closed, and otherwise with the very same vertices."""
     if _rings(area) == 1:
         return area
-    closed = area.buffer(width, join_style="mitre").buffer(-width, join_style="mitre")
+    closed = buffered(buffered(area, width), -width)
     if _rings(closed) == _rings(area) and closed.length > area.length - 100 * width:
         return area
     gaps = polygons_in(np.array([closed.difference(area)]))
@@ -90,7 +93,9 @@ def _across_gaps(
     progress: Progress,
 ) -> Array:
     """Lines that part the uncovered ground midway between the classes on its shores."""
-    gaps = united(np.array([area.difference(cover)]))
+    if area is cover:
+        return np.empty(0, dtype=object)
+    gaps = waited_for(lambda: united(np.array([area.difference(cover)])), progress)
     if gaps.is_empty:
         return np.empty(0, dtype=object)
     step = max(_SHORE_STEP * width, shapely.length(patches).sum() / _MOST_SHORE_POINTS)

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -20,7 +18,6 @@ _JOGGLE_EFFECT = 0.01  # of a circle's radius; a centre that the joggle moves mo
 _MOST_LEFT_OUT = 0.01  # the share of sites that Qhull may take for copies of others
 _VAST = 500  # times the size of all clumps of points together, for the gaps between them to close
 _CLOSED_GAP = 20  # times that size, to which they close
-_PATIENCE = 0.25  # seconds between two chances to cancel while Qhull works
 _GRID_BITS = 36  # of the area's radius that a corner keeps, so that a lattice's corners coincide
 
 
@@ -44,11 +41,11 @@ class Voronoi:
         held = sites if bounds is None else np.vstack((sites, np.reshape(bounds, (2, 2))))
         shifts = np.zeros_like(held)
         view, middle, radius = _framed(held, len(sites))
-        mesh = _triangulated(view, progress)
+        mesh = joggled_delaunay(view, progress)
         if len(mesh.coplanar) > _MOST_LEFT_OUT * len(sites):
             shifts = _closing_gaps(held)
             view, middle, radius = _framed(held + shifts, len(sites))
-            mesh = _triangulated(view, progress)
+            mesh = joggled_delaunay(view, progress)
         triangles = mesh.simplices
         corners = _corners(view, mesh.points, triangles)
         corners = np.round(corners * 2.0**_GRID_BITS) * (radius / 2.0**_GRID_BITS) + middle
@@ -82,16 +79,6 @@ class Voronoi:
 def distances(xy: Floats, pairs: Ints) -> Floats:
     x, y = (xy[pairs[:, 0]] - xy[pairs[:, 1]]).T
     return np.asarray(np.sqrt(x * x + y * y))
-
-
-def _triangulated(view: Floats, progress: Progress) -> Any:
-    """Qhull cannot be interrupted, so it gets a thread, which a cancelled run leaves to finish."""
-    pool = ThreadPoolExecutor(1)
-    mesh = pool.submit(joggled_delaunay, view)
-    pool.shutdown(wait=False)
-    while wait([mesh], _PATIENCE).not_done:
-        progress(0)
-    return mesh.result()
 
 
 def _framed(held: Floats, count: int) -> tuple[Floats, Floats, float]:
