@@ -39,6 +39,7 @@ class Destination:
     provider: str | None = None  # where a provider is named, rather than a file
     address: str = ""  # as that provider spells it
     server_table: ServerTable | None = None  # in PostgreSQL
+    temporary: bool = False  # and, unlike "memory:", free to live anywhere
 
     @property
     def is_geopackage(self) -> bool:
@@ -130,7 +131,7 @@ def _text(given: Any, context: QgsProcessingContext) -> str:
 
 def _layer_destination(output: Output, given: Any, text: str) -> Destination:
     if text == QgsProcessing.TEMPORARY_OUTPUT or text.startswith("memory:"):
-        return Destination(output, given)
+        return Destination(output, given, temporary=text == QgsProcessing.TEMPORARY_OUTPUT)
     if text.startswith("/vsi"):  # GDAL's archives and cloud stores, which have no renaming
         folder, _, name = text.partition("|")[0].rpartition("/")
         address = f"{folder}/{_as_the_driver_names(Path(name))}" if name else text

@@ -55,6 +55,11 @@ class Sink:
     def place(self) -> object:
         return self.destination.place
 
+    @property
+    def layer(self) -> QgsVectorLayer:
+        """The temporary layer that has been written."""
+        return self.context.temporaryLayerStore().mapLayer(self.layer_id)
+
     def write(self, features: Iterable[QgsFeature | QgsFeatureIterator], layout: Layout) -> None:
         """Makes the layer afresh. Iterators are for destinations that are not staged."""
         features, fields = fitted(features, layout.fields, self.destination)
@@ -129,11 +134,17 @@ class Sink:
     def _open(self, layout: Layout) -> Any:
         name = self.destination.output.name
         given = {name: self.destination.given}
+        # A memory layer takes no aliases with its fields, but can be given them afterwards.
+        in_memory = self.destination.path is None and self.destination.provider is None
+        fields = _without_aliases(layout.fields) if in_memory else layout.fields
         sink, self.layer_id = self.algorithm.parameterAsSink(
-            given, name, self.context, layout.fields, layout.wkb_type, layout.crs
+            given, name, self.context, fields, layout.wkb_type, layout.crs
         )
         if sink is None:
             raise TaxonomyError(self.algorithm.invalidSinkError(given, name))
+        if in_memory:
+            for index, field in enumerate(layout.fields):
+                self.layer.setFieldAlias(index, field.alias())
         return sink
 
     def _create(self, path: Path, layout: Layout) -> QgsVectorFileWriter:
@@ -153,10 +164,18 @@ class Sink:
         )
 
 
-def open_layer(path: Path) -> QgsVectorLayer:
+def open_layer(path: Path | str) -> QgsVectorLayer:
     options = QgsVectorLayer.LayerOptions(loadDefaultStyle=False)
     options.skipCrsValidation = True
     return QgsVectorLayer(str(path), "", "ogr", options)
+
+
+def _without_aliases(fields: QgsFields) -> QgsFields:
+    bare = QgsFields()
+    for field in fields.toList():
+        field.setAlias("")
+        bare.append(field)
+    return bare
 
 
 def _geopackage_options(destination: Destination, layout: Layout) -> list[str]:

@@ -2,27 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterable, Mapping
-from contextlib import closing, suppress
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import cast
 
 import shapely
 from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
-    QgsExpression,
-    QgsFeatureIterator,
-    QgsFeatureRequest,
     QgsField,
     QgsFields,
-    QgsProcessingUtils,
     QgsWkbTypes,
 )
 
-from ...core.arraytypes import Ints
 from ...core.names import free_names
 from ...core.progress import Progress
 from ...core.table import Column, Result, Table
@@ -35,9 +28,10 @@ from ..reading.rows import Rows
 from ..values import field_for
 from .bulk_writer import Batch, extended_batches, fill_geopackage, table_batches
 from .features import extended_features, table_features
-from .sink import Layout, Sink, open_layer
+from .sink import Layout, Sink
 from .staging import failures_at
 from .table_copy import copy_table
+from .temporary import write_temporary
 
 _WKB_TYPES = {
     None: Qgis.WkbType.NoGeometry,
@@ -63,12 +57,11 @@ def write_features(
                 sink.check(len(ids))
                 return names
             if sink.destination.path is None:
-                # By way of a file, from which QGIS takes the features without Python's help.
-                with TemporaryDirectory(dir=QgsProcessingUtils.tempFolder()) as folder:
-                    path = _empty_table_in(Path(folder), sink, layout)
-                    copy_table(plain, path, carried, columns, rows, progress.part(0, 0.2), False)
-                    with closing(_in_blocks(path, ids, progress.part(0.2, 1))) as blocks:
-                        sink.write(blocks, layout)
+
+                def copy_into(path: Path, copying: Progress) -> None:
+                    copy_table(plain, path, carried, columns, rows, copying, durable=False)
+
+                write_temporary(sink, layout, ids, copy_into, progress)
                 return names
     if plain is not None and sink.destination.is_geopackage and pyarrow_available():
         located = source.geometry is not None
@@ -122,26 +115,6 @@ def _write_batches(sink: Sink, batches: Iterable[Batch], layout: Layout, count: 
     with failures_at(sink.place):
         fill_geopackage(path, layout.fields.names(), batches)
     sink.check(count)
-
-
-def _empty_table_in(folder: Path, sink: Sink, layout: Layout) -> Path:
-    path = folder / "copy.gpkg"
-    scratch = replace(
-        sink, destination=replace(sink.destination, path=path, table="copy"), staged=path
-    )
-    return scratch.empty_table(replace(layout, keep_fid=True))
-
-
-def _in_blocks(
-    path: Path, ids: Ints, progress: Progress
-) -> Generator[QgsFeatureIterator, None, None]:
-    layer, size = open_layer(path), 65_536
-    for start in range(0, len(ids), size):
-        progress(start / len(ids))
-        block = ids[start : start + size]
-        request = QgsFeatureRequest(QgsExpression(f"fid >= {block[0]} AND fid <= {block[-1]}"))
-        with closing(layer.getFeatures(request)) as features:
-            yield features
 
 
 def _wkb_type(table: Table) -> Qgis.WkbType:
