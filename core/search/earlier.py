@@ -13,23 +13,23 @@ import numpy as np
 
 from ..arraytypes import Floats, Ints
 from ..blocks import blocks
-from ..kd_tree import KdTree, kd_tree
 from ..progress import Progress
 from ..space.measure import Measure
 from ..space.space import Space
-from .queries import query_blocks, workers_for
+from .indexes import CellIndex, TreeIndex, index_of
 
 # These change only the speed, and were set by trial.
 _FEW = 512  # objects; up to here a table of distances beats a tree
 _BLOCK = 2**18  # entries of such a table, or of neighbour lists, at a time
 _FIRST_WIDTH = 5  # neighbours listed at first
+_FIRST_WIDTH_IN_CELLS = 12  # where a longer list costs little, and a second search much
 _WIDENING = 3  # times as many are listed where that did not settle it
 
 
 def nearest_earlier(space: Space, order: Ints, progress: Progress) -> tuple[Ints, Floats]:
     """By turn: the turn of the nearest earlier object, the earliest of equals, and its distance.
 
-    The first object has itself, at infinity. With coordinates it takes O(n log n) time.
+    The first object has itself, at infinity. With few axes it takes O(n log n) time.
     """
     size = len(order)
     nearest = np.zeros(size, dtype=np.int64)
@@ -51,36 +51,41 @@ def nearest_earlier(space: Space, order: Ints, progress: Progress) -> tuple[Ints
     for end in sorted(end for end in ends if end > done):
         stage = progress.part(done / size, end / size)
         if space.measure is not None:
-            ask = partial(_ask_measure, space.measure, order[:end], stage)
-            turns = np.arange(done, end, dtype=np.int64)
-            nearest[turns], gaps[turns] = _search(ask, np.arange(end), turns, _FIRST_WIDTH)
+            ask = partial(_ask_measure, space.measure, order[:end])
+            turns = np.arange(end, dtype=np.int64)
+            asking = turns[done:]
+            width = _FIRST_WIDTH
         else:
             present = np.flatnonzero(turn_of < end)
-            tree = kd_tree(space.points[present])
-            ask = partial(_ask_tree, tree, space.power)
+            points = space.points.take(present, axis=0)
+            index = index_of(points, space.power, stage.part(0, 0))
+            ask = partial(_ask_index, index, points)
             turns = turn_of[present]
-            asking = tree.indices[turns[tree.indices] >= done]  # leaf by leaf, to stay in the cache
-            for block in query_blocks(tree.data[asking], end, stage):
-                rows = asking[block]
-                nearest[turns[rows]], gaps[turns[rows]] = _search(ask, turns, rows, _FIRST_WIDTH)
+            asking = index.order[turns[index.order] >= done]
+            width = _FIRST_WIDTH_IN_CELLS if isinstance(index, CellIndex) else _FIRST_WIDTH
+        nearest[turns[asking]], gaps[turns[asking]] = _search(ask, turns, asking, width, stage)
         done = end
     return nearest, gaps
 
 
-def _ask_tree(tree: KdTree, power: float, rows: Ints, width: int) -> tuple[Ints, Floats]:
-    points = tree.data[rows]
-    lengths, found = tree.query(points, width, p=power, workers=workers_for(points))
-    return found, lengths
+def _ask_index(
+    index: TreeIndex | CellIndex, points: Floats, rows: Ints, width: int, progress: Progress
+) -> tuple[Ints, Floats]:
+    return index.nearest(points.take(rows, axis=0), width, math.inf, progress)
 
 
 def _ask_measure(
-    measure: Measure, present: Ints, progress: Progress, rows: Ints, width: int
+    measure: Measure, present: Ints, rows: Ints, width: int, progress: Progress
 ) -> tuple[Ints, Floats]:
-    return measure.nearest(present[rows], present, width, math.inf, progress.part(0, 0))
+    return measure.nearest(present[rows], present, width, math.inf, progress)
 
 
 def _search(
-    ask: Callable[[Ints, int], tuple[Ints, Floats]], turns: Ints, asking: Ints, width: int
+    ask: Callable[[Ints, int, Progress], tuple[Ints, Floats]],
+    turns: Ints,
+    asking: Ints,
+    width: int,
+    progress: Progress,
 ) -> tuple[Ints, Floats]:
     """The answers for `asking`, from lists of `width` neighbours or longer, which `ask` gives.
 
@@ -92,7 +97,8 @@ def _search(
     gaps = np.empty(len(asking))
     for block in blocks(len(asking), _BLOCK // width):
         rows = asking[block]
-        found, lengths = ask(rows, width)
+        part = progress.part(block.start / len(asking), block.stop / len(asking))
+        found, lengths = ask(rows, width, part)
         # With a column for each point, the minima are taken much faster.
         lengths = np.ascontiguousarray(lengths.T)
         found_turns = turns[np.ascontiguousarray(found.T)]
@@ -102,6 +108,6 @@ def _search(
         # Unless a list goes on beyond the best, an equally near and earlier object may be left out.
         unproven = block.start + np.flatnonzero(gaps[block] >= lengths[-1])
         if len(unproven) and width < size:
-            answers = _search(ask, turns, asking[unproven], _WIDENING * width)
+            answers = _search(ask, turns, asking[unproven], _WIDENING * width, part.part(1, 1))
             nearest[unproven], gaps[unproven] = answers
     return nearest, gaps

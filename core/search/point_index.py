@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from ..arraytypes import Floats, Ints
@@ -10,7 +12,8 @@ from ..kd_tree import kd_tree
 from ..progress import Progress
 from ..space.distinct import distinct
 from ..space.space import Space
-from .queries import MOST_DISTANCES, query_blocks, workers_for
+from .indexes import index_of
+from .queries import MOST_DISTANCES, workers_for
 
 _LEAF_SIZE = 32  # points; another size would choose differently among equally near ones
 _FEW_PAIRS = 2**14  # with no more, making a tree costs more than it saves
@@ -45,11 +48,10 @@ def nearest_saved(
     found = np.empty(len(points), dtype=np.int64)
     gaps = np.empty(len(points))
     if space.has_means and len(points) * len(saved) > _FEW_PAIRS:
-        index = PointIndex(saved, space.power)
-        for block in query_blocks(points, len(saved), progress):
-            positions, lengths = index.at_ranks(points[block], range(rank, rank + 1))
-            found[block] = positions[:, 0]
-            gaps[block] = lengths[:, 0]
+        index = index_of(saved, space.power, progress.part(0, 0), _LEAF_SIZE)
+        positions, lengths = index.nearest(points, rank, math.inf, progress)
+        found = positions[:, -1]
+        gaps = lengths[:, -1]
     else:
         for block in blocks(len(points), MOST_DISTANCES // len(saved), progress):
             table = space.cross(points[block], saved)

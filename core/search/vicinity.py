@@ -14,15 +14,15 @@ import numpy as np
 
 from ..arraytypes import Bools, Floats, Ints
 from ..blocks import blocks
-from ..kd_tree import KdTree, kd_tree
 from ..progress import Progress
 from ..space.measure import NOBODY
 from ..space.space import Space
-from .queries import MOST_DISTANCES, query_blocks, workers_for
+from .indexes import index_of
+from .queries import MOST_DISTANCES
 
 _GROWTH = 4  # of a list that was too short
 _ROUNDING = 1e-9  # relative; on a grid whose spacing is the radius, it must not decide
-_LONGEST_COUNTED = 2**13  # objects between checks for a cancel
+_LONGEST_BLOCK = 2**17  # objects
 
 
 @dataclass(frozen=True)
@@ -70,20 +70,21 @@ class Lists:
 class VicinitySearch:
     """Looks for neighbours among `targets`, or among all objects. An object is its own."""
 
-    def __init__(self, vicinity: Vicinity, targets: Ints | None = None) -> None:
+    def __init__(self, vicinity: Vicinity, progress: Progress, targets: Ints | None = None) -> None:
         self._vicinity = vicinity
         space = vicinity.space
         self._targets = np.arange(len(space), dtype=np.int64) if targets is None else targets
         self._target_or_nobody = np.append(self._targets, NOBODY)
         self._points = vicinity.points()
-        self._tree: KdTree = None  # where the space has no means
+        self._index = None  # where the space has no means
         if space.has_means:
-            self._tree = kd_tree(self._points.take(self._targets, axis=0), tight_boxes=False)
+            points = self._points.take(self._targets, axis=0)
+            self._index = index_of(points, space.power, progress.part(0, 0), tight_boxes=False)
 
     @property
     def order(self) -> Ints:
         """The targets, with near ones together. They are looked up faster in this order."""
-        return self._targets if self._tree is None else self._targets[self._tree.indices]
+        return self._targets if self._index is None else self._targets[self._index.order]
 
     def ask(
         self, objects: Ints, width: int, answer: Callable[[Lists], Bools], progress: Progress
@@ -92,42 +93,32 @@ class VicinitySearch:
         while len(objects):
             width = min(width, len(self._targets))
             still_open = []
-            for block in self._blocks(objects, width):
-                done = block.start / len(objects)
-                progress(done)
-                lists = self._lists(objects[block], width, progress.part(done, done))
+            for block in blocks(len(objects), min(MOST_DISTANCES // width, _LONGEST_BLOCK)):
+                part = progress.part(block.start / len(objects), block.stop / len(objects))
+                part(0)
+                lists = self._lists(objects[block], width, part)
                 still_open.append(lists.objects[~(answer(lists) | lists.whole)])
             objects = np.concatenate(still_open)
             width *= _GROWTH
             progress = progress.part(1, 1)
 
-    def _blocks(self, objects: Ints, width: int) -> list[slice]:
-        if self._tree is None:
-            return list(blocks(len(objects), MOST_DISTANCES // width))
-        quick = next(query_blocks(self._points, len(self._targets), Progress())).stop
-        return list(blocks(len(objects), min(quick, MOST_DISTANCES // width)))
-
     def _lists(self, objects: Ints, width: int, progress: Progress) -> Lists:
         space = self._vicinity.space
         times = self._vicinity.times
         limit = self._vicinity.limit
-        if self._tree is None:
+        if self._index is None:
             found, gaps = space.pairwise.nearest(objects, self._targets, width, limit, progress)
         else:
-            # With times, the neighbours fill a cylinder, and the tree searches the ball around it.
+            # With times, the neighbours fill a cylinder, and the index searches the ball around it.
             bound = limit if times is None else limit * 2 ** (1 / space.power)
             queries = self._points.take(objects, axis=0)
-            workers = workers_for(queries)
-            gaps, found = self._tree.query(
-                queries, width, p=space.power, distance_upper_bound=bound, workers=workers
-            )
-        gaps = gaps.reshape(len(objects), width)
-        found = self._target_or_nobody[found.reshape(gaps.shape)]
+            found, gaps = self._index.nearest(queries, width, bound, progress)
+        found = self._target_or_nobody[found]
         whole = (found[:, -1] == NOBODY) | (width == len(self._targets))
         if times is not None:
             rows, places = np.nonzero(found != NOBODY)
             own, others = objects[rows], found[rows, places]
-            lengths = gaps[rows, places] if self._tree is None else space.paired(own, others)
+            lengths = gaps[rows, places] if self._index is None else space.paired(own, others)
             near = (lengths < limit) & (np.abs(times[own] - times[others]) <= 1)
             gaps[rows, places] = np.where(near, lengths, np.inf)
             found[np.isinf(gaps)] = NOBODY
@@ -141,11 +132,6 @@ def can_count_rows(vicinity: Vicinity) -> bool:
 def count_rows(vicinity: Vicinity, objects: Ints, progress: Progress) -> Ints:
     """How many rows the neighbours of each object stand for. Far quicker than listing them."""
     space = vicinity.space
-    tree = kd_tree(space.points.repeat(space.counts, axis=0), leaf_size=64)
-    counts = np.empty(len(objects), dtype=np.int64)
-    for block in blocks(len(objects), _LONGEST_COUNTED, progress):
-        queries = space.points[objects[block]]
-        counts[block] = tree.query_ball_point(
-            queries, vicinity.limit, p=space.power, workers=-1, return_length=True
-        )
-    return counts
+    rows = space.points.repeat(space.counts, axis=0)
+    index = index_of(rows, space.power, progress.part(0, 0), leaf_size=64)
+    return index.count_within(space.points[objects], vicinity.limit, progress)

@@ -97,10 +97,8 @@ class Space:
 
     def lengths(self, differences: Floats) -> Floats:
         """The length of each row of `differences`, in the space's own measure."""
-        if self.power == 2:
-            return np.sqrt(squared_lengths(differences))
         if self.power != HAMMING:
-            return np.asarray(np.linalg.norm(differences, ord=self.power, axis=1))
+            return minkowski_lengths(differences, self.power)
         weights = 1.0 if self.axis_weights is None else self.axis_weights
         return np.asarray(((differences != 0) * weights).sum(axis=1))
 
@@ -181,6 +179,12 @@ class _BetweenPoints(Measure):
 def squared_lengths(vectors: Floats) -> Floats:
     # einsum, unlike BLAS, gives the same bits for the same row wherever it stands.
     return np.asarray(np.einsum("ij,ij->i", vectors, vectors))
+
+
+def minkowski_lengths(vectors: Floats, power: float) -> Floats:
+    if power == 2:
+        return np.sqrt(squared_lengths(vectors))
+    return np.asarray(np.linalg.norm(vectors, ord=power, axis=1))
 
 
 def class_sums(points: Floats, weights: Floats, labels: Ints, count: int) -> Floats:

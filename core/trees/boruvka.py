@@ -9,8 +9,7 @@ only when the rounds stall do they look further.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 import scipy
@@ -18,11 +17,11 @@ import scipy
 from ..arraytypes import Bools, Floats, Ints
 from ..blocks import blocks
 from ..progress import Progress
-from ..search.cells import Cells
 from ..search.neighbours import Neighbours
-from ..space.space import Space, squared_lengths
+from ..space.space import Space
 from .box_tree import BoxTree, FlooredBoxes, raised
-from .exit_search import MIXED, Exits, ExitSearch
+from .cell_exits import search_cells
+from .exit_search import Exits, ExitSearch
 
 BLOCK = 2**14  # points, whose edges then stay in the processor's cache
 STALLED = 0.1  # the rounds stall when a smaller share of the fragments has a proven exit
@@ -107,7 +106,7 @@ class _Forest:
         searching[np.bincount(self.fragment).argmax()] = False
         doubtful &= searching[self.fragment]
         if self.cells is not None:
-            _search_cells(self.cells, exits, self.fragment, doubtful, self._raised, progress)
+            search_cells(self.cells, exits, self.fragment, doubtful, progress, self._raised)
         else:
             ExitSearch(self.boxes, exits, self.fragment, self.reach, doubtful).run(progress)
         self.reach[doubtful] = exits.lengths[self.fragment[doubtful]]
@@ -140,33 +139,3 @@ class _Forest:
             (first, second), kept_lengths = self.listed[block]
             exits.offer_both_ways(self.fragment, first, second, kept_lengths)
         return exits
-
-
-def _search_cells(
-    cells: Cells,
-    exits: Exits,
-    fragment: Ints,
-    doubtful: Bools,
-    floored: Callable[[Floats, Ints, Ints], Floats],
-    progress: Progress,
-) -> None:
-    """Makes `exits` exact, given that any shorter exit starts at a `doubtful` point."""
-    # Any edge at all gives each fragment a first limit.
-    before = np.flatnonzero(np.diff(fragment))
-    lengths = np.sqrt(squared_lengths(cells.points[before] - cells.points[before + 1]))
-    exits.offer_both_ways(fragment, before, before + 1, floored(lengths, before, before + 1))
-    owners = np.array(
-        [MIXED if np.ptp(fragment[rows]) else fragment[rows[0]] for rows in cells.members]
-    )
-    for cell, inside in enumerate(cells.members):
-        progress(0)
-        rows = inside[doubtful[inside]]
-        if len(rows) == 0:
-            continue
-        own = fragment[rows]
-        others = cells.around(cell)
-        if np.ptp(own) == 0:
-            others = others[owners[others] != own[0]]
-        limits: Callable[[], Floats] = partial(np.take, exits.lengths, own)
-        for at, outside, lengths in cells.close_pairs(cell, rows, others, limits, fragment):
-            exits.offer(own[at], rows[at], outside, floored(lengths, rows[at], outside))

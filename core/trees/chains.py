@@ -6,15 +6,19 @@ neighbours connect nearly everything, and Borůvka's search for exits finds what
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 
 import numpy as np
 
 from ..arraytypes import Bools, Floats, Ints
 from ..progress import Progress
+from ..search.cells import Cells
+from ..search.indexes import suits_cells
 from ..search.vicinity import Vicinity
 from ..space.kinds.shapes.gaps import Gaps
 from .box_tree import BoxTree
+from .cell_exits import search_cells
 from .exit_search import Exits, ExitSearch
 from .spanning_tree import components, spanning_tree
 
@@ -29,7 +33,7 @@ def chained(vicinity: Vicinity, known: Ints, unlisted: Ints, progress: Progress)
     if len(unlisted) == 0 or np.ptp(labels[unlisted]) == 0:
         return labels
     pieces, fragment = np.unique(labels[unlisted], return_inverse=True)
-    join = _joined_by_boxes if vicinity.space.has_means else _joined_by_pairs
+    join = _joined_by_exits if vicinity.space.has_means else _joined_by_pairs
     joined = join(vicinity.take(unlisted), fragment, progress)
     # Each piece is linked to one piece of those that it was joined with.
     one_piece = np.zeros(len(pieces), dtype=np.int64)
@@ -53,10 +57,8 @@ def _joined_by_pairs(vicinity: Vicinity, fragment: Ints, progress: Progress) -> 
     return fragment
 
 
-def _joined_by_boxes(vicinity: Vicinity, fragment: Ints, progress: Progress) -> Ints:
-    kind = BoxTree if vicinity.times is None else _TimedBoxes
-    boxes = kind(vicinity.points(), vicinity.space.power)
-    nothing_listed = np.zeros(len(fragment))
+def _joined_by_exits(vicinity: Vicinity, fragment: Ints, progress: Progress) -> Ints:
+    search = _exit_search(vicinity, progress)
     may_leave: Bools = np.ones(len(fragment), dtype=bool)  # the point's fragment may have an exit
     while True:
         count = int(fragment.max()) + 1
@@ -66,10 +68,25 @@ def _joined_by_boxes(vicinity: Vicinity, fragment: Ints, progress: Progress) -> 
             return fragment
         exits = Exits.unknown(count)
         exits.lengths[:] = vicinity.limit
-        ExitSearch(boxes, exits, fragment, nothing_listed, searching).run(progress)
+        search(exits, fragment, searching)
         found = exits.lengths < vicinity.limit
         may_leave &= ~searching | found[fragment]
         fragment = _merged(fragment, fragment[exits.inside[found]], fragment[exits.outside[found]])
+
+
+def _exit_search(vicinity: Vicinity, progress: Progress) -> Callable[[Exits, Ints, Bools], None]:
+    """The function that shortens the exits from the marked points of the fragments."""
+    space = vicinity.space
+    if vicinity.times is None and suits_cells(space.points, space.power):
+        return partial(search_cells, Cells(space.points, space.power, progress), progress=progress)
+    kind = BoxTree if vicinity.times is None else _TimedBoxes
+    boxes = kind(vicinity.points(), space.power)
+    nothing_listed = np.zeros(len(space))
+
+    def search_boxes(exits: Exits, fragment: Ints, searching: Bools) -> None:
+        ExitSearch(boxes, exits, fragment, nothing_listed, searching).run(progress)
+
+    return search_boxes
 
 
 def _merged(fragment: Ints, first: Ints, second: Ints) -> Ints:

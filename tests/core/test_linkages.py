@@ -38,8 +38,7 @@ def assert_each_merge_is_closest(found, distances, linkage, **given):
 
 @pytest.fixture(params=["tree", "product"])
 def either_search(request, monkeypatch):
-    fewest = 0 if request.param == "tree" else np.inf
-    monkeypatch.setattr(ward, "fewest_for_tree", lambda points: fewest)
+    monkeypatch.setattr(ward, "tree_pays", lambda points: request.param == "tree")
 
 
 @pytest.mark.parametrize("linkage", SCIPYS)
@@ -186,8 +185,8 @@ def test_ward_with_weights_far_apart(seed):
 def test_ward_breaks_ties_alike_by_either_search(monkeypatch):
     points = np.random.default_rng(9).integers(7, size=(3000, 4))
     trees = []
-    for fewest in (0, np.inf):
-        monkeypatch.setattr(ward, "fewest_for_tree", lambda points, fewest=fewest: fewest)
+    for pays in (True, False):
+        monkeypatch.setattr(ward, "tree_pays", lambda points, pays=pays: pays)
         trees.append(merges(points))
     assert np.array_equal(*trees)
 

@@ -11,7 +11,7 @@ from slow_trees import prim_lengths
 
 from geotaxonomy import core
 from geotaxonomy.core.progress import Progress
-from geotaxonomy.core.search import cells, neighbours
+from geotaxonomy.core.search import cells, indexes, neighbours, pair_screen
 from geotaxonomy.core.space.measure import Matrix
 from geotaxonomy.core.space.space import HAMMING, Space
 from geotaxonomy.core.trees import boruvka, exit_search
@@ -59,9 +59,9 @@ def small_batches(monkeypatch):
     """Takes small inputs through the splitting that large ones need."""
     monkeypatch.setattr(exit_search, "BATCH", 500)
     monkeypatch.setattr(boruvka, "BLOCK", 200)
-    monkeypatch.setattr(cells, "BLOCK", 2000)
+    monkeypatch.setattr(pair_screen, "BLOCK", 2000)
     monkeypatch.setattr(cells, "CELL", 24)
-    monkeypatch.setattr(neighbours, "CELL", 24)
+    monkeypatch.setattr(indexes, "CELL", 24)
 
 
 @pytest.mark.parametrize("kind", KINDS)

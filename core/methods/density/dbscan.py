@@ -64,7 +64,7 @@ class _Surroundings:
         self._links = np.full((len(space), _LINKS), NOBODY, dtype=np.int32)
         self._open = np.zeros(len(space), dtype=bool)
 
-        search = VicinitySearch(vicinity)
+        search = VicinitySearch(vicinity, progress)
         usual = objects_weighing(space, needed)
         width = usual if _LINKS < usual <= _LONGEST_FIRST_LIST else _LINKS
         order = search.order
@@ -120,5 +120,6 @@ def nearest_within(vicinity: Vicinity, objects: Ints, targets: Ints, progress: P
         # With times, a list is not in the order of distance, and only a whole one will do.
         return np.asarray(~tied[:, -1] & (vicinity.times is None))
 
-    VicinitySearch(vicinity, targets).ask(objects, _FIRST_BORDER_LIST, choose, progress)
+    search = VicinitySearch(vicinity, progress, targets)
+    search.ask(objects, _FIRST_BORDER_LIST, choose, progress)
     return nearest[objects]

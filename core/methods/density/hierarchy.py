@@ -93,7 +93,7 @@ def _core_distances(
     rest = order[np.isnan(cores[order])]
     if len(rest):
         width = max(usual, 2 * neighbours.near.shape[1])
-        VicinitySearch(Vicinity(space)).ask(rest, width, measure, progress)
+        VicinitySearch(Vicinity(space), progress).ask(rest, width, measure, progress)
     return cores
 
 

@@ -7,13 +7,16 @@ other's cheapest partner will merge whatever happens elsewhere, and a round merg
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from ...arraytypes import Bools, Floats, Ints
 from ...progress import Progress
+from ...search.dimension import tree_pays
 from ...space.space import squared_lengths
 from ...trees.dendrogram import Dendrogram
-from .ward_partners import Partners, fewest_for_tree
+from .ward_partners import Partners
 
 _SLOW_ROUND = 16  # a round is slow if it has fewer pairs than one for this many classes
 _WAVE = 4  # a wave is followed among one in this many classes
@@ -44,16 +47,18 @@ class _Rounds:
         self._formed_at = np.zeros(size)  # the cost of the merge that made each class
         self._absorbed = np.zeros(size, dtype=bool)
         self._made = 0
-        self._tree_from = fewest_for_tree(points)
 
     def merge_up_to(self, ceiling: float, heads: Ints) -> None:
         """Makes every merge among these classes that costs no more than `ceiling`."""
         partner = np.zeros(len(heads), dtype=np.int64)
         cost = np.zeros(len(heads))
         stale = np.ones(len(heads), dtype=bool)  # whose partner must be looked for again
+        judged = math.inf  # the number of classes when the way to search was last chosen
         while len(heads) > 1:
             centres = self._centres.take(heads, axis=0)
-            by_tree = len(heads) >= self._tree_from
+            if 2 * len(heads) <= judged:  # larger classes can fill more dimensions, or fewer
+                by_tree = tree_pays(centres)
+                judged = len(heads)
             search = Partners(centres, self._weights[heads], heads, by_tree, self._check_in)
             rows = np.flatnonzero(stale)
             partner[rows], cost[rows] = search.cheapest(rows)

@@ -10,21 +10,11 @@ from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
-import scipy
 
 from ...arraytypes import Floats, Ints
 from ...kd_tree import KdTree, kd_tree
 from .ward_costs import BLOCK, SAFE_BOUND, BestPartners
 from .ward_screen import weigh_by_product
-
-_FEW_AXES = 3  # with no more, a tree always wins
-_TREE_CLASSES = 200  # a tree pays from so many classes, doubled for each dimension
-_MEASURED_FROM = 1000  # points; fewer are taken to fill all their axes
-_SAMPLE = 50_000  # points, at most, among which dimensions are measured
-_PROBES = 32  # points around which they are measured
-_RANKS = (4, 32)  # the two neighbours whose distances are compared
-_LEAST_GROWTH = 0.01  # in the logarithm of those distances; it is zero where they tie
-_DIMENSION_MARGIN = 1.25  # on the estimate
 
 _SMALL_LEAF = 16  # classes in a leaf of the tree
 _LARGE_LEAF = 40
@@ -37,30 +27,6 @@ _BAND_FIRST_LOOK = 3  # neighbours, in a tree of light classes
 _BAND_WIDENING = 4
 _CHEAP_LOOK = 32  # neighbours; a longer list is worth it only
 _POOL_A_NEIGHBOUR = 100  # if the pool has so many classes for each
-
-
-def fewest_for_tree(points: Floats) -> float:
-    """The number of classes below which a matrix product is quicker than a KD-tree.
-
-    A tree's work for a class about doubles with each dimension that the points really fill.
-    """
-    size, axes = points.shape
-    if axes <= _FEW_AXES:
-        return 0
-    filled = float(axes)
-    if size > _MEASURED_FROM:
-        filled = min(filled, _DIMENSION_MARGIN * _intrinsic_dimension(points))
-    return float(_TREE_CLASSES * 2**filled)
-
-
-def _intrinsic_dimension(points: Floats) -> float:
-    """In d dimensions, the count of neighbours grows as the d-th power of the distance."""
-    sample = points[:: 1 + len(points) // _SAMPLE]
-    probes = sample[:: len(sample) // _PROBES]
-    squares = scipy.spatial.distance.cdist(probes, sample, "sqeuclidean")
-    near, far = np.partition(squares, _RANKS)[:, _RANKS].T + np.finfo(float).tiny
-    growth = np.mean(np.log(far) - np.log(near)) / 2
-    return float(np.log(_RANKS[1] / _RANKS[0]) / max(growth, _LEAST_GROWTH))
 
 
 class Partners:

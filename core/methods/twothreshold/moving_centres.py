@@ -1,4 +1,4 @@
-"""Centres that move with every object, and indexes that find them.
+"""Centres that move with every object, and a grid that finds them.
 
 A loop over such objects cannot be vectorised, and one numpy call costs more than a whole step in
 plain Python. So points are Python values here, and an index gives each a few centres to look at.
@@ -9,15 +9,13 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import pairwise, product
+from itertools import product
 from operator import add, mul
 from typing import Any
 
 import numpy as np
-import scipy
 
 from ...arraytypes import Floats, Ints
-from ...blocks import blocks
 from ...space.space import Space
 
 # A tuple, or in the plane a complex number. That is one object where a tuple is three, which
@@ -28,8 +26,6 @@ Point = Any
 MOST_GRID_AXES = 3  # with more, a cell has too many neighbours
 _WIDEST_CELL = 8  # reaches: cells of sparse data stop doubling at this side
 _SPARSE_CELL = 4  # objects: with fewer on average, cells are too small
-_POINTS_AT_ONCE = 64  # that are measured to every centre in one call
-_FEW_CENTRES = 100  # with fewer, Python looks at all more quickly than scipy picks some
 
 _SPARE_CELLS = 9  # on each axis, as a centre's reach passes the edges of the data
 
@@ -98,13 +94,6 @@ def absorber_in(space: Space) -> Callable[[MovingCentre, Point, float], None]:
     return on_the_surface
 
 
-def index_for(points: Floats, reach: float) -> CentreGrid | CentreList:
-    """An index that gives, for any point, at least the centres that were filed within reach."""
-    if points.shape[1] <= MOST_GRID_AXES:
-        return CentreGrid(points, reach)
-    return CentreList(points, reach)
-
-
 class CentreGrid:
     """For few axes: each cell lists the centres that were filed within reach of it."""
 
@@ -162,48 +151,3 @@ class CentreGrid:
     def remove(self, centre: MovingCentre) -> None:
         for cell in map(sum, product(*centre.spans)):
             self._cells[cell].remove(centre)
-
-
-class CentreList:
-    """For many axes, where a cell has too many neighbours: measures to every centre in bulk."""
-
-    def __init__(self, points: Floats, reach: float) -> None:
-        self._reach = reach
-        self._filed = np.empty_like(points)
-        self._centres = np.empty(len(points), dtype=object)
-        self._slots: dict[MovingCentre, int] = {}
-        self._fresh: list[MovingCentre] = []  # filed since the last bulk measuring
-
-    def _within_reach(self, points: Floats) -> Iterator[list[MovingCentre]]:
-        filed = self._filed[: len(self._slots)]
-        near = scipy.spatial.distance.cdist(points, filed) <= self._reach
-        rows, slots = np.divmod(np.flatnonzero(near), max(len(filed), 1))
-        found = self._centres[slots].tolist()
-        ends = np.searchsorted(rows, np.arange(len(points) + 1)).tolist()
-        return (found[start:end] for start, end in pairwise(ends))
-
-    def near_each(self, points: Floats) -> Iterator[Iterable[MovingCentre]]:
-        for block in blocks(len(points), _POINTS_AT_ONCE):
-            self._fresh.clear()
-            for found in self._within_reach(points[block]):
-                yield found + self._fresh
-
-    def near(self, point: Point) -> Iterable[MovingCentre]:
-        if len(self._slots) < _FEW_CENTRES:
-            return self._slots
-        return next(self._within_reach(np.array([point])))
-
-    def file(self, centre: MovingCentre) -> None:
-        slot = self._slots.setdefault(centre, len(self._slots))
-        self._filed[slot] = centre.filed_at = centre.at
-        self._centres[slot] = centre
-        self._fresh.append(centre)
-
-    def remove(self, centre: MovingCentre) -> None:
-        centre.at = (math.inf,) * len(centre.at)  # answers that are already made may still list it
-        slot = self._slots.pop(centre)
-        last = len(self._slots)
-        if slot != last:  # the last centre fills the hole
-            self._filed[slot] = self._filed[last]
-            self._centres[slot] = self._centres[last]
-            self._slots[self._centres[slot]] = slot

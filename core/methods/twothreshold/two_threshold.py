@@ -20,15 +20,16 @@ from ...space.partition import Partition
 from ...space.scatter import squared_errors
 from ...space.space import Space, squared_lengths
 from ...text import tr
+from .centre_list import CentreList
 from .moving_centres import (
     MOST_GRID_AXES,
+    CentreGrid,
     MovingCentre,
     Point,
     absorber_in,
     as_points,
     coordinates,
     distance_in,
-    index_for,
 )
 
 # These were set by trial, and `make bench` guards the speed that they give.
@@ -36,6 +37,7 @@ _BUDGET: Budget = {0: 15_000}  # the same for any layer, so that only small ones
 _TICKS_PER_PASS = 750
 _TICKS_PER_COORDINATE = 0.5
 _LEASH = 0.2  # of the joining distance: how far a centre may stray from where it was filed
+_LEASH_AXES = 4  # with more axes the leash is shorter
 _BLOCK_FOR_GRID = 4096  # objects between two reports of progress
 _BLOCK_FOR_LIST = 256  # the same with many axes, where each object takes longer
 
@@ -98,12 +100,18 @@ class _Pass:
         self.space = space
         self.join = join
         self.merge = merge
-        self.leash = _LEASH * join
+        axes = space.points.shape[1]
+        # With more axes, more centres are nearly as near as the nearest, and a leash blurs them.
+        self.leash = _LEASH * join * math.sqrt(min(_LEASH_AXES / axes, 1))
+        rounding = 1e-12 * (join + float(np.abs(space.points).max()))
         # The index must show the centres that a point could join, and those that a centre could
         # soon merge with, even if they have strayed from where they were filed.
-        rounding = 1e-12 * (join + float(np.abs(space.points).max()))
-        reach = max(join, merge + self.leash) + self.leash + rounding
-        self.index = index_for(space.points, reach)
+        self.index: CentreGrid | CentreList
+        if axes <= MOST_GRID_AXES:
+            reach = max(join, merge + self.leash) + self.leash + rounding
+            self.index = CentreGrid(space.points, reach)
+        else:
+            self.index = CentreList(space.points, join, merge, self.leash + rounding)
         self.distance = distance_in(space)
         self.absorb = absorber_in(space)
         self.centres: list[MovingCentre] = []
