@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arraytypes import Array, Floats, Ints
+from ..arraytypes import Array, Bools, Floats, Ints
 from ..progress import Progress
 from ..search.point_index import PointIndex
 from ..search.queries import query_blocks
@@ -40,7 +40,7 @@ def exact_copies(keys: Sequence[Array], categorical: bool, recur: bool | None) -
     if _equal_by_chance(keys, groups, categorical, recur):
         return None
     # What a whole fold's worth of rows share, such as all zeros, is a common value and no site.
-    return _dissolved(groups, sizes > len(groups) / FOLDS)
+    return parted(groups, sizes[groups] > len(groups) / FOLDS)
 
 
 def _equal_by_chance(
@@ -99,7 +99,8 @@ def without_whole_classes(groups: Ints, examples: Examples) -> Ints:
         return groups
     classes = commonest_classes(groups, examples.targets)
     own = np.bincount(groups, examples.targets == classes[groups])
-    return _dissolved(groups, own > _WHOLE_CLASS * np.bincount(examples.targets)[classes])
+    whole = own > _WHOLE_CLASS * np.bincount(examples.targets)[classes]
+    return parted(groups, whole[groups])
 
 
 def joined(groups: Ints, more: Ints) -> Ints:
@@ -115,7 +116,7 @@ def _largest(groups: Ints) -> int:
     return int(np.bincount(groups).max())
 
 
-def _dissolved(groups: Ints, chosen: Array) -> Ints:
-    """The grouping with each row of the `chosen` groups by itself."""
+def parted(groups: Ints, chosen: Bools) -> Ints:
+    """The grouping with each of the `chosen` rows by itself."""
     alone = len(chosen) + np.arange(len(groups))
-    return np.unique(np.where(chosen[groups], alone, groups), return_inverse=True)[1]
+    return np.unique(np.where(chosen, alone, groups), return_inverse=True)[1]

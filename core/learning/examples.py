@@ -139,6 +139,8 @@ def stratified_order(
 def dealt(blocks: Ints, examples: Examples, seed: int) -> Ints:
     """Fold keys that keep each block whole, and give the folds like classes and like sizes."""
     sizes = np.bincount(blocks)
+    if len(sizes) == len(blocks):
+        return examples.fold_keys  # single rows are dealt already
     classes: Ints = np.zeros_like(sizes)
     if not examples.numeric:
         classes = commonest_classes(blocks, examples.targets)

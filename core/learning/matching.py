@@ -44,6 +44,11 @@ class Gaps:
         too_far = float(np.maximum(excess, 0).mean())
         return round(too_near + too_far, _DECIMALS), round(too_near, _DECIMALS)
 
+    def times_further(self, folds: Ints) -> float:
+        """The wanted distance over the held-out rows', by their upper quartiles."""
+        held_out = np.quantile(self.held_out(folds), 0.75)
+        return float((np.quantile(self.wanted, 0.75) + self._floor) / (held_out + self._floor))
+
     def _log_quantiles(self, gaps: Floats) -> Floats:
         return np.asarray(np.log(np.quantile(gaps, _LEVELS) + self._floor))
 
@@ -62,13 +67,3 @@ def gaps_to_other_clumps(points: Floats, clumps: Ints) -> Floats:
     """How far a new clump would be from the known ones."""
     probes = points[: min(_MOST_PROBES, _TABLE // len(points))]
     return gaps_between_groups(scipy.spatial.distance.cdist(probes, points), clumps)
-
-
-def places_between(places: Floats, on_globe: bool, generator: np.random.Generator) -> Floats:
-    """Places all over the known features' area: on the lines between random pairs of them."""
-    starts, ends = places[generator.integers(len(places), size=(2, _MOST_PROBES))]
-    between = starts + generator.random((_MOST_PROBES, 1)) * (ends - starts)
-    if on_globe:  # the line runs below the ground
-        radii = np.linalg.norm((starts, ends, between), axis=2, keepdims=True)
-        between *= (radii[0] + radii[1]) / 2 / radii[2]
-    return np.asarray(between)

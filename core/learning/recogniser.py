@@ -24,7 +24,8 @@ from .examples import (
     stratified_order,
     winners,
 )
-from .folds import Layout, choose_blocks
+from .folds import Blocking, choose_blocks
+from .layout import Layout
 from .scoring import Fold, Scoring
 
 MOST_CLASSES = 1000
@@ -39,6 +40,7 @@ _BLOCK_COORDINATES = 2**16  # rows times axes; each may be compared with every e
 _BLOCKS_CHOSEN = 0.05  # the share of the work that is done by then
 _FITTED = 0.95  # and once every rule is fitted
 _MOST_SHARPNESS = 30  # a score of 1 against 0 is then as good as certain
+_UNMEASURED_DOUBT = 0.75  # where the folds flatter, CONFIDENCE keeps its order but is near chance
 _ROUNDING = 1e-9  # relative error, by which a constant axis must not make its own value unusual
 _ENOUGH_SCORED = 2000  # held-out rows; they give the accuracy to within about 2 points
 _MARGIN = 0.25  # of an axis's training range; a point further out is unusual
@@ -125,6 +127,14 @@ class TrainingSet:
         return self.count == 0
 
 
+@dataclass(frozen=True)
+class Learning:
+    recogniser: Recogniser
+    scoring: Scoring | None  # None if the accuracy cannot be measured
+    blocking: Blocking
+    rows: int  # that were learnt from
+
+
 def learn(
     train: Trainer,
     most_rows: int,
@@ -132,8 +142,8 @@ def learn(
     final: PointsOf,
     seed: int,
     progress: Progress,
-) -> tuple[Recogniser, Scoring | None, int]:
-    """The recogniser on the scaling `final`, its score, and the number of rows it learnt from.
+) -> Learning:
+    """Makes the recogniser on the scaling `final`, and scores it.
 
     Scaling, tuning and fitting are all done again without each fold that is scored.
     """
@@ -178,15 +188,17 @@ def learn(
     lows, highs = sample.points.min(axis=0), sample.points.max(axis=0)
     recogniser = Recogniser(rule, training.count, training.whole, lows, highs)
     if not folds:
-        return recogniser, None, len(rows)
+        return Learning(recogniser, None, blocking, len(rows))
     known = np.concatenate([sample.targets[held] for held in folds])
     held_scores = np.vstack(scores)
     if not training.numeric:
-        recogniser = replace(recogniser, sharpness=_sharpness(held_scores, known))
+        # No mistakes in n rows is still no certainty.
+        doubt = 1 / (len(known) + 2) if blocking.measurable else _UNMEASURED_DOUBT
+        recogniser = replace(recogniser, sharpness=_sharpness(held_scores, known, doubt))
     held_keys = np.concatenate([fold_keys[held] for held in folds])
     held_blocks = np.unique(held_keys, return_inverse=True)[1]
-    scoring = Scoring(known, recogniser.choose(held_scores), held_blocks, fitted, blocking)
-    return recogniser, scoring, len(rows)
+    scoring = Scoring(known, recogniser.choose(held_scores), held_blocks, fitted)
+    return Learning(recogniser, scoring if blocking.measurable else None, blocking, len(rows))
 
 
 def _rules(
@@ -231,9 +243,11 @@ def row_blocks(size: int, axes: int, classes: int, progress: Progress) -> Iterat
         yield np.arange(block.start, block.stop)
 
 
-def _sharpness(scores: Floats, known: Ints) -> float:
-    """The factor on the scores that makes the held-out classes likeliest (temperature scaling)."""
-    doubt = 1 / (len(known) + 2)  # no mistakes in n rows is still no certainty
+def _sharpness(scores: Floats, known: Ints, doubt: float) -> float:
+    """The factor on the scores that makes the held-out classes likeliest (temperature scaling).
+
+    The share `doubt` of the rows are taken to be of any class, whatever their scores.
+    """
     aimed = (1 - doubt) * scores[np.arange(len(known)), known] + doubt * scores.mean(axis=1)
 
     def log_loss(sharpness: float) -> float:

@@ -10,7 +10,6 @@ import scipy
 
 from ..arraytypes import Array, Floats, Ints
 from .examples import DecisionRule
-from .folds import Blocking
 
 _UPPER_LEVEL = 0.975  # the quantile at which a 95% interval ends
 
@@ -32,7 +31,6 @@ class Scoring:
     predicted: Array
     blocks: Ints  # of those rows, from 0
     folds: list[Fold]
-    blocking: Blocking
 
     @property
     def accuracy(self) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arraytypes import Array, Floats, Ints
 from ..errors import TaxonomyError
-from ..learning.folds import Layout, sample_of_new
+from ..learning.layout import Layout, sample_of_new
 from ..progress import Progress
 from ..reading.fields import read_keys
 from ..space.embedding import Embedding, Readings

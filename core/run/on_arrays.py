@@ -43,7 +43,7 @@ class Fitted:
 
     recogniser: Recogniser
     classes: Array | None  # None for a number
-    accuracy: float | None  # on held-out rows
+    accuracy: float | None  # on held-out rows; None if those cannot stand for new ones
     rmse: float | None
     interval: tuple[float, float] | None = None  # 95%, of whichever of those there is
 
@@ -153,7 +153,7 @@ def _fit(tool: Tool, method: Learner, arguments: dict[str, Any]) -> Fitted:
     unscaled = points.__getitem__
     layout = layout_of_arrays(points, arguments, values)
     training = TrainingSet(list(points.T), targets, count, False, lambda rows: unscaled, layout)
-    recogniser, scoring, _ = learn(
+    learning = learn(
         method.trainer(values),
         method.most_rows,
         training,
@@ -161,6 +161,8 @@ def _fit(tool: Tool, method: Learner, arguments: dict[str, Any]) -> Fitted:
         values["SEED"],
         Progress(on_note=_warn),
     )
+    recogniser = learning.recogniser
+    scoring = learning.scoring
     if scoring is None:
         return Fitted(recogniser, classes, accuracy=None, rmse=None)
     if numeric:

@@ -54,7 +54,7 @@ def recognise_layer(
         layout=layout_of(known, prepared, values, progress),
     )
     learnt = _done_once_learnt(len(known.rows), len(prepared.rows))
-    recogniser, scoring, learnt_from = learn(
+    learning = learn(
         method.trainer(values),
         method.most_rows,
         training,
@@ -62,7 +62,7 @@ def recognise_layer(
         values["SEED"],
         progress.part(_READ, learnt),
     )
-    answers = recogniser.answer(
+    answers = learning.recogniser.answer(
         len(prepared.rows),
         _points_from(embedding, prepared.readings),
         progress.part(learnt, _PREDICTED),
@@ -75,10 +75,11 @@ def recognise_layer(
         known.readings,
         targets,
         classes,
-        learnt_from,
+        learning.rows,
         embedding,
-        recogniser,
-        scoring,
+        learning.recogniser,
+        learning.scoring,
+        learning.blocking,
         prepared.dataset,
         prepared.rows,
         replace(answers, unusual=answers.unusual | embedding.unseen(prepared.readings)),

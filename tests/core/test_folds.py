@@ -7,7 +7,7 @@ from survey_layouts import LAYOUTS, claimed_and_true, coin_tosses, parcels
 
 from geotaxonomy import core
 from geotaxonomy.core.errors import TaxonomyError
-from geotaxonomy.core.learning.folds import Blocking, sample_of_new
+from geotaxonomy.core.learning.layout import sample_of_new
 from geotaxonomy.core.learning.scoring import Scoring
 
 FIELDS_ALONE = {"locations": None, "new_points": None, "new_locations": None}
@@ -90,7 +90,9 @@ def test_tight_classes_are_not_taken_for_parcels():
     classes = np.arange(30).repeat(10)
     points = random.normal(size=(30, 2))[classes] + random.normal(0, 1e-3, (300, 2))
     assert memoriser(points, classes).accuracy == 1
-    assert memoriser(points, classes, locations=points).accuracy > 0.85
+    new = points + random.normal(0, 3e-4, points.shape)
+    among = {"new_points": new, "new_locations": new}
+    assert memoriser(points, classes, locations=points, **among).accuracy == 1
 
 
 def test_scattered_rows_keep_their_random_folds():
@@ -128,7 +130,7 @@ def test_the_interval_covers_the_truth_whatever_the_size_of_a_block(each):
     covered = []
     for _ in range(400):
         right = random.random(len(blocks)) < random.beta(0.7, 0.3, 40)[blocks]
-        low, high = Scoring(np.ones_like(right), right, blocks, [], Blocking("given", 40)).interval
+        low, high = Scoring(np.ones_like(right), right, blocks, []).interval
         covered.append(low < 0.7 < high)
     assert 0.92 < np.mean(covered) < 0.99
 

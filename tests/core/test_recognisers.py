@@ -187,7 +187,7 @@ def test_scaling_never_sees_the_scored_rows():
     values = {"SEED": 0, "SURVIVORS": 2, "MAX_LAYERS": 2}
     gmdh = all_tools()["gmdh"].method()
     trainer = gmdh.trainer(values)
-    _, scoring, _ = learn(trainer, gmdh.most_rows, training, points.__getitem__, 0, Progress())
+    scoring = learn(trainer, gmdh.most_rows, training, points.__getitem__, 0, Progress()).scoring
     for scaled, fold in zip(fitted_on, scoring.folds, strict=True):
         assert set(fold.learnt) == scaled
         assert set(fold.held) == set(range(100)) - scaled

@@ -119,8 +119,12 @@ def test_one_parcel_a_class_cannot_be_checked_but_is_learnt(tool, tmp_path):
     given = {"TARGET_FIELD": "crop", "FIELDS": ["a"], "BLOCK_FIELD": "crop"}
     done = run(tool, source, **given, REPORT=tmp_path / "report.html")
     assert done.classes == column(source, "crop")
-    assert done["ACCURACY"] == 0
-    assert "No held-out feature of these classes was recognised" in done.warnings
+    assert done["ACCURACY"] is None
+    assert max(column(done["OUTPUT"], "CONFIDENCE")) < 0.7
+    report = words(tmp_path / "report.html")
+    assert "accuracy could not be measured" in report
+    assert "Add examples of each from other places" in report
+    assert "Accuracy alone" not in report
 
 
 def test_odd_geometry_does_not_stop_a_run_on_fields():
@@ -162,12 +166,29 @@ def test_a_few_large_parcels_are_held_out_whole(crops):
     assert "one place" not in done.warnings
 
 
-def test_a_class_with_one_parcel_is_named_and_parts_no_other_parcel():
-    done = memorise(large_parcels(["rye", "oats", "hops", "oats", "rye"]))
-    assert "could be checked only there: “hops”." in done.warnings
-    assert done["ACCURACY"] < 0.6
-    alone = memorise(large_parcels(["rye", "oats", "hops"]))
-    assert "only there: “hops”, “oats”" in alone.warnings
+@pytest.mark.parametrize(
+    ("crops", "named"), [("rye oats hops oats rye", "“hops”"), ("rye hops", "“hops”, “rye”")]
+)
+def test_a_class_with_one_parcel_is_named_and_leaves_no_accuracy(crops, named):
+    done = memorise(large_parcels(crops.split()))
+    assert done["ACCURACY"] is None
+    assert f"from place to place: {named}." in done.warnings
+    assert "Accuracy" not in done.text
+
+
+def test_a_rare_class_with_one_parcel_counts_as_missed():
+    crop = np.where(KNOWN.sites == 0, 3, KNOWN.targets)
+    done = memorise(features(KNOWN.points, None, crop=crop, plot=KNOWN.sites), BLOCK_FIELD="plot")
+    assert done["ACCURACY"] < 0.8
+    assert "count as misses: “3”." in done.warnings
+
+
+def test_numbers_far_from_all_the_known_features_have_no_rmse(tmp_path):
+    known = features(KNOWN.points, None, crop=KNOWN.points[:, 0])
+    given = {"TRAINING": known, "TARGET_FIELD": "crop", "FIELDS": FIELDS, "TASK": 1}
+    done = run("gmdh", features(NEW.points[:50] + 9, None), **given, REPORT=tmp_path / "r.html")
+    assert done["RMSE"] is None
+    assert "Add known features from among them" in done.warnings
 
 
 def test_one_very_common_class_does_not_make_parcels_of_clumps():

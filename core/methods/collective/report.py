@@ -42,16 +42,17 @@ def _collective(run: Recognition, rule: CollectiveRule) -> Html:
     if rule.neighbourhood:
         how = tr("A member's competence is its accuracy on the {count} nearest known features.")
     header = [tr("Member"), "DECIDED_BY", tr("Share of the input decided"), tr("Accuracy alone")]
+    guide = tr(
+        "A member's accuracy alone comes from fits on two thirds of the known features, "
+        "and was used to choose among the members. It is a guide, not a test."
+    )
+    members = join(table(header, lines, "lll"), note(guide))
+    if run.scoring is None:  # the members' accuracies would flatter them too
+        members = table(header[:-1], [line[:-1] for line in lines], "lll")
     caption = tr("The member that decided each feature.")
     return join(
         paragraph(how.format(count=rule.neighbourhood)),
-        table(header, lines, "lll"),
-        note(
-            tr(
-                "A member's accuracy alone comes from fits on two thirds of the known features, "
-                "and was used to choose among the members. It is a guide, not a test."
-            )
-        ),
+        members,
         class_map(run.dataset, run.rows, deciders, colours, caption=caption)
         if shares.max() < 1
         else None,

@@ -7,7 +7,7 @@ import numpy as np
 from ...text import tr
 from ..wording import number, percent, quoted_list
 from .outcome import Recognition
-from .validation import how_measured, too_far_warning
+from .validation import how_measured, lone_class_names, too_far_warning, why_not_measured
 
 _USELESS_RMSE = 0.97  # of the standard deviation, which is the RMSE of always naming the mean
 
@@ -16,12 +16,12 @@ def log_recognition(run: Recognition) -> None:
     scoring = run.scoring
     progress = run.progress
     if scoring is not None:
-        progress.info(how_measured(run, scoring))
-        warning = too_far_warning(run, scoring)
+        progress.info(how_measured(run))
+        warning = too_far_warning(run)
         if warning:
             progress.warn(warning)
     if scoring is None:
-        progress.warn(tr("There are too few known features to measure the accuracy."))
+        progress.warn(why_not_measured(run))
     elif run.classes is None:
         message = tr("RMSE on {count} held-out features: {rmse}. Their standard deviation: {sd}.")
         spread = float(scoring.known.std())
@@ -65,17 +65,16 @@ def _log_classes(run: Recognition, texts: list[str]) -> None:
         run.progress.warn(message.format(classes=quoted_list(lone)))
     if run.scoring is None:
         return
-    in_one_place = [texts[label] for label in run.scoring.blocking.lone_classes]
-    if in_one_place:
+    if run.blocking.lone_classes:
         message = tr(
-            "These classes are known from one place each, and could be checked only there: "
-            "{classes}. Elsewhere the accuracy may be far lower. Add examples from other places."
+            "These classes are known from one place each, so they could not be checked on another "
+            "and count as misses: {classes}. Add examples from other places."
         )
-        run.progress.warn(message.format(classes=quoted_list(in_one_place)))
+        run.progress.warn(message.format(classes=lone_class_names(run)))
     known = run.scoring.known
     checkable = known[sizes[known] > 1]
     recognised = known[known == run.scoring.predicted]
-    missed = np.setdiff1d(checkable, recognised)
+    missed = np.setdiff1d(checkable, [*recognised, *run.blocking.lone_classes])
     if len(missed):
         message = tr("No held-out feature of these classes was recognised: {classes}.")
         run.progress.warn(message.format(classes=quoted_list([texts[label] for label in missed])))

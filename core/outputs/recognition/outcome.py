@@ -10,6 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from ...arraytypes import Array, Ints
+from ...learning.folds import Blocking
 from ...learning.recogniser import Answers, Recogniser
 from ...learning.scoring import Scoring
 from ...progress import Progress
@@ -42,7 +43,8 @@ class Recognition:
     learnt_from: int  # rows
     embedding: Embedding
     recogniser: Recogniser
-    scoring: Scoring | None
+    scoring: Scoring | None  # None if the accuracy cannot be measured
+    blocking: Blocking
     dataset: Dataset  # the input
     rows: Ints  # its usable rows, which `answers` covers
     answers: Answers

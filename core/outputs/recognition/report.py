@@ -72,6 +72,8 @@ def _headline(run: Recognition) -> Html:
     elif scoring is not None:
         pairs.append((number(scoring.rmse), tr("RMSE on held-out features")))
         pairs.append((number(float(scoring.known.std())), tr("by always naming the mean")))
+    else:
+        pairs.append((NOTHING, tr("accuracy could not be measured")))
     pairs.append((number(len(run.rows)), tr("features predicted")))
     pairs.append((number(run.dataset.table.size - len(run.rows)), tr("left unclassified")))
     return tiles(pairs)
@@ -93,7 +95,7 @@ def _accuracy(run: Recognition, scoring: Scoring) -> Html:
         "{how} Each of the {count} held-out features was predicted by a rule that was scaled, "
         "tuned and fitted without its fold. The interval allows for neighbours in a block being "
         "right or wrong together."
-    ).format(how=how_measured(run, scoring), count=number(len(scoring.known)))
+    ).format(how=how_measured(run), count=number(len(scoring.known)))
     if run.classes is None:
         low, high = map(number, scoring.rmse_interval)
         verdict = tr("The RMSE on the held-out features is {rmse} (95% interval: {low} to {high}).")

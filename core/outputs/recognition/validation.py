@@ -1,20 +1,19 @@
-"""Says how the accuracy was measured."""
+"""Says how the accuracy was measured, or why it could not be."""
 
 from __future__ import annotations
 
 from ...learning.examples import FOLDS
-from ...learning.scoring import Scoring
 from ...spec.recognition import block_field
 from ...text import tr
-from ..wording import number
+from ..wording import number, quoted_list
 from .outcome import Recognition
 
 _FAR = 3  # times the held-out features' distance, from where on the accuracy may not carry over
 _METRES_IN_KM = 1000
 
 
-def how_measured(run: Recognition, scoring: Scoring) -> str:
-    blocking = scoring.blocking
+def how_measured(run: Recognition) -> str:
+    blocking = run.blocking
     sentences = {
         "rows": tr("Accuracy was measured on {folds} random folds of the known features."),
         "copies": tr(
@@ -54,9 +53,35 @@ def how_measured(run: Recognition, scoring: Scoring) -> str:
     return " ".join(parts)
 
 
-def too_far_warning(run: Recognition, scoring: Scoring) -> str | None:
+def why_not_measured(run: Recognition) -> str:
+    """The cause, what to collect, and what the outputs then mean."""
+    if run.blocking.measurable:
+        return tr("There are too few known features to measure the accuracy.")
+    cause = tr(
+        "The features to be predicted differ from the known ones, in what is compared, far more "
+        "than those differ among themselves. Add known features from among them."
+    )
+    if run.classes is None:
+        return tr("The error cannot be measured, so RMSE is empty. {cause}").format(cause=cause)
+    if run.blocking.lone_classes:
+        cause = tr(
+            "These classes are known from one place each, so nothing shows how they vary from "
+            "place to place: {classes}. Add examples of each from other places: two more at least, "
+            "and better ten."
+        ).format(classes=lone_class_names(run))
+    return tr(
+        "The accuracy on new places cannot be measured, so ACCURACY is empty. {cause} Until then "
+        "CONFIDENCE is kept low, and only ranks the predictions."
+    ).format(cause=cause)
+
+
+def lone_class_names(run: Recognition) -> str:
+    return quoted_list([run.legend.labels[label] for label in run.blocking.lone_classes])
+
+
+def too_far_warning(run: Recognition) -> str | None:
     """For features to be predicted that no folds of the known ones can stand for."""
-    blocking = scoring.blocking
+    blocking = run.blocking
     if blocking.area_assumed or blocking.held_out_gap is None or blocking.new_gap is None:
         return None
     if blocking.new_gap <= _FAR * blocking.held_out_gap:
