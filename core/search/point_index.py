@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import cached_property
 
 import numpy as np
 
@@ -12,10 +13,13 @@ from ..kd_tree import kd_tree
 from ..progress import Progress
 from ..space.distinct import distinct
 from ..space.space import Space
+from .by_table import DistanceTable
+from .dimension import tree_pays
 from .indexes import index_of
 from .queries import MOST_DISTANCES, workers_for
 
 _LEAF_SIZE = 32  # points; another size would choose differently among equally near ones
+_MANY_AXES = 10  # from here on, a table of all the distances can be quicker than the tree
 _FEW_PAIRS = 2**14  # with no more, making a tree costs more than it saves
 _FARTHEST = 1e150  # a larger coordinate's square would overflow, and the tree would find nothing
 
@@ -30,7 +34,21 @@ class PointIndex:
 
     def nearest(self, points: Floats, count: int) -> Ints:
         """n x count positions, nearest first."""
-        return self.at_ranks(np.clip(points, -_FARTHEST, _FARTHEST), range(1, count + 1))[0]
+        points = np.clip(points, -_FARTHEST, _FARTHEST)
+        ranks = range(1, count + 1)
+        if count >= self._tree.n or self._table is None:
+            return self.at_ranks(points, ranks)[0]
+        found, settled = self._table.nearest(points, count)
+        if not settled.all():
+            found[~settled] = self.at_ranks(points[~settled], ranks)[0]
+        return found
+
+    @cached_property
+    def _table(self) -> DistanceTable | None:
+        points = self._tree.data
+        if self._power != 2 or points.shape[1] < _MANY_AXES or tree_pays(points):
+            return None
+        return DistanceTable(points)
 
     def at_ranks(self, points: Floats, ranks: range) -> tuple[Ints, Floats]:
         """Positions and distances, with a column for each rank. The nearest has rank 1."""
