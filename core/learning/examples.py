@@ -32,6 +32,12 @@ class AnnotatingRule(DecisionRule, Protocol):
         """The scores, and fields of text that go beside the prediction."""
 
 
+@runtime_checkable
+class CompactableRule(DecisionRule, Protocol):
+    def compacted(self, progress: Progress) -> DecisionRule:
+        """A rule with nearly the same scores, that is quicker on many points."""
+
+
 @dataclass(frozen=True)
 class Examples:
     """Rows with known targets, shuffled so that each stretch of them has every class's share."""

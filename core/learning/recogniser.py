@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -16,6 +18,7 @@ from ..text import tr
 from .examples import (
     FOLDS,
     AnnotatingRule,
+    CompactableRule,
     DecisionRule,
     Examples,
     JointTrainer,
@@ -37,8 +40,10 @@ _LARGEST_WHOLE = 9e18  # still fits a 64-bit integer
 _BLOCK_ROWS = 8192  # predicted at once
 _BLOCK_SCORES = 10**6  # rows times classes held at once
 _BLOCK_COORDINATES = 2**16  # rows times axes; each may be compared with every example's
+_MOST_THREADS = 4  # that predict; more would mostly wait for the interpreter's lock
 _BLOCKS_CHOSEN = 0.05  # the share of the work that is done by then
-_FITTED = 0.95  # and once every rule is fitted
+_FITTED = 0.85  # once every rule is fitted
+_COMPACTED = 0.95  # and once the last one is made quick
 _MOST_SHARPNESS = 30  # a score of 1 against 0 is then as good as certain
 _UNMEASURED_DOUBT = 0.75  # where the folds flatter, CONFIDENCE keeps its order but is near chance
 _ROUNDING = 1e-9  # relative error, by which a constant axis must not make its own value unusual
@@ -79,17 +84,27 @@ class Recogniser:
         unusual = np.empty(size, dtype=bool)
         confidence = np.empty(size)
         annotations: dict[str, Array] = {}
-        for rows in row_blocks(size, len(self.lows), self.count, progress):
+
+        def answer_block(rows: Ints) -> dict[str, Array]:
             points = points_of(rows)
             scores, texts = self._scores_and_texts(points)
             predicted[rows] = self.choose(scores)
             unusual[rows] = self._out_of_range(points)
             chances = scipy.special.softmax(self.sharpness * scores, axis=1)
             confidence[rows] = chances.max(axis=1).round(4)
-            for name, text in texts.items():
-                if name not in annotations:
-                    annotations[name] = np.empty(size, dtype=object)
-                annotations[name][rows] = text
+            return texts
+
+        row_lists = list(row_blocks(size, len(self.lows), self.count, progress.part(0, 0)))
+        threads = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+        try:
+            for rows, texts in zip(row_lists, threads.map(answer_block, row_lists), strict=True):
+                progress(rows[-1] / size)
+                for name, text in texts.items():
+                    if name not in annotations:
+                        annotations[name] = np.empty(size, dtype=object)
+                    annotations[name][rows] = text
+        finally:
+            threads.shutdown(cancel_futures=True)
         return Answers(predicted, unusual, None if self.numeric else confidence, annotations)
 
     def choose(self, scores: Floats) -> Array:
@@ -176,12 +191,14 @@ def learn(
         progress(_BLOCKS_CHOSEN)
         splits.append(Split(held, training.scale(rows[~held])(rows)))
     *fold_rules, rule = _rules(train, sample, splits, progress.part(_BLOCKS_CHOSEN, _FITTED))
+    if isinstance(rule, CompactableRule):  # it would not pay for the folds' few rows
+        rule = rule.compacted(progress.part(_FITTED, _COMPACTED))
     scores = []
     fitted = []
     for number, (split, fold_rule) in enumerate(zip(splits, fold_rules, strict=True)):
         fitted.append(Fold(fold_rule, rows[~split.held], rows[split.held]))
         points = split.points[split.held]
-        part = progress.part(_FITTED, 1).step(number, len(splits))
+        part = progress.part(_COMPACTED, 1).step(number, len(splits))
         for block in row_blocks(len(points), points.shape[1], training.count, part):
             scores.append(fold_rule.predict(points[block]))
 

@@ -7,7 +7,7 @@ class, or are trained as in `charges.py`. `tuning.py` chooses α and the number 
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -19,14 +19,11 @@ from ...search.point_index import PointIndex
 from ...space.distinct import distinct
 from ...space.space import class_sums
 from .charges import Potentials
-from .training import PotentialSettings, charges_by_pass, class_scores
+from .fewer_sources import fewer_sources
+from .training import FAINT_PLAIN, FAINT_TRAINED, PotentialSettings, charges_by_pass, class_scores
 from .tuning import tune
 
-MOST_ROWS = 12_000  # every one of them is visited for every feature that is classified
-# Sums below these have died away. Trained charges have both signs, so their far field says
-# nothing about the classes; a plain sum is good until it nears the floor of single precision.
-_FAINT_TRAINED = 1e-3
-_FAINT_PLAIN = 1e-25
+MOST_ROWS = 12_000  # training visits every pair of them
 _BARE_WIN = 1e-3  # a score that wins against zeros, with next to no confidence
 
 
@@ -49,16 +46,27 @@ class PotentialRule:
         return PointIndex(self.sources)
 
     def predict(self, points: Floats) -> Floats:
-        sums = self._potentials.sums(points, self.charges)
+        faint = FAINT_PLAIN if self.learning == "sum" else FAINT_TRAINED
+        sums = self._potentials.sums(points, self.charges, faint)
         scores = class_scores(sums, self.learning)
         # Where every potential has died away, the nearest example decides, by a hair.
-        faint = _FAINT_PLAIN if self.learning == "sum" else _FAINT_TRAINED
         faded = np.flatnonzero(np.abs(sums).max(axis=1) < faint)
         if len(faded):
             scores[faded] = 0
             nearest = self._index.nearest(points[faded], 1)[:, 0]
             scores[faded, self.classes[nearest]] = _BARE_WIN
         return scores
+
+    def compacted(self, progress: Progress) -> PotentialRule:
+        if self.learning == "sum":  # its scores are ratios, in which the faintest sums matter
+            return self
+        fewer = fewer_sources(self.sources, self.charges, self.kernel, self.alpha, progress)
+        if fewer is None:
+            return self
+        kept, charges = fewer
+        return replace(
+            self, sources=self.sources[kept], classes=self.classes[kept], charges=charges
+        )
 
 
 def fit(examples: Examples, progress: Progress, *, settings: PotentialSettings) -> PotentialRule:

@@ -12,6 +12,10 @@ from ...learning.examples import Examples
 from ...progress import Progress
 from .charges import Potentials, train
 
+# Sums below these have died away. Trained charges have both signs, so their far field says
+# nothing about the classes; a plain sum is good until it nears the floor of single precision.
+FAINT_TRAINED = 1e-3
+FAINT_PLAIN = 1e-25
 _HALF_SATURATION = 0.25  # the sum of signed charges that scores halfway from undecided to sure
 
 
@@ -39,7 +43,8 @@ def charges_by_pass(
 
 def class_scores(sums: Floats, learning: str) -> Floats:
     if learning == "sum":
-        return np.asarray(sums / sums.sum(axis=1, keepdims=True))
+        totals = sums.sum(axis=1, keepdims=True)
+        return np.asarray(sums / np.where(totals > 0, totals, 1))
     if learning == "errors":
         return np.asarray(0.5 + 0.5 * sums / (_HALF_SATURATION + np.abs(sums)))
     return sums

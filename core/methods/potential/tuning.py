@@ -132,7 +132,7 @@ def _losses_by_pass(
     """The loss on the `held` rows after each pass over the others, until it stops falling."""
     rest = examples.take(~held)
     potentials = Potentials(rest.points, settings.kernel, alpha)
-    at_held = potentials.at(potentials.probes(examples.points[held][:_MOST_HELD]), 0, len(rest))
+    at_held = potentials.at(potentials.probes(examples.points[held][:_MOST_HELD]), slice(None))
     targets = examples.targets[held][:_MOST_HELD]
     losses: list[float] = []
     for charges in charges_by_pass(potentials, rest, settings, settings.passes, progress):
