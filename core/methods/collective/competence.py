@@ -18,6 +18,7 @@ _NEIGHBOURHOODS = (12, 30, 75, 180)  # the sizes that are tried, in rows
 _FEWEST_REGIONS = 3  # a neighbourhood is at most a third of the rows
 _PRIOR = 3  # rows' worth of a member's overall accuracy in its local accuracy
 _CHANCE = 1.5  # standard deviations by which one choice may beat another through luck
+_CHANCE_OF_REGIONS = 2.1  # the same odds for the best of the four sizes
 _TIE_BREAK = 1e-6  # of accuracy: less than one row is worth, and more than rounding
 _BLOCK_ROWS = 1000  # whose neighbours are held at once
 
@@ -42,7 +43,8 @@ def local_competence(
     best_lead = 0.0
     for size, right_around, neighbours in zip(sizes, tallies, counts, strict=True):
         chosen = winners(right_around + _PRIOR * overall)
-        lead = _clear_lead(right[np.arange(len(points)), chosen], right[:, champion], fold_keys)
+        by_region = right[np.arange(len(points)), chosen]
+        lead = _clear_lead(by_region, right[:, champion], fold_keys, _CHANCE_OF_REGIONS)
         if lead > best_lead:
             best_lead = lead
             # The size was judged without the row itself, which may now count too.
@@ -58,7 +60,7 @@ def _champion(right: Bools, fold_keys: Ints) -> int:
     """
     top = int(right.mean(axis=0).argmax())
     for member in range(top):
-        if _clear_lead(right[:, top], right[:, member], fold_keys) <= 0:
+        if _clear_lead(right[:, top], right[:, member], fold_keys, _CHANCE) <= 0:
             return member
     return top
 
@@ -80,10 +82,10 @@ def _neighbour_tallies(
     return tallies, counts
 
 
-def _clear_lead(first: Bools, second: Bools, fold_keys: Ints) -> float:
+def _clear_lead(first: Bools, second: Bools, fold_keys: Ints, deviations: float) -> float:
     """How many more rows `first` has right, less what chance could give.
 
     This is McNemar's test with blocks for rows, since a lucky parcel is one piece of luck.
     """
     leads = np.bincount(fold_keys, first.astype(float) - second)
-    return float(leads.sum() - _CHANCE * np.sqrt((leads**2).sum()))
+    return float(leads.sum() - deviations * np.sqrt((leads**2).sum()))

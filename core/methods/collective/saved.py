@@ -10,7 +10,8 @@ from ..gmdh.saved import read_gmdh
 from ..potential.saved import read_potential
 from ..simplification.saved import read_simplification
 from .centre import CentreRule
-from .collective import CollectiveRule, Member
+from .collective import CollectiveRule
+from .members import Member
 from .neighbours import NeighbourRule
 
 
