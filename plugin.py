@@ -16,6 +16,7 @@ class Plugin:
     def __init__(self, iface: Any) -> None:
         self.iface = iface
         self.provider: Any = None
+        self.dialogs: Any = None
         self.started = False
         self.translator = QTranslator()
         folder = str(Path(__file__).parent / "i18n")
@@ -35,6 +36,7 @@ class Plugin:
 
             self.provider = Provider()
             QgsApplication.processingRegistry().addProvider(self.provider)
+            self.provider.refreshAlgorithms()  # adds the models, now that their steps are known
         message = problem_at_start()
         if message:
             QgsMessageLog.logMessage(message, "GeoTaxonomy", Qgis.MessageLevel.Warning)
@@ -45,8 +47,15 @@ class Plugin:
 
     def initGui(self) -> None:
         self.initProcessing()
+        if self.provider is not None and self.dialogs is None:
+            from .algorithms.dialogs.support import DialogSupport
+
+            self.dialogs = DialogSupport()
 
     def unload(self) -> None:
+        if self.dialogs is not None:
+            self.dialogs.remove()
+            self.dialogs = None
         if self.provider is not None:
             QgsApplication.processingRegistry().removeProvider(self.provider)
             self.provider = None

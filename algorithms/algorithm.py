@@ -20,6 +20,8 @@ from ..core.spec.tool import JOB_NAMES, Tool
 from ..core.text import tr
 from . import parameters as qgis_parameters
 from .dependencies import problem_for_run
+from .manual import help_url
+from .report_access import link_to_report, without_impossible_report
 
 
 def icon_path(name: str) -> str:
@@ -58,6 +60,9 @@ class ToolAlgorithm(QgsProcessingAlgorithm):
     def shortHelpString(self) -> str:
         return "".join(f"<p>{escape(text, False)}</p>" for text in self.tool.help.split("\n\n"))
 
+    def helpUrl(self) -> str:
+        return help_url(self.tool.page)
+
     def icon(self) -> QIcon:
         return QIcon(self.svgIconPath())
 
@@ -85,6 +90,7 @@ class ToolAlgorithm(QgsProcessingAlgorithm):
         feedback: QgsProcessingFeedback | None,
     ) -> bool:
         # An error raised here would reach a script without its message, so it waits for the run.
+        parameters = without_impossible_report(self.tool, parameters, feedback)
         self.problem = problem_for_run(with_report=bool(parameters.get("REPORT")))
         if self.problem is None:
             from .run import prepare_job
@@ -107,6 +113,7 @@ class ToolAlgorithm(QgsProcessingAlgorithm):
 
             try:
                 results, self.styles = run_job(self, self.tool, self.job, context, progress)
+                link_to_report(results, feedback)
                 return results
             except TaxonomyError as error:
                 problem = str(error)

@@ -31,21 +31,25 @@ from ..core.errors import TaxonomyError
 from ..core.spec.tool import Output, Parameter, Tool
 from ..core.spec.validation import checked_value
 from ..core.text import tr
+from .dialogs.choice import choose_widget
 
 _NUMBERS = ("integer", "number", "distance")
 _FLAG_TEXTS = {"true": True, "1": True, "false": False, "0": False}
 
 
 def declare(algorithm: QgsProcessingAlgorithm, tool: Tool) -> None:
-    for parameter in tool.parameters:
+    for parameter in tool.in_dialog_order():
         definition = _definition(parameter)
         definition.setHelp(parameter.help)
         flags = definition.flags()
         if parameter.optional:
             flags |= Qgis.ProcessingParameterFlag.Optional
-        if parameter.advanced:
+        if parameter.name not in tool.basic:
             flags |= Qgis.ProcessingParameterFlag.Advanced
         definition.setFlags(flags)
+        if parameter.suggested is not None:
+            definition.setGuiDefaultValueOverride(parameter.suggested)
+        choose_widget(definition, parameter)
         algorithm.addParameter(definition)
     for output in tool.outputs:
         definition = _destination(output)
@@ -61,6 +65,8 @@ def _definition(parameter: Parameter) -> QgsProcessingParameterDefinition:
     if kind == "layer":
         types = Qgis.ProcessingSourceType
         offered = types.VectorLine if parameter.of_lines else types.Vector
+        if parameter.of_polygons:
+            offered = types.VectorPolygon
         return QgsProcessingParameterFeatureSource(name, label, [offered])
     if kind in ("field", "fields"):
         return QgsProcessingParameterField(
@@ -97,13 +103,15 @@ def _definition(parameter: Parameter) -> QgsProcessingParameterDefinition:
 def _destination(output: Output) -> QgsProcessingParameterDefinition:
     default = QgsProcessing.TEMPORARY_OUTPUT if output.by_default else None
     optional = output.kind != "features"
+    # Only dialogs heed this. What a script or a model leaves out takes the default.
+    in_dialog = output.by_default or output.in_dialog
     if output.kind in ("html", "json"):
         return QgsProcessingParameterFileDestination(
-            output.name, output.label, _file_filter(output.kind), default, True, output.by_default
+            output.name, output.label, _file_filter(output.kind), default, True, in_dialog
         )
     kind = Qgis.ProcessingSourceType.VectorAnyGeometry
     return QgsProcessingParameterFeatureSink(
-        output.name, output.label, kind, default, optional, output.by_default
+        output.name, output.label, kind, default, optional, in_dialog
     )
 
 

@@ -19,7 +19,7 @@ _INTRODUCTION = """\
 
 A tool's id is `taxonomy:<id>` in Processing, and its function name in [Python](python.md).
 Processing takes a choice by its number and Python by its word. Python's keywords are the names
-below in lower case. \\* marks a parameter under *Advanced* in the dialog."""
+below in lower case."""
 _TYPES = {
     "fields": "list of fields",
     "weights": "field and weight pairs",
@@ -45,6 +45,8 @@ def reference() -> str:
         common = ", ".join(row[0] for row in _rows(tool) if row in shared)
         results = [(f"`{result.name}`", result.label) for result in tool.results]
         blocks += [f"## {tool.id}", f"**{tool.name}.** {tool.help}"]
+        basic = ", ".join(f"`{name}`" for name in tool.basic)
+        blocks += [f"The dialog shows {basic}; the rest is under *Advanced*. [More]({tool.page})."]
         blocks += [_parameter_table(own)] if own else []
         blocks += [f"[Common](#common-parameters-and-outputs): {common}."]
         blocks += [_table(("Result", "Meaning"), results)]
@@ -56,13 +58,15 @@ def _rows(tool: Tool) -> list[tuple[str, ...]]:
 
 
 def _parameter_row(parameter: Parameter) -> tuple[str, ...]:
-    name = f"`{parameter.name}`" + "\\*" * parameter.advanced
+    name = f"`{parameter.name}`"
     meaning = f"**{parameter.label}.** {parameter.help}"
     return name, meaning, _values(parameter), _default(parameter)
 
 
 def _output_row(output: Output) -> tuple[str, ...]:
     default = "temporary" if output.by_default else "not written"
+    if output.in_dialog and not output.by_default:
+        default = "temporary in the dialog, otherwise not written"
     meaning = f"**{output.label}.** {output.help}"
     return f"`{output.name}`", meaning, f"output {_TYPES[output.kind]}", default
 

@@ -33,7 +33,6 @@ CATEGORY_FIELDS = Parameter(
     tr("Fields to compare as categories"),
     tr("Fields that count as categories whatever they hold, such as land-use codes."),
     optional=True,
-    advanced=True,
 )
 LOCATION_SHARE = Parameter(
     "LOCATION_SHARE",
@@ -65,7 +64,6 @@ SCALING = Parameter(
         "log": tr("Z-score, with skewed fields on a log scale"),
         "ranks": tr("Ranks"),
     },
-    advanced=True,
 )
 FIELD_WEIGHTS = Parameter(
     "FIELD_WEIGHTS",
@@ -74,7 +72,6 @@ FIELD_WEIGHTS = Parameter(
     tr("A weight multiplies its field's term in the distance. Fields not listed weigh 1."),
     optional=True,
     minimum=0,
-    advanced=True,
 )
 METRIC = Parameter(
     "METRIC",
@@ -83,7 +80,6 @@ METRIC = Parameter(
     tr("Euclidean is the straight line. Mahalanobis discounts fields that repeat each other."),
     default="euclidean",
     options={"euclidean": tr("Euclidean"), "mahalanobis": tr("Mahalanobis")},
-    advanced=True,
 )
 ANY_METRIC = replace(
     METRIC,
@@ -109,23 +105,21 @@ POWER = Parameter(
     default=2.0,
     minimum=1,
     maximum=20,
-    advanced=True,
 )
 WEIGHT_FIELD = Parameter(
     "WEIGHT_FIELD",
     "field",
-    tr("Weight field"),
-    tr("Such as population. A feature of weight w counts as w copies in centres and criteria."),
+    tr("Weight field, such as population"),
+    tr("A feature of weight w counts as w copies in centres and criteria."),
+    holds="amounts",
     optional=True,
-    advanced=True,
 )
 ID_FIELD = Parameter(
     "ID_FIELD",
     "field",
-    tr("ID field"),
+    tr("Name or ID field"),
     tr("The key by which other outputs name a feature. Without it they use the row number."),
     optional=True,
-    advanced=True,
 )
 GROUP_FIELD = Parameter(
     "GROUP_FIELD",
@@ -133,7 +127,6 @@ GROUP_FIELD = Parameter(
     tr("Cluster each group apart"),
     tr("Each value of this field is clustered by itself. Class counts are then per group."),
     optional=True,
-    advanced=True,
 )
 MISSING = Parameter(
     "MISSING",
@@ -142,7 +135,6 @@ MISSING = Parameter(
     tr("They are always kept in the output: without a class, or with the gap filled."),
     default="unclassified",
     options={"unclassified": tr("Stay unclassified"), "fill": tr("Take the field's mean or mode")},
-    advanced=True,
 )
 PLANAR = Parameter(
     "PLANAR",
@@ -150,7 +142,6 @@ PLANAR = Parameter(
     tr("Measure in the layer's raw coordinates"),
     tr("Distances are then layer units on a flat map, not metres on the ground."),
     default=False,
-    advanced=True,
 )
 SEED = Parameter(
     "SEED",
@@ -160,7 +151,6 @@ SEED = Parameter(
     default=0,
     minimum=0,
     maximum=LARGEST_INTEGER,
-    advanced=True,
 )
 FIELD_NAME = Parameter(
     "FIELD_NAME",
@@ -168,7 +158,6 @@ FIELD_NAME = Parameter(
     tr("Name of the class field"),
     tr("If the layer has a field of this name already, the next free name is used."),
     default="CLASS_ID",
-    advanced=True,
 )
 CLUSTERS = Parameter(
     "CLUSTERS",
@@ -187,7 +176,6 @@ MAX_CLUSTERS = Parameter(
     default=30,
     minimum=2,
     maximum=LARGEST_INTEGER,
-    advanced=True,
 )
 NOISE_BELOW = Parameter(
     "MIN_SIZE",
@@ -208,7 +196,6 @@ RESTARTS = Parameter(
     optional=True,
     minimum=1,
     maximum=LARGEST_INTEGER,
-    advanced=True,
 )
 
 OUTPUT = Output(
@@ -242,6 +229,7 @@ REPORT = Output(
     "html",
     tr("Report"),
     tr("One self-contained page that says what each class is and how good the classes are."),
+    in_dialog=True,
 )
 MODEL = Output(
     "MODEL",
@@ -258,10 +246,13 @@ EXPLAINED = ScalarResult("EXPLAINED", "number", tr("Share of variance between cl
 
 
 def distance(name: str, label: str, help: str, optional: bool = True) -> Parameter:
-    """A length. It is a plain number, because QGIS would show its own kind in degrees."""
-    units = tr("It is in metres on the ground, or in scaled units when fields are compared.")
-    label = tr("{label} (metres; scaled units with fields)").format(label=label)
-    return Parameter(name, "distance", label, f"{help} {units}", optional=optional, above=0)
+    """A length between features. QGIS's own kind of parameter would show it in degrees."""
+    units = tr(
+        "Scripts and models give it in metres on the ground, or in scaled units when fields are "
+        "compared. The dialog and the log name the unit."
+    )
+    help = f"{help} {units}"
+    return Parameter(name, "distance", label, help, optional=optional, above=0, length="compared")
 
 
 def space_parameters(any_metric: bool = False) -> tuple[Parameter, ...]:
@@ -280,6 +271,7 @@ def clustering_tool(
     tags: tuple[str, ...],
     method: Callable[[], object],
     example: str,
+    basic: tuple[str, ...],
     parameters: tuple[Parameter, ...],
     outputs: tuple[Output, ...] = (),
     criterion: str | None = None,
@@ -289,7 +281,7 @@ def clustering_tool(
     """A tool with the method's own parameters and outputs, and all the common ones."""
     if CLUSTERS in parameters and MAX_CLUSTERS not in parameters:
         parameters = (*parameters, MAX_CLUSTERS)  # CLUSTERS=0 chooses a count up to this
-    if any(parameter.kind == "distance" and not parameter.advanced for parameter in parameters):
+    if any(parameter.length and parameter.name in basic for parameter in parameters):
         label = tr("Number of classes, if no distance is given (0: choose for me)")
         parameters = tuple(replace(p, label=label) if p is CLUSTERS else p for p in parameters)
     results = [NUM_CLUSTERS, CLASS_FIELD, UNCLASSIFIED, EXPLAINED]
@@ -305,6 +297,7 @@ def clustering_tool(
         group="clustering",
         help=help,
         tags=(*tags, *_CLUSTERING_TAGS),
+        basic=(INPUT.name, *basic),
         parameters=(
             INPUT,
             FIELDS,

@@ -7,7 +7,7 @@ from .tool import Parameter
 
 
 def _column(name: str, label: str, help: str) -> Parameter:
-    return Parameter(name, "field", label, help, optional=True, advanced=True, parent="DISTANCES")
+    return Parameter(name, "field", label, help, optional=True, parent="DISTANCES")
 
 
 DISTANCE_TABLE = (
@@ -23,7 +23,6 @@ DISTANCE_TABLE = (
             "in the table's units."
         ),
         optional=True,
-        advanced=True,
     ),
     _column(
         "FROM_FIELD",

@@ -54,7 +54,6 @@ VALIDATION = Parameter(
     ),
     default="matched",
     options={"matched": tr("Like the features to be predicted"), "random": tr("Random folds")},
-    advanced=True,
 )
 BLOCK_FIELD = Parameter(
     "BLOCK_FIELD",
@@ -72,7 +71,6 @@ TRAINING_BLOCK_FIELD = Parameter(
     tr("Hold out together, in the training layer"),
     tr("Choose the parcel or site id here if the input layer has no field of that name."),
     optional=True,
-    advanced=True,
     parent="TRAINING",
 )
 FIELD_NAME = replace(
@@ -121,6 +119,7 @@ def recognition_tool(
     example: str,
     parameters: tuple[Parameter, ...],
     by_distance: bool,
+    basic: tuple[str, ...] = (),
     results: tuple[ScalarResult, ...] = (),
 ) -> Tool:
     """Only a recogniser that goes `by_distance` has a use for a metric and field weights."""
@@ -137,6 +136,15 @@ def recognition_tool(
         group="recognition",
         help=f"{help}\n\n{honesty}",
         tags=(*tags, *_TAGS),
+        basic=(
+            "INPUT",
+            "TARGET_FIELD",
+            *basic,
+            "FIELDS",
+            "TRAINING",
+            "TRAINING_FIELD",
+            "BLOCK_FIELD",
+        ),
         parameters=(
             common.INPUT,
             TARGET_FIELD,

@@ -26,16 +26,20 @@ ROAD_NETWORK = (
             "Distances that you give and get are then minutes. A road without a speed takes the "
             "median of the others."
         ),
+        holds="amounts",
         optional=True,
         parent="NETWORK",
     ),
     Parameter(
         "MAX_HOP",
         "number",
-        tr("Road network: farthest from a road (m)"),
-        tr("A feature that is farther from every road gets no class, and the log names it."),
+        tr("Road network: farthest from a road"),
+        tr(
+            "A feature that is farther from every road gets no class, and the log names it. "
+            "Scripts and models give it in metres."
+        ),
+        length="ground",
         default=2000.0,
-        advanced=True,
         above=0,
         parent="NETWORK",
     ),

@@ -20,6 +20,7 @@ SIZE_FIELD = Parameter(
         "Such as population or workload. A class's size is then the sum of this field. It does "
         "not pull the centres; for that, choose it as the weight field too."
     ),
+    holds="amounts",
     optional=True,
 )
 MAX_SIZE = Parameter(
@@ -35,6 +36,7 @@ SECOND_SIZE_FIELD = Parameter(
     "field",
     tr("Second size field"),
     tr("Such as sales beside visits. Its sums are made equal too, within the tolerance."),
+    holds="amounts",
     optional=True,
 )
 

@@ -11,5 +11,6 @@ TIME_FIELD = Parameter(
         "Dates, or dates with times, also as text. Each class then gets a first and a last date, "
         "and the layers follow the temporal controller."
     ),
+    holds="dates",
     optional=True,
 )

@@ -44,7 +44,6 @@ class Parameter:
     help: str
     default: Any = None
     optional: bool = False
-    advanced: bool = False
     minimum: float | None = None
     maximum: float | None = None
     above: float | None = None  # like minimum and maximum, but the bound itself is refused
@@ -52,6 +51,11 @@ class Parameter:
     options: Mapping[str, str] = field(default_factory=dict)  # word: label, in enum order
     parent: str = "INPUT"
     of_lines: bool = False  # a layer of lines, among which one of no length is no fault
+    of_polygons: bool = False  # a layer of polygons
+    holds: Literal["amounts", "dates"] | None = None  # what a field is for
+    # A length is in the run's unit of distance (see `units.py`), or along the ground in any run.
+    length: Literal["compared", "ground"] | None = None
+    suggested: str | None = None  # the field that a dialog starts with, if the layer has it
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,7 @@ class Output:
     label: str
     help: str
     by_default: bool = False
+    in_dialog: bool = False  # a dialog asks for it by default, though a script does not
 
 
 @dataclass(frozen=True)
@@ -83,6 +88,7 @@ class Tool:
     group: Literal["clustering", "understanding", "recognition"]  # what kind of run it is
     help: str  # paragraphs of plain text; the first says when to use the tool
     tags: tuple[str, ...]  # a search finds any part of one, so a plural serves for both
+    basic: tuple[str, ...]  # what the job needs, in its order; the rest is under “Advanced”
     parameters: tuple[Parameter, ...]
     outputs: tuple[Output, ...]
     results: tuple[ScalarResult, ...]
@@ -98,6 +104,10 @@ class Tool:
 
     def parameter(self, name: str) -> Parameter:
         return next(parameter for parameter in self.parameters if parameter.name == name)
+
+    def in_dialog_order(self) -> list[Parameter]:
+        by_name = {parameter.name: parameter for parameter in self.parameters}
+        return [by_name.pop(name) for name in self.basic] + list(by_name.values())
 
     def defaults(self) -> dict[str, Any]:
         return {parameter.name: parameter.default for parameter in self.parameters}

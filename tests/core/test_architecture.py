@@ -159,5 +159,5 @@ def test_every_folder_with_a_spec_is_a_tool_of_that_name():
 
 def test_a_tool_that_can_choose_its_class_count_has_a_limit_for_it():
     texts = {"id": "new", "name": "New", "job": "types", "page": "", "help": "", "example": ""}
-    tool = clustering_tool(**texts, tags=(), method=object, parameters=(CLUSTERS,))
+    tool = clustering_tool(**texts, tags=(), basic=(), method=object, parameters=(CLUSTERS,))
     assert "MAX_CLUSTERS" in tool.defaults()

@@ -40,7 +40,8 @@ before = set(sys.modules)
 seen["started"] = qgis.utils.loadPlugin("geotaxonomy")
 seen["started"] &= qgis.utils.startProcessingPlugin("geotaxonomy")
 seen["imported"] = sorted({name.split(".")[0] for name in set(sys.modules) - before})
-for name, parameters in {"plain": {}, "report": {"REPORT": "TEMPORARY_OUTPUT"}}.items():
+reports = {"report": {"REPORT": source + ".html"}, "dialog": {"REPORT": "TEMPORARY_OUTPUT"}}
+for name, parameters in {"plain": {}, **reports}.items():
     try:
         results = processing.run("taxonomy:forel", {"INPUT": source, "RADIUS": 4, **parameters})
         seen[name] = results["NUM_CLUSTERS"]
@@ -142,6 +143,13 @@ def test_a_model_feeds_outputs_and_figures_to_later_steps(profile, nine, tmp_pat
     assert sum(column(tmp_path / "buffer.gpkg", "SIZE")) == 9
 
 
+def test_a_worked_model_runs_by_its_id_and_writes_no_report(profile, nine, tmp_path):
+    outputs = {n: tmp_path / f"{n}.gpkg" for n in ("depots", "served_towns", "supply_lines")}
+    results = profile.run("taxonomy:model_depots", towns=nine, radius=4, **outputs)
+    assert groups(column(outputs["served_towns"], "CLASS_ID")).count("/") == 1
+    assert "REPORT" not in json.dumps(results)
+
+
 def test_a_script_loads_runs_and_reloads_the_plugin(profile, nine):
     seen = scripted(profile, nine)
     assert (seen["started"], seen["plain"], seen["report"]) == (True, 2, 2)
@@ -157,4 +165,4 @@ def test_a_missing_package_gets_one_message(profile, nine, package):
     (message,) = seen["messages"]
     assert f'-c conda-forge "{package}>=' in message
     assert seen["report"] == message
-    assert seen["plain"] == (2 if package == "matplotlib" else message)
+    assert seen["plain"] == seen["dialog"] == (2 if package == "matplotlib" else message)

@@ -8,16 +8,17 @@ import pytest
 import write_reference
 from every_tool import TOOLS
 from matplotlib.image import imread
-from qgis.core import QgsProcessingModelAlgorithm, QgsProject, QgsVectorLayer
+from qgis.core import QgsApplication, QgsProcessingModelAlgorithm, QgsProject, QgsVectorLayer
 from samples import ROOT
 from support import Log, column, desktop_context
 
 DOCS = ROOT / "docs"
+RELEASED = ROOT / "tests" / "inputs" / "released-0.1.0"  # copies that must never be edited
 FIELDS = ["income", "density", "median_age"]
 
 
-def example(name):
-    return runpy.run_path(str(DOCS / "examples" / f"{name}.py"))
+def example(name, folder=DOCS / "examples"):
+    return runpy.run_path(str(folder / f"{name}.py"))
 
 
 @pytest.fixture(scope="module")
@@ -36,11 +37,15 @@ def project(sample, monkeypatch):
     project.clear()
 
 
-def run_model(name, **parameters):
+def run_model(name, folder=None, **parameters):
+    """A model of the Toolbox, or else one in a folder."""
     import processing
 
-    model = QgsProcessingModelAlgorithm()
-    assert model.fromFile(str(ROOT / "models" / f"{name}.model3"))
+    if folder is None:
+        model = QgsApplication.processingRegistry().algorithmById(f"taxonomy:model_{name}")
+    else:
+        model = QgsProcessingModelAlgorithm()
+        assert model.fromFile(str(folder / f"{name}.model3"))
     assert model.validate() == (True, [])
     outputs = {p.name(): "TEMPORARY_OUTPUT" for p in model.destinationParameterDefinitions()}
     return processing.run(model, parameters | outputs, feedback=Log(), context=desktop_context())
@@ -61,12 +66,16 @@ def test_territories(project):
     outlines = project.mapLayer(example("territories")["territories"]["OUTLINES"])
     loads = column(outlines, "LOAD")
     assert loads == pytest.approx([sum(loads) / 6] * 6, rel=0.02)
+    model = run_model("territories", places="towns", workload="population", count=6, tolerance=2)
+    assert column(model["territories"], "LOAD") == loads
 
 
 def test_hot_spots(project):
     script = example("hot_spots")
     assert (script["spots"]["NUM_CLUSTERS"], script["bursts"]["NUM_CLUSTERS"]) == (5, 2)
     assert max(column(project.mapLayer(script["bursts"]["OUTLINES"]), "DURATION")) < 21
+    model = run_model("hot_spots", events="thefts", count=10, distance=200, date="date", days=7)
+    assert model["hot_spots"].featureCount() == 2
 
 
 def test_typology(project):
@@ -100,6 +109,39 @@ def test_recognition(project):
         "recognition", plots="plots", known="habitat", fields=["height", "wetness"], confidence=0.8
     )
     assert column(model["to_visit"], "fid") == doubtful
+
+
+def test_the_released_depots_run_unchanged(project):
+    towns = project.mapLayer(example("depots", RELEASED)["depots"]["OUTPUT"])
+    assert max(column(towns, "CLASS_DIST")) <= 100_000
+    model = run_model("depots", RELEASED, towns="towns", weight="population", radius=100_000)
+    assert column(model["served_towns"], "CLASS_ID") == column(towns, "CLASS_ID")
+    assert model["supply_lines"].featureCount() == towns.featureCount()
+
+
+def test_the_released_typology_runs_unchanged(project):
+    script = example("typology", RELEASED)
+    assert script["types"]["NUM_CLUSTERS"] == 4
+    layers = {"districts": "districts", "later": "districts_later"}
+    model = run_model("typology", RELEASED, fields=FIELDS, count=0, **layers)
+    later = column(project.mapLayer(script["later"]["OUTPUT"]), "CLASS_ID")
+    assert column(model["later_types"], "CLASS_ID") == later
+
+
+def test_the_released_recognition_runs_unchanged(project):
+    script = example("recognition", RELEASED)
+    assert script["habitats"]["ACCURACY"] > 0.85
+    inputs = {"plots": "plots", "known": "habitat", "fields": ["height", "wetness"]}
+    model = run_model("recognition", RELEASED, confidence=0.8, **inputs)
+    doubtful = column(project.mapLayer(script["doubtful"]["OUTPUT"]), "fid")
+    assert doubtful and column(model["to_visit"], "fid") == doubtful
+
+
+def test_the_released_comparison_runs_unchanged(tmp_path):
+    script = example("compare_methods", RELEASED)
+    points, *hints = script["point_sets"]()["Compact groups"]
+    script["draw"](tmp_path / "methods.png", {"few": (points[::15], *hints)})
+    assert (tmp_path / "methods.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_the_python_page_runs(sample, monkeypatch):

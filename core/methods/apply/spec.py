@@ -39,6 +39,7 @@ TOOL = Tool(
         *("apply", "model", "predict", "assign", "classify", "reuse", "change", "drift"),
         *("taxonomy", "new data", "update"),
     ),
+    basic=("INPUT", "MODEL", "RESCALE", "EARLIER_FIELD"),
     parameters=(
         INPUT,
         Parameter(

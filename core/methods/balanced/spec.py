@@ -53,6 +53,7 @@ TOOL = clustering_tool(
         >>> core.balanced(points, max_size=3).labels.tolist()
         [0, 0, 0, 1, 1]
     """,
+    basic=("CLUSTERS", "SIZE_FIELD", "MIN_SIZE", "MAX_SIZE", "FIELDS", "LOCATION_SHARE"),
     parameters=(
         replace(
             CLUSTERS,
@@ -79,7 +80,6 @@ TOOL = clustering_tool(
             default=5.0,
             minimum=0,
             maximum=100,
-            advanced=True,
         ),
         SEED,
     ),

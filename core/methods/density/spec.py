@@ -63,6 +63,7 @@ _TOOL = clustering_tool(
         >>> core.density(points, max_distance=3, min_size=2).labels.tolist()
         [0, 0, 0, 1, 1, -1]
     """,
+    basic=("WEIGHT_FIELD", "MIN_SIZE", "MAX_DISTANCE", "TIME_FIELD", "TIME_WINDOW"),
     parameters=(
         replace(
             NOISE_BELOW,
@@ -100,7 +101,6 @@ _TOOL = clustering_tool(
             ),
             optional=True,
             above=0,
-            advanced=True,
         ),
         *ROAD_NETWORK,
         BETWEEN,

@@ -56,6 +56,7 @@ TOOL = Tool(
         *("evaluate", "silhouette", "rand", "quality", "compare", "manova", "cluster", "оценка"),
         *("validate", "describe", "profiles", "agreement"),
     ),
+    basic=("INPUT", "CLASS_FIELD", "FIELDS", "LOCATION_SHARE", "WEIGHT_FIELD", "REFERENCE_FIELD"),
     parameters=(
         INPUT,
         Parameter(
@@ -66,6 +67,7 @@ TOOL = Tool(
                 "Each value is a class. Features where it is NULL or blank are left out, and are "
                 "counted as noise if a NOISE field after it is true."
             ),
+            suggested="CLASS_ID",
         ),
         FIELDS,
         Parameter(
@@ -87,7 +89,6 @@ TOOL = Tool(
                 "off for classes found by clustering these fields: they always look significant."
             ),
             default=False,
-            advanced=True,
         ),
     ),
     outputs=(CENTROIDS, replace(REPORT, by_default=True)),

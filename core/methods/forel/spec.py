@@ -41,6 +41,7 @@ TOOL = clustering_tool(
         >>> core.forel(points, radius=2).labels.tolist()
         [0, 0, 0, 1, 1]
     """,
+    basic=("FIELDS", "LOCATION_SHARE", "WEIGHT_FIELD", "RADIUS", "CLUSTERS"),
     parameters=(
         distance(
             "RADIUS",

@@ -35,6 +35,7 @@ TOOL = clustering_tool(
         >>> core.fuzzy(points, clusters=2).labels.tolist()
         [0, 0, 0, 1, 1]
     """,
+    basic=("FIELDS", "LOCATION_SHARE", "WEIGHT_FIELD", "CLUSTERS", "FUZZINESS"),
     parameters=(
         CLUSTERS,
         Parameter(

@@ -32,6 +32,7 @@ TOOL = recognition_tool(
         ['meadow', 'forest']
     """,
     by_distance=False,
+    basic=("TASK",),
     parameters=(
         Parameter(
             "TASK",
@@ -49,7 +50,6 @@ TOOL = recognition_tool(
             default=6,
             minimum=1,
             maximum=50,
-            advanced=True,
         ),
         Parameter(
             "MAX_LAYERS",
@@ -59,7 +59,6 @@ TOOL = recognition_tool(
             default=10,
             minimum=1,
             maximum=50,
-            advanced=True,
         ),
     ),
     results=(ScalarResult("RMSE", "number", tr("Root mean square error on held-out features")),),

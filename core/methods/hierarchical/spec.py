@@ -59,6 +59,7 @@ TOOL = clustering_tool(
         >>> core.hierarchical(points, clusters=2, linkage="average").labels.tolist()
         [0, 0, 0, 1, 1]
     """,
+    basic=("FIELDS", "LOCATION_SHARE", "WEIGHT_FIELD", "CLUSTERS", "LINKAGE"),
     parameters=(
         CLUSTERS,
         # A plain number, since it is compared with heights as users read them. Ward's can exceed
@@ -104,7 +105,6 @@ TOOL = clustering_tool(
             default=-0.25,
             minimum=-1,
             below=1,
-            advanced=True,
         ),
         NOISE_BELOW,
         MAX_CLUSTERS,

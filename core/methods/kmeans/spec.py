@@ -35,6 +35,7 @@ TOOL = clustering_tool(
         >>> core.kmeans(points, clusters=2).labels.tolist()
         [0, 0, 0, 1, 1]
     """,
+    basic=("FIELDS", "LOCATION_SHARE", "WEIGHT_FIELD", "CLUSTERS"),
     parameters=(
         CLUSTERS,
         Parameter(
@@ -48,7 +49,6 @@ TOOL = clustering_tool(
                 "number of classes."
             ),
             optional=True,
-            advanced=True,
         ),
         MAX_CLUSTERS,
         RESTARTS,

@@ -39,6 +39,7 @@ TOOL = clustering_tool(
         >>> core.krab(points, clusters=2).labels.tolist()
         [0, 0, 0, 1, 1]
     """,
+    basic=("WEIGHT_FIELD", "CLUSTERS", "MIN_SIZE", "FIELDS", "LOCATION_SHARE"),
     parameters=(
         CLUSTERS,
         Parameter(
@@ -51,7 +52,6 @@ TOOL = clustering_tool(
                 "It takes the place of the class count."
             ),
             optional=True,
-            advanced=True,
             above=0,
             maximum=1,
         ),
@@ -72,7 +72,6 @@ TOOL = clustering_tool(
             ),
             default="robust",
             options={"robust": tr("Robust"), "classic": tr("Classic")},
-            advanced=True,
         ),
         NOISE_BELOW,
         MAX_CLUSTERS,

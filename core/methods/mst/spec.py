@@ -38,7 +38,7 @@ TOOL = clustering_tool(
     ),
     tags=(
         *("mst", "spanning", "tree", "network", "gap", "single linkage", "КНП", "остовное дерево"),
-        *("settlements", "buildings", "proximity", "connected", "noise", "outliers"),
+        *("settlements", "buildings", "proximity", "connected"),
     ),
     method=_method,
     example="""
@@ -46,6 +46,7 @@ TOOL = clustering_tool(
         >>> core.mst(points, max_distance=3).labels.tolist()
         [0, 0, 0, 1, 1]
     """,
+    basic=("WEIGHT_FIELD", "MAX_DISTANCE", "CLUSTERS", "MIN_SIZE", "FIELDS", "LOCATION_SHARE"),
     parameters=(
         CLUSTERS,
         distance(

@@ -40,6 +40,7 @@ TOOL = clustering_tool(
         >>> core.nearest(points, max_distance=3).labels.tolist()
         [0, 0, 0, 1, 1]
     """,
+    basic=("WEIGHT_FIELD", "MAX_DISTANCE", "MIN_SIZE", "FIELDS", "LOCATION_SHARE"),
     parameters=(
         distance(
             "MAX_DISTANCE",

@@ -40,7 +40,6 @@ TOOL = recognition_tool(
             tr("How the potential fades with the distance r. The second reaches further."),
             default="gaussian",
             options={"gaussian": tr("exp(−α r²)"), "cauchy": tr("1 / (1 + α r²)")},
-            advanced=True,
         ),
         Parameter(
             "LEARNING",
@@ -56,7 +55,6 @@ TOOL = recognition_tool(
                 "errors": tr("Correct the errors"),
                 "residuals": tr("Correct the residuals"),
             },
-            advanced=True,
         ),
         Parameter(
             "ALPHA",
@@ -69,7 +67,6 @@ TOOL = recognition_tool(
             optional=True,
             above=0,
             maximum=1e15,
-            advanced=True,
         ),
         Parameter(
             "DAMPING",
@@ -78,7 +75,6 @@ TOOL = recognition_tool(
             tr("Each residual is divided by this before it is added to a charge."),
             default=2.0,
             above=0.5,
-            advanced=True,
         ),
         Parameter(
             "PASSES",
@@ -88,7 +84,6 @@ TOOL = recognition_tool(
             default=12,
             minimum=1,
             maximum=1000,
-            advanced=True,
         ),
     ),
 )

@@ -28,7 +28,6 @@ SNAP = Parameter(
     default=0.2,
     minimum=0,
     maximum=100,
-    advanced=True,
 )
 
 
@@ -64,7 +63,7 @@ TOOL = clustering_tool(
     tags=(
         *("regions", "regionalisation", "contiguous", "zones", "skater", "redcap", "azp", "max-p"),
         *("regionalization", "spatially constrained", "aggregate", "merge polygons", "adjacent"),
-        *("districts", "segmentation"),
+        "districts",
     ),
     method=_method,
     example="""
@@ -72,6 +71,7 @@ TOOL = clustering_tool(
         >>> core.regions(points, clusters=2).labels.tolist()
         [0, 0, 0, 1, 1]
     """,
+    basic=("FIELDS", "WEIGHT_FIELD", "CLUSTERS", "SIZE_FIELD", "MIN_SIZE"),
     parameters=(
         CLUSTERS,
         CONTIGUITY,

@@ -54,7 +54,6 @@ TOOL = recognition_tool(
             optional=True,
             minimum=1,
             maximum=LARGEST_INTEGER,
-            advanced=True,
         ),
     ),
 )

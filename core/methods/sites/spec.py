@@ -117,7 +117,6 @@ _PARAMETERS = (
             "otherwise the row number."
         ),
         optional=True,
-        advanced=True,
     ),
     *ROAD_NETWORK,
     ONEWAY_FIELD,
@@ -159,6 +158,7 @@ _COMMON = clustering_tool(
         >>> found.labels.tolist(), found.criterion, found.bound
         ([0, 0, 0, 1, 1], 4.0, 4.0)
     """,
+    basic=("WEIGHT_FIELD", "CLUSTERS", "RADIUS", "EXISTING", "CANDIDATES", "NETWORK", "ID_FIELD"),
     parameters=_PARAMETERS,
     outputs=(
         Output(
@@ -179,8 +179,7 @@ _SITES = replace(
 )
 _WEIGHT = replace(
     WEIGHT_FIELD,
-    help=tr("Such as population. A feature's trip, or its being served, counts so many times."),
-    advanced=False,
+    help=tr("A feature's trip, or its being served, counts so many times."),
 )
 
 TOOL = replace(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ...errors import TaxonomyError
-from ...spec.common import CLUSTERS, SEED, clustering_tool
+from ...spec.common import CLUSTERS, OUTLINES, SEED, clustering_tool
 from ...spec.sizes import MAX_SIZE, MIN_SIZE, SECOND_SIZE_FIELD, SIZE_FIELD, check_size_order
 from ...spec.tool import Parameter, Values
 from ...text import tr
@@ -30,7 +30,7 @@ def _method() -> object:
     return METHOD
 
 
-TOOL = clustering_tool(
+_TOOL = clustering_tool(
     id="territories",
     name=tr("Territories of equal workload (districting)"),
     job="divide",
@@ -56,10 +56,11 @@ TOOL = clustering_tool(
         >>> core.territories(points, clusters=2, sizes=[1, 1, 2, 2, 2]).labels.tolist()
         [0, 0, 0, 1, 1]
     """,
+    basic=("CLUSTERS", "SIZE_FIELD", "TOLERANCE", "EXISTING", "ID_FIELD"),
     parameters=(
         replace(
             CLUSTERS,
-            label=tr("Number of territories (empty: follows from the limits or bases)"),
+            label=tr("Number of territories (empty: one for each base)"),
             help=tr(
                 "With bases there is a territory for each. Otherwise, left empty or 0, it follows "
                 "from the limits as in “Classes with size limits”. Left empty with no limits, it "
@@ -94,10 +95,14 @@ TOOL = clustering_tool(
             ),
             optional=True,
         ),
-        replace(CONTIGUITY, advanced=True),
+        CONTIGUITY,
         SNAP,
         SEED,
     ),
     criterion=tr("Sum of squared distances to the centres"),
     check=_check,
+)
+_OUTLINES = replace(OUTLINES, in_dialog=True)  # they are the territories that people come for
+TOOL = replace(
+    _TOOL, outputs=tuple(_OUTLINES if output is OUTLINES else output for output in _TOOL.outputs)
 )

@@ -53,6 +53,7 @@ TOOL = clustering_tool(
         >>> core.twothreshold(points, join_distance=4).labels.tolist()
         [0, 0, 0, 1, 1]
     """,
+    basic=("WEIGHT_FIELD", "JOIN_DISTANCE", "MERGE_DISTANCE", "FIELDS", "LOCATION_SHARE"),
     parameters=(
         distance(
             "JOIN_DISTANCE",

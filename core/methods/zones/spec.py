@@ -47,6 +47,7 @@ TOOL = Tool(
         *("minimum mapping unit", "generalise", "smooth", "cluster", "зоны", "zoning"),
         *("generalize", "soil map"),
     ),
+    basic=("INPUT", "CLASS_FIELD", "FIELDS", "MIN_AREA", "BOUNDARY", "SMOOTH"),
     parameters=(
         replace(INPUT, help=tr("Points or polygons. A line counts as the point at its centroid.")),
         Parameter(
@@ -54,6 +55,7 @@ TOOL = Tool(
             "field",
             tr("Class field"),
             tr("Each value is a class. Features where it is NULL or blank are left out."),
+            suggested="CLASS_ID",
         ),
         replace(
             FIELDS,
@@ -79,6 +81,7 @@ TOOL = Tool(
                 "Polygons, in any CRS, that the zones fill exactly. Features outside them are left "
                 "out. Without it the zones cover the features' own extent, which may be concave."
             ),
+            of_polygons=True,
             optional=True,
         ),
         Parameter(

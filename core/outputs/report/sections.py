@@ -10,7 +10,9 @@ import numpy as np
 
 from ...arraytypes import Floats, Ints
 from ...progress import Note
+from ...spec.common import LOCATION_SHARE
 from ...spec.tool import Parameter, Tool, Values
+from ...spec.units import compares_fields, unit_of
 from ...text import tr
 from ..criteria import cross_table
 from .page import Html, folded, join, note, number, section, shaded, shorten, table, tag
@@ -36,11 +38,17 @@ def settings_section(tool: Tool, values: Values) -> Html:
     """What was chosen; advanced parameters at their defaults are folded away."""
     chosen: list[list[str]] = [[tr("Tool"), f"{tool.name} (taxonomy:{tool.id})"]]
     defaults: list[list[str]] = []
-    for parameter in tool.parameters:
+    for parameter in tool.in_dialog_order():
         value = values.get(parameter.name)
-        if value is not None and value != [] and value != {}:
-            rows = defaults if parameter.advanced and value == parameter.default else chosen
-            rows.append([parameter.label, shorten(_setting(parameter, value), 2000)])
+        if value is None or value == [] or value == {}:
+            continue
+        if parameter is LOCATION_SHARE and not compares_fields(values):
+            continue  # location counts in full, whatever the share
+        text = shorten(_setting(parameter, value), 2000)
+        if parameter.length:
+            text += f" {unit_of(parameter.length, values, has_crs=values['INPUT'].crs is not None)}"
+        is_idle = parameter.name not in tool.basic and value == parameter.default
+        (defaults if is_idle else chosen).append([parameter.label, text])
     rest = folded(tr("Left at their defaults"), table(["", ""], defaults, "ll"))
     return section(tr("Settings"), table(["", ""], chosen, "ll"), rest if defaults else None)
 

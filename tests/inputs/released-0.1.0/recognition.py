@@ -1,0 +1,23 @@
+"""The habitat of plots that nobody surveyed, and which to visit. Needs a layer named plots."""
+
+import processing
+
+habitats = processing.runAndLoadResults(
+    "taxonomy:potential",
+    {
+        "INPUT": "plots",
+        "TARGET_FIELD": "habitat",
+        "FIELDS": ["height", "wetness"],
+        "OUTPUT": "TEMPORARY_OUTPUT",
+        "REPORT": "TEMPORARY_OUTPUT",
+    },
+)
+doubtful = processing.runAndLoadResults(
+    "native:extractbyexpression",
+    {
+        "INPUT": habitats["OUTPUT"],
+        "EXPRESSION": "habitat IS NULL AND CONFIDENCE < 0.8",
+        "OUTPUT": "TEMPORARY_OUTPUT",
+    },
+)
+print(f"{habitats['ACCURACY']:.0%} right on held-out plots")
