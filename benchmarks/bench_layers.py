@@ -1,5 +1,6 @@
 """Whole runs through `processing.run`, from a GeoPackage, beside QGIS's own k-means."""
 
+import sys
 import tempfile
 import time
 
@@ -49,11 +50,11 @@ def native(source, clusters=20, **options):
     return timed("native:kmeansclustering", source, CLUSTERS=clusters, **options)
 
 
-def beside_native(clusters):
+def beside_native(clusters, remark=""):
     source = layers.points(10**6)
     ours, peer = timed("taxonomy:kmeans", source, CLUSTERS=clusters), native(source, clusters)
     error = f"error {ours.error / peer.error - 1:+.1%}"
-    row(f"k-means, 1M, {clusters} classes", ours, NATIVE, peer, error)
+    row(f"k-means, 1M, {clusters} classes{remark}", ours, NATIVE, peer, error)
 
 
 @case
@@ -64,6 +65,12 @@ def kmeans_20_classes():
 @case
 def kmeans_200_classes():
     beside_native(200)
+
+
+@case
+def kmeans_without_pyarrow():
+    sys.modules["pyarrow"] = None  # which makes importing it fail
+    beside_native(20, ", without pyarrow")
 
 
 @case
@@ -81,6 +88,24 @@ def kmeans_to_temporary_layer():
     source = layers.points(10**6)
     ours = timed("taxonomy:kmeans", source, temporary=True, CLUSTERS=20)
     row("k-means, 1M, 20 classes, temporary layers", ours, NATIVE, native(source, temporary=True))
+
+
+@case
+def kmeans_to_memory_layer():
+    """The inputs whose temporary layer cannot stay in a file."""
+    checkout.start_qgis()
+    from qgis.core import QgsFeatureRequest, QgsVectorLayer
+
+    size = 200_000
+    text = f"{layers.converted(size, 'csv').as_uri()}?xField=X&yField=Y&crs={layers.CRS}"
+    for name, source in (
+        ("a memory layer", QgsVectorLayer(layers.points(size)).materialize(QgsFeatureRequest())),
+        ("a shapefile", str(layers.converted(size, "shp"))),
+        ("a CSV file", QgsVectorLayer(text, "points", "delimitedtext")),
+    ):
+        ours = timed("taxonomy:kmeans", source, temporary=True, CLUSTERS=20)
+        peer = native(source, temporary=True)
+        row(f"k-means, 200,000, 20 classes, {name} to temporary layers", ours, NATIVE, peer)
 
 
 @case

@@ -1,4 +1,4 @@
-"""The GeoPackages that the layer-to-layer benchmarks read. Each is made once, under build/."""
+"""The files that the layer-to-layer benchmarks read. Each is made once, under build/."""
 
 from functools import cache
 
@@ -55,6 +55,18 @@ def points(size):
         name=[f"site {number}" for number in range(size)],
         kind=np.where(np.arange(size) < min(size // 2, 5000), kind, None),
     )
+
+
+def converted(size, suffix):
+    """`points` as a shapefile or a CSV file."""
+    from osgeo import gdal
+
+    path = FOLDER / f"points-{size}.{suffix}"
+    if not path.exists():
+        options = {"shp": ["ENCODING=UTF-8"], "csv": ["GEOMETRY=AS_XY"]}[suffix]
+        with gdal.ExceptionMgr():
+            gdal.VectorTranslate(str(path), points(size), layerCreationOptions=options)
+    return path
 
 
 @made_once

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,12 +15,23 @@ _CELL = np.dtype([("id", ">i8"), ("box", ">f4", 4)])  # the box: min x, max x, m
 _ROOT = 1
 
 
-def index_holds(nodes: Sequence[tuple[int, bytes]], ids: Ints, bounds: Floats) -> bool:
-    """Whether the tree finds the features `ids`, which rise, at their `bounds`, and no others.
+class Leaves(NamedTuple):
+    """The features that a tree finds. `boxes` has four rows: min x, min y, max x and max y."""
 
-    `nodes` are the rows of the tree's node table. `bounds` has four rows: min x, min y, max x and
-    max y.
-    """
+    ids: Ints
+    boxes: Floats
+
+    def hold(self, ids: Ints, bounds: Floats) -> bool:
+        """Whether these are the features `ids`, which rise, at their `bounds`, and no others."""
+        if len(ids) == 0 or not np.array_equal(np.sort(self.ids), ids):
+            return False
+        without_gaps = ids[-1] - ids[0] == len(ids) - 1
+        positions = self.ids - ids[0] if without_gaps else np.searchsorted(ids, self.ids)
+        return _cover(self.boxes, bounds.take(positions, axis=1))
+
+
+def leaves_of(nodes: Sequence[tuple[int, bytes]]) -> Leaves | None:
+    """From the rows of a tree's node table. None if a search would not reach them all."""
     by_number = dict(nodes)
     try:
         depth = int.from_bytes(by_number[_ROOT][:2], "big")
@@ -30,14 +42,10 @@ def index_holds(nodes: Sequence[tuple[int, bytes]], ids: Ints, bounds: Floats) -
             lows = np.minimum.reduceat(boxes[:2], starts, axis=1)
             highs = np.maximum.reduceat(boxes[2:], starts, axis=1)
             if not _cover(parents, np.vstack((lows, highs))):
-                return False
+                return None
     except (LookupError, ValueError):  # a node is missing, empty or cut short
-        return False
-    if not np.array_equal(np.sort(found), ids):
-        return False
-    without_gaps = ids[-1] - ids[0] == len(ids) - 1
-    positions = found - ids[0] if without_gaps else np.searchsorted(ids, found)
-    return _cover(boxes, bounds.take(positions, axis=1))
+        return None
+    return Leaves(found, boxes)
 
 
 def _cells(nodes: list[bytes]) -> tuple[Ints, Floats, Ints]:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import sqlite3
 from collections.abc import Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +19,7 @@ from ...core.table import Column
 from ..reading.batches import NotPlain
 from ..reading.bulk import PlainFile, confirmed
 from ..reading.rows import Rows
-from .spatial_index import index_holds
+from .spatial_index import Leaves, leaves_of
 
 _ROWS = 65_536
 
@@ -39,18 +41,30 @@ def copy_table(
     if any(column.kind not in ("integer", "real", "boolean", "text") for column in added):
         raise NotPlain
     try:
-        with closing(sqlite3.connect(target.as_uri(), uri=True)) as database:
+        opened = sqlite3.connect(target.as_uri(), uri=True, check_same_thread=False)
+        with closing(opened) as database, ThreadPoolExecutor() as threads:
             database.execute("PRAGMA journal_mode = OFF")  # on failure the file is thrown away
-            if not durable:
-                database.execute("PRAGMA synchronous = OFF")
+            database.execute("PRAGMA synchronous = OFF")
             address = f"{Path(source.path).absolute().as_uri()}?mode=ro"
             database.execute("ATTACH ? AS source", (address,))
             with database:
                 table = _copy(database, source.table, carried, added, rows.ids, progress)
-            with database:
-                _check(database, replace(source, path=str(target), table=table), rows, progress)
-    except sqlite3.Error:  # the other paths report it if it is a fault of the disk
+            # The rows go to the disk and are read back while their index is being copied.
+            if durable:
+                database.execute("PRAGMA synchronous = FULL")  # for the last commit
+                flushing = threads.submit(_flush, target)
+            copy = replace(source, path=str(target), table=table)
+            _index_and_check(database, source, copy, rows, threads, progress.part(1, 1))
+            database.commit()
+            if durable:
+                flushing.result()
+    except (sqlite3.Error, OSError):  # the other paths report it if it is a fault of the disk
         raise NotPlain from None
+
+
+def _flush(path: Path) -> None:
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
 
 
 def _copy(
@@ -99,37 +113,67 @@ def _copy(
         if database.execute(insert, ids[rows[[0, -1]]].tolist()).rowcount != len(rows):
             raise NotPlain
 
-    if our_shape is not None:  # the rows keep their ids, so a sound spatial index holds as it is
-        for part in ("node", "rowid", "parent"):
-            names = f"rtree_{ours}_{our_shape[0]}_{part}", f"rtree_{theirs}_{their_shape[0]}_{part}"
-            database.execute(_sql("REPLACE INTO main.{} SELECT * FROM source.{}", *names))
     database.execute("UPDATE main.gpkg_ogr_contents SET feature_count = ?", (len(ids),))
     for _, definition in triggers:
         database.execute(definition)
     return str(ours)
 
 
-def _check(database: sqlite3.Connection, copy: PlainFile, rows: Rows, progress: Progress) -> None:
-    """Holds the copy to `rows` and its index to its shapes, and gives it their extent."""
+def _index_and_check(
+    database: sqlite3.Connection,
+    source: PlainFile,
+    copy: PlainFile,
+    rows: Rows,
+    threads: Executor,
+    progress: Progress,
+) -> None:
+    """Gives the copy its index and extent, and holds it to `rows` and the index to its shapes."""
     shape = database.execute(
         "SELECT column_name, geometry_type_name FROM main.gpkg_geometry_columns"
     ).fetchone()
-    points = None if shape is None else shape[1] == "POINT"
-    with copy.batches(list(rows.columns), shape is not None, progress.part(1, 1), True) as batches:
-        parts = [_bounds(again) for _, _, again in confirmed(batches, rows, points)]
     if shape is None:
+        _read_back(copy, rows, None, progress)
         return
-    bounds, ids = np.concatenate(parts, axis=1), rows.ids
+    index = f"rtree_{copy.table}_{shape[0]}"
+    indexing = threads.submit(_copy_index, database, source.table, index, threads)
+    bounds = _read_back(copy, rows, shape[1] == "POINT", progress)
+    ids = rows.ids
     absent = np.isnan(bounds[0])
     if absent.any():
-        bounds, ids = bounds[:, ~absent], ids[~absent]
-    nodes = _sql("SELECT nodeno, data FROM main.{}", f"rtree_{copy.table}_{shape[0]}_node")
-    if len(ids) == 0 or not index_holds(database.execute(nodes).fetchall(), ids, bounds):
+        bounds = bounds[:, ~absent]
+        ids = ids[~absent]
+    leaves = indexing.result()
+    if leaves is None or not leaves.hold(ids, bounds):
         raise NotPlain
     extent = *bounds[:2].min(axis=1), *bounds[2:].max(axis=1)
     database.execute(
         "UPDATE main.gpkg_contents SET (min_x, min_y, max_x, max_y) = (?, ?, ?, ?)", extent
     )
+
+
+def _copy_index(
+    database: sqlite3.Connection, table: str, ours: str, threads: Executor
+) -> Leaves | None:
+    """The rows keep their ids, so a sound spatial index holds as it is."""
+    (column,) = database.execute(
+        "SELECT max(column_name) FROM source.gpkg_geometry_columns WHERE table_name = ?", (table,)
+    ).fetchone()  # NULL if the table has gone since, and then the copy fails
+    # Writing to the file before the commit would lock out the reading back.
+    database.execute("PRAGMA cache_spill = OFF")
+    theirs = f"rtree_{table}_{column}"
+    template = "REPLACE INTO main.{} SELECT * FROM source.{}"
+    database.execute(_sql(template, f"{ours}_node", f"{theirs}_node"))
+    nodes = database.execute(_sql("SELECT nodeno, data FROM main.{}", f"{ours}_node")).fetchall()
+    walking = threads.submit(leaves_of, nodes)
+    for part in ("rowid", "parent"):
+        database.execute(_sql(template, f"{ours}_{part}", f"{theirs}_{part}"))
+    return walking.result()
+
+
+def _read_back(copy: PlainFile, rows: Rows, points: bool | None, progress: Progress) -> Floats:
+    """Holds the copy to `rows`, and gives the bounds of its shapes."""
+    with copy.batches(list(rows.columns), points is not None, progress, True) as batches:
+        return np.hstack([_bounds(again) for _, _, again in confirmed(batches, rows, points)])
 
 
 def _bounds(rows: Rows) -> Floats:
