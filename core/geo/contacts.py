@@ -32,6 +32,7 @@ def contacts(polygons: Array, rook: bool, snap: float, progress: Progress) -> tu
     A gap of up to `snap` times a polygon's width is closed. `rook` leaves out mere corners.
     """
     layer = _Layer(polygons, rook, snap)
+    progress(0)
     piled, near, overlapping = piles(layer.tree, layer.overlap_plainly, progress.part(0, 0.1))
     found = [(near[overlapping], overlapping[overlapping])]
     unsettled = near[~overlapping]

@@ -33,7 +33,9 @@ class Polygons:
         self.shapes = _repaired(mended(shapes, crs), progress.part(0, 0.5))
         self.places = places
         if crs is None:
-            self.places = shapely.get_coordinates(shapely.centroid(self.shapes))
+            rows = blocks_of_shapes(self.shapes, progress.part(0.5, 1))
+            centroids = (shapely.centroid(self.shapes[block]) for block in rows)
+            self.places = np.vstack([shapely.get_coordinates(some) for some in centroids])
         # The same polygons in sheet degrees, if the short way between some may cross the cut.
         self.in_degrees: Array | None = None
         self.sheet = sheet_of(self.shapes, crs) if crs and is_wide(self.shapes, crs) else None
@@ -52,6 +54,8 @@ class Polygons:
                 pairs = np.vstack((pairs, across))
                 touching = np.append(touching, meeting)
         neighbours = unique_pairs(pairs, len(self.shapes))
+        if touching.all():
+            return neighbours, 0
         return neighbours, len(neighbours) - len(unique_pairs(pairs[touching], len(self.shapes)))
 
     def crossings(self, pieces: Ints, progress: Progress) -> tuple[Ints, Floats]:

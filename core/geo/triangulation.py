@@ -83,25 +83,30 @@ def _edges_in_view(sites: Floats, view: Floats, progress: Progress) -> tuple[Int
     if len(view) < 3 or np.abs(view[:, 0] * far_y - view[:, 1] * far_x).max() < _STRAIGHT:
         order = np.argsort(view[:, 0] * far_x + view[:, 1] * far_y, kind="stable")
         return np.column_stack((order[:-1], order[1:])), np.zeros(len(view) - 1)
-    triangles = joggled_delaunay(view, progress).simplices
-    codes = []
-    angles = []
+    pairs, widest = _edges_of(joggled_delaunay(view, progress).simplices, sites, progress)
+    progress(0)
+    strays = _strays(view, pairs)
+    return np.vstack((pairs, strays)), np.append(widest, np.zeros(len(strays)))
+
+
+def _edges_of(triangles: Ints, sites: Floats, progress: Progress) -> tuple[Ints, Floats]:
+    codes = np.empty(triangles.shape, dtype=np.int64)
+    angles = np.empty(triangles.shape)
     for block in blocks(len(triangles), _BLOCK, progress.part(0, 0)):
         for corner in range(3):
             apex, one, other = np.roll(triangles[block], corner, axis=1).T
-            codes.append(pair_codes(np.column_stack((one, other)), len(view)))
-            angles.append(_angles(sites[one] - sites[apex], sites[other] - sites[apex]))
-    edges, edge_of = np.unique(np.concatenate(codes), return_inverse=True)
+            codes[block, corner] = pair_codes(np.column_stack((one, other)), len(sites))
+            angles[block, corner] = _angles(sites[one] - sites[apex], sites[other] - sites[apex])
+    order = np.argsort(codes, axis=None)
     progress(0)
-    facing = np.concatenate(angles)
-    widest = np.zeros(len(edges))
-    np.maximum.at(widest, edge_of, facing)
+    codes = codes.ravel()[order]
+    facing = angles.ravel()[order]
+    starts = np.flatnonzero(np.append(True, codes[1:] != codes[:-1]))
     # Where the two angles that face an edge add up to a straight one, as for the diagonals of a
     # lattice, the cells meet at a single point, and which edge was drawn is a matter of chance.
-    kept = np.bincount(edge_of, facing) < np.pi - ANGLE_ROUNDING
-    pairs = np.column_stack(np.divmod(edges[kept], len(view)))
-    strays = _strays(view, pairs)
-    return np.vstack((pairs, strays)), np.append(widest[kept], np.zeros(len(strays)))
+    kept = np.add.reduceat(facing, starts) < np.pi - ANGLE_ROUNDING
+    widest = np.maximum.reduceat(facing, starts)[kept]
+    return np.column_stack(np.divmod(codes[starts[kept]], len(sites))), widest
 
 
 def joggled_delaunay(view: Floats, progress: Progress) -> Any:

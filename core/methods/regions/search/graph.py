@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -22,7 +21,7 @@ Entry = TypeVar("Entry", covariant=True)
 
 
 # Plain Python values are much faster than arrays to read one by one. In a larger graph than this
-# they are made only when they are read, since most of its nodes are never near a border.
+# they are made each time that they are read, since they take 500 bytes a node.
 _LISTED_UP_TO = 20_000
 
 
@@ -30,13 +29,25 @@ class ByNode(Protocol[Entry]):
     def __getitem__(self, node: int, /) -> Entry: ...
 
 
-class _OnDemand(dict[int, Any]):
-    def __init__(self, make: Callable[[int], Any]) -> None:
-        self._make = make
+class _Rows:
+    """The rows of a sparse matrix. A memoryview is quicker to slice than an array."""
 
-    def __missing__(self, node: int) -> Any:
-        entry = self[node] = self._make(node)
-        return entry
+    def __init__(self, entries: Array, starts: Ints) -> None:
+        self._entries = entries.data
+        self._starts = starts.data
+
+    def __getitem__(self, node: int) -> list[Any]:
+        return self._entries[self._starts[node] : self._starts[node + 1]].tolist()
+
+
+@dataclass(frozen=True)
+class _Values:
+    means: Floats
+    weights: Floats
+    sizes: Floats
+
+    def __getitem__(self, node: int) -> NodeValues:
+        return self.means[node].tolist(), self.weights.item(node), self.sizes[node].tolist()
 
 
 @dataclass(frozen=True)
@@ -55,7 +66,9 @@ class Graph:
 
     @cached_property
     def neighbours(self) -> ByNode[list[int]]:
-        matrix = graph_of(len(self), np.vstack((self.pairs, self.pairs[:, ::-1])))
+        entries = (np.ones(len(self.pairs), dtype=bool), tuple(self.pairs.T.astype(np.int32)))
+        one_way = scipy.sparse.csr_array(entries, shape=(len(self), len(self)))
+        matrix = one_way + one_way.T
         return _rows_of(matrix.indices, matrix.indptr)
 
     @cached_property
@@ -77,12 +90,10 @@ class Graph:
 
     @cached_property
     def node_values(self) -> ByNode[NodeValues]:
-        means, weights, sizes = self.means, self.weights, self.sizes  # no cycle through `self`
+        means, weights, sizes = self.means, self.weights, self.sizes
         if len(self) <= _LISTED_UP_TO:
             return list(zip(means.tolist(), weights.tolist(), sizes.tolist(), strict=True))
-        return _OnDemand(
-            lambda node: (means[node].tolist(), weights.item(node), sizes[node].tolist())
-        )
+        return _Values(means, weights, sizes)
 
     def totals(self, labels: Ints) -> Floats:
         """The sizes of the regions: a row for each."""
@@ -149,7 +160,7 @@ def _rows_of(entries: Array, starts: Ints) -> ByNode[list[Any]]:
     if len(starts) <= _LISTED_UP_TO:
         listed = entries.tolist()
         return [listed[start:end] for start, end in pairwise(starts.tolist())]
-    return _OnDemand(lambda node: entries[starts[node] : starts[node + 1]].tolist())
+    return _Rows(entries, starts)
 
 
 def _sums(labels: Ints, values: Floats, count: int) -> Floats:

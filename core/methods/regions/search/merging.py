@@ -78,6 +78,7 @@ def ward_levels(
             blocks = np.arange(len(graph))
         pairs = graph.pairs if allowed.all() else graph.pairs[allowed]
         costs = _costs(graph, pairs, plan, rng)
+        progress(1 - len(graph) / size)
         chosen = _choices(graph, pairs, costs)
         joined = components(len(graph), _first_in_each_piece(chosen, pieces, surpluses))
         graph = graph.merged(joined)
