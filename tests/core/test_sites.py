@@ -94,6 +94,26 @@ def test_allocation_equals_the_whole_linear_programme(crowded):
     np.testing.assert_array_equal(found.centres, schools[found.sites.rows])
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_thousands_at_a_few_addresses_are_shared_out_at_the_least_cost(seed):
+    rng = np.random.default_rng(seed)
+    addresses = rng.random((3, 2))
+    pupils = np.array([5000, 2500, 1500])
+    schools = rng.random((8, 2))
+    capacities = rng.multinomial(9100, np.full(8, 1 / 8))
+    points = np.repeat(addresses, pupils, axis=0)
+    found = core.sites(points, existing=schools, existing_capacities=capacities)
+    optimum = scipy.optimize.linprog(
+        cdist(schools, addresses).ravel(),
+        A_ub=np.kron(np.eye(8), np.ones(3)),
+        b_ub=capacities,
+        A_eq=np.kron(np.ones(8), np.eye(3)),
+        b_eq=pupils,
+    ).fun
+    assert found.bound == found.criterion == pytest.approx(optimum)
+    assert (found.sizes() <= capacities[found.sites.rows]).all()
+
+
 @pytest.mark.parametrize("slack", [1.002, 1.05])
 def test_features_of_unequal_size_fit_tight_capacities(slack):
     rng = np.random.default_rng(2)

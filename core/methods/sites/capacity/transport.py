@@ -20,8 +20,10 @@ from ....arraytypes import Floats, Ints
 from ....blocks import blocks
 from ..problem import BLOCK_SIZE, Problem
 from ..work import Work
+from .pools import Pools
 
 _MOST_MOVES = 6000  # with some regret, in one programme, which cannot be cancelled
+_MOST_UNDECIDED = 1000  # moves without regret that are given to it one by one
 _THINNING = 4  # first prices come from every fourth feature, and theirs from every fourth of those
 _FEWEST_PER_SITE = 4  # features, in the thinnest of those samples
 _MOST_STEPS = 100  # a few are usual
@@ -188,13 +190,16 @@ class Transport:
         highest = np.minimum(prices + moves.reach / 2, ceiling)
         unit = float(self._sizes.mean())
         sizes = self._sizes[moves.features] / unit
+        given, given_sizes, pools = _pooled(moves, sizes, prices)
         # The variables: how much each move takes, then each site's excess, then its unused room.
-        costs = np.concatenate([moves.regrets, highest - prices, prices - lowest])
-        solved = _solve_programme(costs, moves, sizes, rooms / unit)
+        costs = np.concatenate([given.regrets, highest - prices, prices - lowest])
+        solved = _solve_programme(costs, given, given_sizes, rooms / unit)
         self._work.spend(_PROGRAMME_TICKS + _MOVE_TICKS * len(sizes))
         if solved is None:
             return Flow(moves.best, sources[:0], prices, moves.value, False), np.zeros(count)
-        amounts, excess, unused = np.split(solved[0], [len(sizes), len(sizes) + count])
+        amounts, excess, unused = np.split(solved[0], [-2 * count, -count])
+        if pools is not None:
+            amounts = pools.shared_out(amounts)
         new_prices = np.clip(prices + solved[1], lowest, highest)
         rises = new_prices - prices
         # The bound at the new prices, at which no move but these can pay.
@@ -209,6 +214,20 @@ class Transport:
         pushes[overfull & (highest < ceiling)] = 1
         pushes[(unused > _NEGLIGIBLE) & (lowest > 0)] = -1
         return Flow(site_of, split, new_prices, float(bound), not overfull.any()), pushes
+
+
+def _pooled(moves: _Moves, sizes: Floats, prices: Floats) -> tuple[_Moves, Floats, Pools | None]:
+    """The moves and sizes for the solver: those of pools, where very many moves are undecided."""
+    undecided = moves.regrets <= _NEGLIGIBLE**2 * prices.max()
+    if np.count_nonzero(undecided) <= _MOST_UNDECIDED:
+        return moves, sizes, None
+    regrets = np.where(undecided, 0, moves.regrets)
+    pools = Pools.of(moves.features, [moves.best[moves.features], moves.targets, regrets], sizes)
+    kept = pools.moves
+    pooled = replace(
+        moves, features=moves.features[kept], targets=moves.targets[kept], regrets=regrets[kept]
+    )
+    return pooled, pools.sizes, pools
 
 
 def _solve_programme(
