@@ -12,6 +12,7 @@ import numpy as np
 import scipy
 
 from ...arraytypes import Floats, Ints
+from ...integer_programme import best_choices
 from ...progress import Progress
 from ...space.scatter import squared_errors
 from ...space.space import squared_lengths
@@ -234,11 +235,9 @@ def exact_packing(problem: Problem, count: int) -> Ints | None:
     within_limits = constraint(
         np.kron(problem.sizes / limits.most, np.eye(count)), limits.least / limits.most, 1
     )
-    result = scipy.optimize.milp(
+    result = best_choices(
         np.zeros(objects * count),
-        integrality=1,
-        bounds=(0, 1),
-        constraints=[one_class_each, no_class_empty, within_limits],
-        options={"node_limit": _MOST_EXACT_NODES},
+        [one_class_each, no_class_empty, within_limits],
+        node_limit=_MOST_EXACT_NODES,
     )
     return None if result.x is None else result.x.reshape(objects, count).argmax(axis=1)

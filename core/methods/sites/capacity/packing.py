@@ -10,10 +10,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
 
 from ....arraytypes import Floats, Ints
 from ....count.size_limits import ROUNDING
+from ....integer_programme import best_choices
 from ..problem import PROVEN_GAP, Problem
 from ..work import Work
 from .transport import Flow, Transport, sparse_rows
@@ -204,15 +204,14 @@ def _solved_exactly(
     unit = float(problem.sizes.mean())
     scale = _PROGRAMME_TOTAL / (flow.bound or costs[free[rows], sites].max() or 1.0)
     loads = sparse_rows(sites, choices, problem.sizes[free[rows]] / unit, (site_count, len(rows)))
-    result = scipy.optimize.milp(
+    result = best_choices(
         costs[free[rows], sites] * scale,
-        integrality=1,
-        bounds=(0, 1),
-        constraints=[
+        [
             (sparse_rows(rows, choices, np.ones(len(rows)), (len(free), len(rows))), 1, 1),
             (loads, -np.inf, rooms / unit),
         ],
-        options={"node_limit": _MOST_NODES, "mip_rel_gap": 0},
+        node_limit=_MOST_NODES,
+        mip_rel_gap=0,
     )
     nodes = result.get("mip_node_count") or 0
     work.spend(_EXACT_TICKS + _CHOICE_TICKS * len(rows) + _NODE_TICKS * nodes)
