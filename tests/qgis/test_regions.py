@@ -127,6 +127,15 @@ def test_a_leaving_node_takes_just_what_it_cuts_off(seed):
             assert region - set(branch) in (pieces(region - {node}, pairs) or {region})
 
 
+def test_searches_meet_at_a_hub_without_spreading_from_it():
+    spokes = list(range(2, 1000))
+    neighbours = [spokes, [2], [0, 1, 3], [0, 2], *([[0]] * 996)]
+    labels = [0] * 1000
+    assert leaving_with(3, labels, neighbours) == [3]
+    assert leaving_with(2, labels, neighbours) == [2, 1]
+    assert leaving_with(0, labels, neighbours) == []
+
+
 def test_row_order_changes_nothing(quick):
     random = np.random.default_rng(0)
     shapes, values = np.array(squares(8, 8)), random.integers(0, 2, (64, 1))

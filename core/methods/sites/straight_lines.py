@@ -71,11 +71,14 @@ class StraightLines(Distances):
         if not self.space.has_means:
             return self._nearest_code(progress) if count == 1 else super().nearest(count, progress)
         index = PointIndex(self.site_points, self.space.power)
-        sites = np.empty((len(self.space), count), dtype=np.int64)
-        trips = np.empty((len(self.space), count))
-        for part in query_blocks(self.space.points, len(self.site_points), progress):
-            sites[part], trips[part] = index.at_ranks(self.space.points[part], range(1, count + 1))
-        return sites, self.space.outward(trips)
+        # Each place once, or every feature of a stack would be compared with every site in it.
+        places = distinct(list(self.space.points.T))
+        points = self.space.points[places.rows]
+        sites = np.empty((len(points), count), dtype=np.int64)
+        trips = np.empty((len(points), count))
+        for part in query_blocks(points, len(self.site_points), progress):
+            sites[part], trips[part] = index.at_ranks(points[part], range(1, count + 1))
+        return sites[places.of_row], self.space.outward(trips[places.of_row])
 
     def _nearest_code(self, progress: Progress) -> tuple[Ints, Floats]:
         """Hamming has no tree, but a feature that equals a site needs no search at all."""

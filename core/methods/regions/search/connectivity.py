@@ -7,6 +7,9 @@ from collections import deque
 from .graph import ByNode
 
 REACH = 150  # nodes visited in search of a way round a node, before it is taken to be a bridge
+# A node with more neighbours, such as a sea or a point beside a stack, stays, and no search spreads
+# from it. Searches still meet at it.
+HUB = 500
 
 
 def leaving_with(node: int, labels: list[int], neighbours: ByNode[list[int]]) -> list[int]:
@@ -17,7 +20,7 @@ def leaving_with(node: int, labels: list[int], neighbours: ByNode[list[int]]) ->
     """
     region = labels[node]
     starts = [other for other in neighbours[node] if labels[other] == region]
-    if not starts:  # it is the whole region
+    if not starts or len(starts) > HUB:  # with none, it is the whole region
         return []
     if len(starts) == 1:
         return [node]
@@ -28,9 +31,14 @@ def leaving_with(node: int, labels: list[int], neighbours: ByNode[list[int]]) ->
     queue = deque(starts)
     cut_off: set[int] = set()  # searches that ran out of nodes
     for _ in range(REACH):
+        if not queue:
+            break
         current = queue.popleft()
+        around = neighbours[current]
+        if len(around) > HUB:
+            continue
         search = joined_to[reached_by[current]]
-        for other in neighbours[current]:
+        for other in around:
             if labels[other] != region or other == node:
                 continue
             if other not in reached_by:
