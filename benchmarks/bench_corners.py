@@ -57,6 +57,33 @@ def regions_on_buffers():
 
 
 @case
+def zones_of_islands():
+    import geopandas
+
+    from geotaxonomy import frames
+
+    def houses(size):
+        x, y = blobs(size, 2, 20).T * 5000
+        shapes = shapely.box(x, y, x + 10, y + 10)
+        return geopandas.GeoDataFrame({"kind": np.arange(size) % 4}, geometry=shapes, crs=32633)
+
+    growth("zones of houses", 2000, houses, lambda layer: frames.zones(layer, class_field="kind"))
+
+
+@case
+def sites_for_a_stack():
+    def stack(size):
+        points = blobs(size, 2, 20)
+        points[size // 10 :] = points[0]
+        return points
+
+    def run(points):
+        core.sites(points, clusters=10, max_size=0.11 * len(points))
+
+    growth("sites with capacities, nine in ten at one address", 5000, stack, run)
+
+
+@case
 def regions_on_fields():
     def stacks(size):
         places = blobs(size // 100, 2, 20)

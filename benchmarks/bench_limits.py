@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import scipy
 import shapely
-from harness import DATA, blobs, case, main, measure, row
+from harness import DATA, blobs, case, main, measure, row, uniform
 
 from geotaxonomy import core
 
@@ -116,6 +116,16 @@ def regions_growth():
         ours = regions(values, shapes, clusters=10, contiguity="queen")
         notes = f"explains {explained(values, ours.result.labels):.4f}"
         row(f"regions, {side * side:,} cells, 10 regions", ours, notes=notes)
+
+
+@case
+def regions_1m_points():
+    """In a case of its own, so that no cells count towards its memory."""
+    places = uniform(1_000_000, 2)
+    values = np.sin(5 * places) + np.random.default_rng(0).normal(0, 0.5, places.shape)
+    ours = measure(lambda: core.regions(values, places=places, clusters=10))
+    notes = f"explains {explained(values, ours.result.labels):.4f}"
+    row("regions, 1,000,000 points, 10 regions", ours, notes=notes)
 
 
 @case
