@@ -97,7 +97,7 @@ def _edges_of(triangles: Ints, sites: Floats, progress: Progress) -> tuple[Ints,
             apex, one, other = np.roll(triangles[block], corner, axis=1).T
             codes[block, corner] = pair_codes(np.column_stack((one, other)), len(sites))
             angles[block, corner] = _angles(sites[one] - sites[apex], sites[other] - sites[apex])
-    order = np.argsort(codes, axis=None)
+    order = np.argsort(codes, axis=None)  # ties in any order: an edge has two angles at most
     progress(0)
     codes = codes.ravel()[order]
     facing = angles.ravel()[order]
