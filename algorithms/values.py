@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,6 @@ from qgis.core import (
     QgsFeature,
     QgsField,
     QgsGeometry,
-    QgsPointXY,
     QgsPolyhedralSurface,
     QgsUnsetAttributeValue,
 )
@@ -37,6 +35,8 @@ _TYPES: dict[Kind, Any] = {
 _KINDS: dict[int, Kind] = {int(meta): kind for kind, meta in _TYPES.items()} | {
     int(meta): "integer" for meta in (_Type.Int, _Type.UInt, _Type.ULongLong)
 }
+_POINT = np.dtype([("little_endian", "u1"), ("type", "<u4"), ("x", "<f8"), ("y", "<f8")])  # WKB
+_POINT_TYPES = {21: (1,), 29: (1001, 2001), 37: (3001,)}  # by bytes: flat, with Z or M, with both
 _EPOCH = QDate(1970, 1, 1)
 _PLAIN_TYPES = frozenset(
     getattr(Qgis.WkbType, multi + kind)
@@ -87,24 +87,29 @@ def _ticks(cell: Any, kind: Kind) -> int | None:
 def shapes_from_qgis(features: list[QgsFeature], single_points: bool) -> Array:
     """The features' shapes as a Table has them."""
     if single_points:
-        return _points(list(map(QgsFeature.geometry, features)))
+        wkb = b"".join(map(bytes, map(QgsGeometry.asWkb, map(QgsFeature.geometry, features))))
+        xy = packed_points(np.frombuffer(wkb, np.uint8), len(features))
+        if xy is None:
+            xy = np.array([_point(feature.geometry()) for feature in features]).reshape(-1, 2)
+        return xy
     return shapes_from_wkb([_straight_wkb(feature.geometry()) for feature in features], Progress())
 
 
-def _points(geometries: list[QgsGeometry]) -> Floats:
-    xy = np.zeros((len(geometries), 2))
-    with suppress(TypeError, ValueError):  # one of them is no point
-        points = list(map(QgsGeometry.asPoint, geometries))
-        xy[:, 0] = list(map(QgsPointXY.x, points))
-        xy[:, 1] = list(map(QgsPointXY.y, points))
-    # asPoint() is twice as quick, but reads POINT EMPTY as (0, 0).
-    for row in np.flatnonzero(~xy.any(axis=1)).tolist():
-        xy[row] = _point(geometries[row])
-    return xy
+def packed_points(wkb: Array, count: int) -> Floats | None:
+    """The usual case, read at once: bytes that are `count` points of one type, and nothing else."""
+    size = len(wkb) // max(count, 1)
+    if size not in _POINT_TYPES or size * count != len(wkb):
+        return None
+    points = np.ndarray((count,), _POINT, wkb, strides=(size,))
+    if (points["little_endian"] != 1).any():
+        return None
+    if not any((points["type"] == code).all() for code in _POINT_TYPES[size]):
+        return None
+    return np.column_stack((points["x"], points["y"]))
 
 
 def _point(geometry: QgsGeometry) -> tuple[float, float]:
-    point = geometry.constGet()
+    point = geometry.constGet()  # asPoint() would read POINT EMPTY as (0, 0)
     try:
         return point.x(), point.y()
     except AttributeError:  # no geometry, or another kind than the layer declares

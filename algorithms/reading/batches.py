@@ -7,17 +7,15 @@ from typing import Any
 
 import numpy as np
 import shapely
-from osgeo import ogr
 
 from ...core.arraytypes import Array, Bools, Floats, Ints
 from ...core.progress import Progress
 from ...core.table import Column, Kind
-from ..values import shapes_from_wkb
+from ..values import packed_points, shapes_from_wkb
 from .rows import Rows
 
 FID, WKB = "\1fid", "\1wkb"  # the names of these columns in a batch; no field has such a name
 
-_POINT = np.dtype([("little_endian", "u1"), ("type", "<u4"), ("x", "<f8"), ("y", "<f8")])  # WKB
 # By the letter for the kind of a numpy type.
 _KINDS: dict[str, Kind] = {"i": "integer", "f": "real", "b": "boolean", "M": "date", "O": "text"}
 
@@ -74,7 +72,7 @@ def _shapes(array: Any) -> Array:
 
 def _coordinates(array: Any) -> Floats:
     data, starts = _wkb_buffer(array)
-    found = _packed_points(data, starts)
+    found = packed_points(data, len(starts))
     if found is None:
         if (wkb_types(array) % 1000 != 1).any():
             raise NotPlain
@@ -89,18 +87,6 @@ def _coordinates(array: Any) -> Floats:
     return xy
 
 
-def _packed_points(data: Array, starts: Ints) -> Floats | None:
-    """The usual case, read without an index: plain 2-D points, one after another."""
-    if len(starts) == 0 or (np.diff(starts) != _POINT.itemsize).any():
-        return None
-    if len(data) - starts[-1] < _POINT.itemsize:
-        return None
-    points = np.frombuffer(data, _POINT, len(starts), int(starts[0]))
-    if (points["little_endian"] != 1).any() or (points["type"] != ogr.wkbPoint).any():
-        return None
-    return np.column_stack((points["x"], points["y"]))
-
-
 def _wkb_buffer(array: Any) -> tuple[Array, Ints]:
     """The bytes of a binary array, and where each of its values that is not NULL starts."""
     null = nulls(array)
@@ -108,8 +94,8 @@ def _wkb_buffer(array: Any) -> tuple[Array, Ints]:
         return np.zeros(8, np.uint8), np.zeros(0, np.int64)
     if not isinstance(array, np.ndarray):
         _, offsets, data = array.buffers()
-        starts = np.frombuffer(offsets, np.int32)[array.offset : array.offset + len(array)]
-        return np.frombuffer(data, np.uint8), starts[~null]
+        edges = np.frombuffer(offsets, np.int32)[array.offset : array.offset + len(array) + 1]
+        return np.frombuffer(data, np.uint8)[edges[0] : edges[-1]], edges[:-1][~null] - edges[0]
     if array.dtype != object:  # all are of one length
         starts = np.arange(len(array), dtype=np.int64) * array.itemsize
         return np.asarray(array).view(np.uint8), starts[~null]

@@ -22,6 +22,7 @@ from qgis.PyQt.QtCore import QDate, QDateTime, QMetaType, Qt, QTime
 from support import column, desktop_context, layer, opened, run, save
 
 from geotaxonomy.algorithms.reading import bulk
+from geotaxonomy.algorithms.values import shapes_from_qgis
 from geotaxonomy.algorithms.writing import writer
 from geotaxonomy.algorithms.writing.geopackage import clear_geometries
 
@@ -259,3 +260,19 @@ def test_the_invalid_geometry_policy_is_honoured(both_ways, tmp_path):
     assert opened(tmp_path / "0" / "out.gpkg").featureCount() == 9
     with pytest.raises(QgsProcessingException, match="invalid geometry"):
         run("kmeans", source)
+
+
+@pytest.mark.parametrize(
+    ("odd_ones", "expected"),
+    [
+        (["Point EMPTY", "Point(0 0)"], [(np.nan, np.nan), (0, 0)]),
+        (["PointZ(3 4 5)", "PointM(6 7 8)"], [(3, 4), (6, 7)]),
+        ([None, "PointZM(3 4 5 6)", "Point(6 7)"], [(np.nan, np.nan), (3, 4), (6, 7)]),
+        ([None, "MultiPoint(0 0, 2 4)", "Point(6 7)"], [(np.nan, np.nan), (1, 2), (6, 7)]),
+    ],
+)
+def test_points_of_several_types_in_one_block(odd_ones, expected):
+    features = [QgsFeature() for _ in odd_ones]
+    for feature, wkt in zip(features, odd_ones, strict=True):
+        feature.setGeometry(QgsGeometry.fromWkt(wkt or ""))
+    np.testing.assert_array_equal(shapes_from_qgis(features, single_points=True), expected)
