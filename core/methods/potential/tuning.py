@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -26,10 +26,12 @@ _WIDEST = 0.1  # alpha r² at the edge of the data, on the first rung
 _NARROWEST = 2.0  # alpha r² between close neighbours, on the last rung
 _GAP_PROBES = 200  # points whose nearest neighbours give the size of the gaps
 _SURVEY_ROWS = 1000
+_MANY_CLASSES = 50  # a pass costs in proportion to the classes, so beyond these tuning is sparing
 _ENOUGH_IN_BLOCKS = 2000  # rows to tune on, where more would only fill the same few blocks
 _FLAWLESS = 0.5  # a loss with no error and hardly any doubt in it; the search may stop
 _FEW_ROWS = 100  # up to here there are three folds rather than five
 _ENOUGH_HELD = 450  # held-out rows, after which no further fold is tried
+_ENOUGH_OF_MANY_CLASSES = 300
 _MOST_HELD = 1500  # rows of one fold that are scored
 # Another pass is made while the loss falls by this share of itself, plus this amount.
 _LEAST_RELATIVE_FALL = 0.002
@@ -52,7 +54,7 @@ def tune(examples: Examples, settings: PotentialSettings, progress: Progress) ->
     if settings.alpha is not None:
         return settings.alpha, _trial(examples, settings, settings.alpha, progress).passes
     alphas = _ladder(examples)
-    survey = examples.sample(_SURVEY_ROWS)
+    survey = _of_few_classes(examples).sample(_SURVEY_ROWS)
     trials: dict[int, _AlphaTrial] = {}  # by rung
     for rung in range(0, len(alphas), 2):
         part = progress.part(0, 0.2).step(rung, len(alphas))
@@ -74,6 +76,16 @@ def tune(examples: Examples, settings: PotentialSettings, progress: Progress) ->
     if best == start:
         best = _downhill(loss_at, start, range(start - 1, -1, -1))
     return alphas[best], trials[best].passes
+
+
+def _of_few_classes(examples: Examples) -> Examples:
+    """The rows of the classes that come first. A sample keeps some of every class it is given."""
+    if examples.count <= _MANY_CLASSES:
+        return examples
+    classes, first_rows = np.unique(examples.targets, return_index=True)
+    kept = classes[np.argsort(first_rows, kind="stable")[:_MANY_CLASSES]]
+    few = examples.take(np.isin(examples.targets, kept))
+    return replace(few, targets=np.unique(few.targets, return_inverse=True)[1], count=len(kept))
 
 
 def _downhill(loss_at: Callable[[int], float], start: int, onward: range) -> int:
@@ -112,7 +124,8 @@ def _ladder(examples: Examples) -> list[float]:
 def _trial(
     examples: Examples, settings: PotentialSettings, alpha: float, progress: Progress
 ) -> _AlphaTrial:
-    folds = list(examples.folds(5 if len(examples) > _FEW_ROWS else 3, enough=_ENOUGH_HELD))
+    enough = _ENOUGH_HELD if examples.count <= _MANY_CLASSES else _ENOUGH_OF_MANY_CLASSES
+    folds = list(examples.folds(5 if len(examples) > _FEW_ROWS else 3, enough))
     if not folds:
         return _AlphaTrial(0.0, settings.passes)
     by_fold = [
