@@ -157,7 +157,7 @@ def _network(problem: GmdhProblem, designs: list[Design], errors: list[Floats]) 
         column_of_pair[u, v] = len(columns)
         coefficients.append(fitted)
         values = quadratic(fitted, columns[u], columns[v])
-        columns.append(np.clip(values, problem.low, problem.high))
+        columns.append(values.clip(problem.low, problem.high))
         curved.append(True)
 
     def column_of(design: Design) -> int:

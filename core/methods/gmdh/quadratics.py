@@ -11,7 +11,10 @@ from ...arraytypes import Bools, Floats, Ints
 # Term k is u ** U_POWERS[k] times v ** V_POWERS[k].
 U_POWERS = np.array([0, 1, 0, 1, 2, 0])
 V_POWERS = np.array([0, 0, 1, 1, 0, 2])
-_RIDGE = 1e-10  # keeps inputs that repeat each other solvable
+# The product of two terms has the sums of their powers.
+_U_OF_PRODUCTS = U_POWERS[:, None] + U_POWERS
+_V_OF_PRODUCTS = V_POWERS[:, None] + V_POWERS
+_RIDGE = 1e-10 * np.eye(6)  # keeps inputs that repeat each other solvable
 
 
 @dataclass(frozen=True)
@@ -25,45 +28,49 @@ class Moments:
     @staticmethod
     def of(inputs: Floats, target: Floats, u: Ints, v: Ints) -> Moments:
         """`inputs` is d x n. All pairs share a few d x d products, whatever their number."""
-        squares = inputs * inputs
-        cubes = squares * inputs
-        sums = np.zeros((5, 5, len(u)))  # of u^i v^j
-        sums[0, 0] = len(target)
-        for power, values in enumerate((inputs, squares, cubes, squares * squares), start=1):
-            totals = values.sum(axis=1)
-            sums[power, 0], sums[0, power] = totals[u], totals[v]
-            if power < 4:
-                products = values @ inputs.T
-                sums[power, 1], sums[1, power] = products[u, v], products[v, u]
-        sums[2, 2] = (squares @ squares.T)[u, v]
-        # The product of two terms has the sums of their powers.
-        terms = sums[U_POWERS[:, None] + U_POWERS, V_POWERS[:, None] + V_POWERS].transpose(2, 0, 1)
-        linear = inputs @ target
-        curved = squares @ target
-        mixed = ((inputs * target) @ inputs.T)[u, v]
-        columns = (np.full(len(u), target.sum()), linear[u], linear[v], mixed, curved[u], curved[v])
-        size = len(target)
-        return Moments(terms / size, np.column_stack(columns) / size, float((target**2).mean()))
+        width, size = inputs.shape
+        # x, x², x³, x times the target, 1 and the target. Each sum is a product of two of these.
+        factors = np.empty((4 * width + 2, size))
+        plain, squares, cubes, by_target = factors[:-2].reshape(4, width, size)
+        plain[:] = inputs
+        np.multiply(inputs, inputs, out=squares)
+        np.multiply(inputs, squares, out=cubes)
+        np.multiply(inputs, target, out=by_target)
+        factors[-2] = 1
+        factors[-1] = target
+        with_plain = (factors @ plain.T / size).T
+        with_squares = squares @ squares.T / size
+        first, second, third, mixed = with_plain[:, :-2].reshape(width, 4, width).transpose(1, 2, 0)
+
+        means = np.ones((5, 5, len(u)))  # of u^i v^j
+        alone = [with_plain[:, -2], first.diagonal(), second.diagonal(), third.diagonal()]
+        means[1:, 0] = np.take(alone, u, axis=1)
+        means[0, 1:] = np.take(alone, v, axis=1)
+        means[1, 1] = first[u, v]
+        means[2, 1], means[1, 2] = second[u, v], second[v, u]
+        means[3, 1], means[1, 3] = third[u, v], third[v, u]
+        means[2, 2] = with_squares[u, v]
+        terms = means[_U_OF_PRODUCTS, _V_OF_PRODUCTS].transpose(2, 0, 1)
+        linear = with_plain[:, -1]
+        curved = mixed.diagonal()
+        constant = np.full(len(u), target.sum() / size)
+        columns = (constant, linear[u], linear[v], mixed[u, v], curved[u], curved[v])
+        return Moments(terms, np.array(columns).T, float(target @ target / size))
 
     @staticmethod
     def of_pair(u: Floats, v: Floats, target: Floats) -> Moments:
         """For one pair, given by its values."""
-        size = len(target)
-        terms = np.array([np.ones(size), u, v, u * v, u * u, v * v])
-        by_terms = (terms @ terms.T)[None] / size
-        by_target = (terms @ target)[None] / size
-        return Moments(by_terms, by_target, float((target**2).mean()))
+        factors = np.array([np.ones(len(target)), u, v, u * v, u * u, v * v, target])
+        means = factors @ factors.T / len(target)
+        return Moments(means[None, :-1, :-1], means[None, -1, :-1], float(means[-1, -1]))
 
 
 def solve(moments: Moments, u_squared: Bools, v_squared: Bools, has_v: Bools) -> Floats:
     """pairs x 6 coefficients; zero for the terms that the three masks leave out."""
-    used = np.ones_like(moments.target)
-    used[:, U_POWERS == 2] = u_squared[:, None]
-    used[:, V_POWERS == 2] = v_squared[:, None]
-    used[:, V_POWERS > 0] *= has_v[:, None]
-    system = moments.terms * used[:, :, None] * used[:, None, :]
-    diagonal = np.arange(6)
-    system[:, diagonal, diagonal] += _RIDGE * (1 + system[:, diagonal, diagonal])
+    always = np.ones(len(has_v))
+    used = np.array([always, always, has_v, has_v, u_squared, v_squared & has_v]).T
+    system = moments.terms * (used[:, :, None] * used[:, None, :])
+    system += _RIDGE * (1 + system)
     return np.asarray(np.linalg.solve(system, (moments.target * used)[..., None])[..., 0])
 
 

@@ -40,6 +40,7 @@ def best_property(
     times the price of choosing its axes and numbers. If none is worth its price, a cut through
     the middle may still open the way, as on a chessboard, where no single cut tells anything.
     """
+    points = np.asfortranarray(points)  # all that follows goes axis by axis
     size, width = points.shape
     thresholds = width if "threshold" in kinds else 0  # these come first, one for each axis
     shaped = []
@@ -90,17 +91,22 @@ def _at_best_cut(test: Property, cuts: _Cuts, line: int, own: Bools) -> tuple[Pr
 def _cuts(measures: Floats, own: Bools) -> _Cuts:
     """Sorts each line of `measures` in place, and gives the information gain of each cut."""
     size = len(own)
-    own_count = np.count_nonzero(own)
+    own_count = int(np.count_nonzero(own))
     order = np.argsort(measures, axis=1)  # ties in any order: no bound falls between them
     measures.sort(axis=1)
     below = np.arange(1, size)
-    own_below = np.cumsum(own[order], axis=1)[:, :-1]
+    own_below = own.astype(np.int64).take(order[:, :-1]).cumsum(axis=1)
     # The gain is Σ n log n over the four cells of the table of side by class, less the same over
     # its margins, plus that of its total.
     n_log_n = scipy.special.xlogy(np.arange(size + 1), np.arange(size + 1))
-    uncut = n_log_n[own_count] + n_log_n[size - own_count] - n_log_n[size]
-    gains = n_log_n[own_below] + n_log_n[below - own_below] + n_log_n[own_count - own_below]
-    gains += n_log_n[(size - own_count - below) + own_below]
-    gains -= n_log_n[below] + n_log_n[size - below] + uncut
+
+    def parted(total: int) -> Floats:
+        """The sum over both parts of `total` rows, for each number of them below the cut."""
+        return np.asarray(n_log_n[: total + 1] + n_log_n[total::-1])
+
+    margins = parted(size)
+    gains = parted(own_count).take(own_below)
+    gains += parted(size - own_count).take(below - own_below)
+    gains -= margins[1:-1] + (margins[own_count] - n_log_n[size])
     gains[~apart(measures)] = -np.inf
     return _Cuts(measures, gains, own_below)

@@ -36,9 +36,11 @@ class Property:
         return self.size if self.centre is None else self.size + 1
 
     def measure(self, points: Floats) -> Floats:
+        if self.centre is None and self.size == 1:
+            return np.asarray(points[:, self.axes[0]] * self.weights[0])
         values = points[:, self.axes]
         if self.centre is not None:
-            values = np.clip(values - self.centre, -_FARTHEST, _FARTHEST) ** 2
+            values = np.minimum(np.abs(values - self.centre), _FARTHEST) ** 2
         return np.asarray(np.einsum("ij,j->i", values, self.weights))
 
     def holds(self, points: Floats) -> Bools:
@@ -49,4 +51,5 @@ def apart(ordered: Floats) -> Bools:
     """Between which sorted values a bound can stand: those that differ by more than rounding."""
     quarter = ordered.shape[-1] // 4
     spread = ordered[..., -1 - quarter, None] - ordered[..., quarter, None]
-    return np.asarray(np.diff(ordered) > _ROUNDING * (np.abs(ordered[..., 1:]) + spread))
+    upper = ordered[..., 1:]
+    return np.asarray(upper - ordered[..., :-1] > _ROUNDING * (np.abs(upper) + spread))

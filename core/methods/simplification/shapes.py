@@ -12,6 +12,7 @@ import numpy as np
 import scipy
 
 from ...arraytypes import Bools, Floats
+from ...space.space import squared_lengths
 from .properties import Property
 
 _SUM_SIZES = (2, 3, 4, 6, 9, 13, 20, 30)  # the numbers of axes on which sums are tried
@@ -72,10 +73,15 @@ def _eliminate(swept: Floats, axis: int) -> None:
 def balls(points: Floats, own: Bools) -> list[Property]:
     """Balls about the mean of either side, on the axes along which that side is most compact."""
     offers = []
-    for side in (own, ~own):
-        centre = points[side].mean(axis=0)
-        squares = (points - centre) ** 2
-        inside, outside = squares[side].mean(axis=0), squares[~side].mean(axis=0)
+    sides = [points.T.compress(side, axis=1) for side in (own, ~own)]  # axes x rows
+    means = [side.sum(axis=1) / side.shape[1] for side in sides]
+    variances = [
+        squared_lengths(side - mean[:, None]) / side.shape[1]
+        for side, mean in zip(sides, means, strict=True)
+    ]
+    squared_gaps = (means[0] - means[1]) ** 2
+    for centre, inside, of_others in zip(means, variances, reversed(variances), strict=True):
+        outside = of_others + squared_gaps  # the others' mean square about the centre
         contrast = ((outside - inside) / np.maximum(outside + inside, 1e-300)).round(9)
         ranked = np.argsort(-contrast, kind="stable")
         useful = int(np.count_nonzero(contrast > max(contrast.max(), 0) / _USEFUL_CONTRAST))
@@ -114,9 +120,10 @@ def _logistic_weights(terms: Floats, own: Bools, ridge: float) -> Floats:
     """Ridge logistic regression by Newton's method. The intercept is fitted but not given."""
     terms = np.column_stack((terms, np.ones(len(own))))
     weights = np.zeros(terms.shape[1])
+    stiffness = ridge * np.eye(len(weights))
     for _ in range(_NEWTON_STEPS):
         chances = scipy.special.expit(terms @ weights)
-        curvature = (terms.T * (chances * (1 - chances))) @ terms + ridge * np.eye(len(weights))
+        curvature = (terms.T * (chances * (1 - chances))) @ terms + stiffness
         step = np.linalg.solve(curvature, (own - chances) @ terms - ridge * weights)
         weights += step
         if np.abs(step).max() < _SETTLED:
