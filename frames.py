@@ -133,6 +133,9 @@ def _value(parameter: Parameter, value: Any) -> Any:
         return _FrameSource(parameter.name.lower(), value)
     if parameter.kind == "fields" and pd.api.types.is_list_like(value):
         return list(map(str, value))
+    if parameter.kind == "names" and isinstance(value, pd.DataFrame | pd.Series):
+        cells = value.astype(object).where(value.notna(), None)
+        return cells.to_dict() if isinstance(value, pd.Series) else cells.to_numpy().tolist()
     if parameter.kind == "weights" and isinstance(value, Mapping | pd.Series):
         return {str(name): weight for name, weight in value.items()}
     return str(value) if parameter.kind in ("field", "fields", "file", "text") else value

@@ -28,6 +28,7 @@ from qgis.core import (
 )
 
 from ..core.errors import TaxonomyError
+from ..core.spec.class_names import ROW_LENGTH
 from ..core.spec.tool import Output, Parameter, Tool
 from ..core.spec.validation import checked_value
 from ..core.text import tr
@@ -74,6 +75,9 @@ def _definition(parameter: Parameter) -> QgsProcessingParameterDefinition:
         )
     if kind == "weights":
         return QgsProcessingParameterMatrix(name, label, 1, False, [tr("Field"), tr("Weight")])
+    if kind == "names":
+        headers = [tr("Class"), tr("Name"), tr("Colour")]
+        return QgsProcessingParameterMatrix(name, label, 1, False, headers)
     if kind in ("choice", "choices"):
         words, several = list(parameter.options), kind == "choices"
         if default is not None:
@@ -153,6 +157,8 @@ def read_value(
         return algorithm.parameterAsStrings(*asked)
     if kind == "weights":
         return _weights(algorithm.parameterAsMatrix(*asked))
+    if kind == "names":
+        return _rows(algorithm.parameterAsMatrix(*asked))
     if kind == "choice":
         return list(parameter.options)[algorithm.parameterAsEnum(*asked)]
     if kind == "choices":
@@ -172,6 +178,14 @@ def _evaluated(parameter: Parameter, source: QgsProperty, context: QgsProcessing
         reason = expression.parserErrorString() or expression.evalErrorString()
         raise TaxonomyError(message.format(label=parameter.label, reason=reason.strip()))
     return value
+
+
+def _rows(matrix: list[Any]) -> list[list[Any]]:
+    """A dialog gives one list of cells, and a script may give a list for each row."""
+    rows = matrix
+    if not all(isinstance(row, list | tuple) for row in matrix):
+        rows = [matrix[start : start + ROW_LENGTH] for start in range(0, len(matrix), ROW_LENGTH)]
+    return [[None if is_unset(cell) else cell for cell in row] for row in rows]
 
 
 def _weights(matrix: list[Any]) -> dict[str, Any]:

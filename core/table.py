@@ -161,6 +161,8 @@ class Legend:
     classless: str | None = None  # the label of features that were left out on purpose, as noise is
     classless_field: str | None = None  # true for those, where others have no class either
     time_field: str | None = None  # of the features; their classes then have `PERIOD_FIELDS`
+    named: frozenset[int] = frozenset()  # the positions of classes whose label is a proper name
+    placed: bool = True  # false where the classes lie among each other, and so have no one place
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ below in lower case."""
 _TYPES = {
     "fields": "list of fields",
     "weights": "field and weight pairs",
+    "names": "rows of class, name and colour",
     "distance": "number",
     "flag": "true or false",
     "features": "layer",

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..arraytypes import Array, Floats, Ints
 from ..reading.fields import Variable
+from ..space.space import class_argmin
 from ..table import Column
 from ..text import tr
 from .compass import compass_words, coordinates, on_globe
@@ -68,6 +69,36 @@ def label_column(labels: list[str]) -> Column:
     return Column.of("text", cut)
 
 
+def goes_by_main_feature(outcome: Outcome) -> bool:
+    """Whether each label is the name of a feature, and no more."""
+    by_location = outcome.located and outcome.count > 1 and not compared_variables(outcome)
+    return by_location and _ids_are_names(outcome)
+
+
+def _ids_are_names(outcome: Outcome) -> bool:
+    """Numbers and codes such as 48201 say less than a compass does."""
+    ids = outcome.dataset.ids
+    if not outcome.values.get("ID_FIELD") or ids.kind != "text":
+        return False
+    texts = filter(None, ids.take(outcome.typical_rows).tolist())
+    return any(letter.isalpha() for text in texts for letter in text)
+
+
+def _main_features(outcome: Outcome) -> list[str]:
+    """The id of each class's heaviest or largest feature; of equals, the most typical."""
+    dataset = outcome.dataset
+    amounts = dataset.sizes if dataset.weights is None else dataset.weights
+    rows = outcome.typical_rows
+    if amounts is not None:
+
+        def keys(tied: Ints) -> list[Array]:
+            return [outcome.gaps[tied].round(6), *dataset.tie_breakers(outcome.rows[tied])]
+
+        heaviest = class_argmin(-amounts[outcome.rows], outcome.labels, outcome.count, keys)
+        rows = outcome.rows[heaviest]
+    return [shorten((name or "").strip(), 40) for name in dataset.ids.take(rows).tolist()]
+
+
 def _describe(outcome: Outcome, groups: Ints) -> list[str]:
     variables = compared_variables(outcome)
     places = outcome.readings.places
@@ -77,6 +108,10 @@ def _describe(outcome: Outcome, groups: Ints) -> list[str]:
         words, details = _field_words(outcome, variables)
     if outcome.located and places is not None and outcome.mean_places is not None:
         compass = compass_words(outcome, places, outcome.mean_places, groups)
+        if _ids_are_names(outcome):
+            form = tr("around {place}") if variables else "{place}"
+            named = zip(_main_features(outcome), compass, strict=True)
+            compass = [form.format(place=name) if name else way for name, way in named]
         words = [", ".join(filter(None, pair)) for pair in zip(words, compass, strict=True)]
         details.append(_position(outcome, outcome.mean_places))
     elif not variables:

@@ -20,14 +20,14 @@ from ..space.scatter import sums_of_squares
 from ..space.space import Space, class_argmin, class_means
 from ..spec.tool import Tool, Values
 from ..table import Column, Legend
-from .colours import class_colours
 from .labels import describe_classes
+from .legend.classes import class_legend
+from .legend.naming import Naming, naming_of
 
 Found = TypeVar("Found", bound=Partition)
 
 EVENT_TIME = "EVENT_TIME"  # the field that holds, as dates, what the layer has as text
 
-_LARGEST_COLOURED_ID = 10_000  # class numbers up to this choose their own colour
 _SAFE_TO_SUM = 1e150  # larger values might overflow in a weighted sum
 _SETTLING_ERROR = 1e-14  # of the Earth's radius: putting a lone member on the surface moves it
 
@@ -199,9 +199,18 @@ class Outcome:
         return {name: self._mean_or_mode(v) for name, v in self.readings.variables.items()}
 
     @cached_property
-    def descriptions(self) -> list[str]:
+    def traits(self) -> list[str]:
         """A few words on what sets each class apart."""
         return self.describe(self) if self.count else []
+
+    @cached_property
+    def naming(self) -> Naming:
+        return naming_of(self.values.get("CLASS_NAMES", ()), self.class_names, self.traits)
+
+    @cached_property
+    def descriptions(self) -> list[str]:
+        """The user's name for each class, or else its traits."""
+        return self.naming.descriptions(self.traits)
 
     @cached_property
     def class_names(self) -> list[str]:
@@ -212,22 +221,13 @@ class Outcome:
     @cached_property
     def legend(self) -> Legend:
         """The labels and colours that the layers, the report and the saved model share."""
-        ids = self.class_ids
-        colours = class_colours(self.count)
-        if (
-            self.count
-            and ids.kind == "integer"
-            and 1 <= ids.values.min() <= ids.values.max() <= _LARGEST_COLOURED_ID
-        ):
-            # Class 7 keeps its colour when a selection leaves out class 6.
-            palette = class_colours(int(ids.values.max()))
-            colours = [palette[id - 1] for id in ids.values.tolist()]
-        pairs = zip(self.class_names, self.descriptions, strict=True)
-        labels = [f"{name}: {text}" for name, text in pairs]
-        legend = Legend(self.class_field, ids.tolist(), labels, colours, time_field=self.time_field)
+        legend = class_legend(self)
         if self.classless is None or len(self.classless_rows) == 0:
             return legend
         return with_classless(legend, self.classless, self.unusable > 0)
+
+    def log_names(self) -> None:
+        self.naming.log(self.class_names, self.traits, self.progress)
 
     @property
     def unusable(self) -> int:

@@ -12,6 +12,7 @@ from ..arraytypes import Array, Bools, Ints
 from ..errors import TaxonomyError
 from ..names import free_names
 from ..outputs.labels import label_column
+from ..outputs.legend.naming import Naming, naming_of
 from ..outputs.model.class_rules import ALL_NOISE
 from ..outputs.model.envelope import Assignment, Model, Rule, read_model
 from ..outputs.outcome import with_classless
@@ -24,6 +25,7 @@ from ..progress import Progress
 from ..space.dataset import Dataset
 from ..space.partition import NO_CLASS, NOISE
 from ..space.space import Space, members
+from ..spec.class_names import ClassName
 from ..spec.tool import Tool, Values
 from ..table import Column, Legend, Result, Source, Table
 from ..text import tr
@@ -44,6 +46,8 @@ def apply_model(
     source: Source = values["INPUT"]
     model, rules = load_model(values["MODEL"], makers, progress.part(0, 0.1))
     _refuse_impossible(model, values)
+    saved_classes = model.classes
+    model = _renamed(model, values["CLASS_NAMES"], progress)
     earlier = values["EARLIER_FIELD"]
     prepared = prepare_like(
         model.embedding,
@@ -79,16 +83,18 @@ def apply_model(
         legend = with_classless(legend, classless, beside_unusable=len(at) < size)
     beside = {key: own.spread(prepared.rows[at], size) for key, own in found.columns.items()}
     beside["UNUSUAL"] = Column.of("boolean", unusual).spread(prepared.rows, size)
-    if model.classes and model.embedding.codings and not recognises:
+    if model.classes and (model.classes.named or (model.embedding.codings and not recognises)):
         labels = label_column(model.classes.descriptions)
         beside["CLASS_LABEL"] = labels.take(predicted).spread(rows, size)
     columns = [column.spread(rows, size), *beside.values()]
     added = dict(zip(free_names([name, *beside]), columns, strict=True))
 
     changes = None
-    if earlier and model.classes:
+    if earlier and model.classes and saved_classes:
         before = dataset.table.columns[earlier].take(rows)
-        changes = changes_since(earlier, before, predicted, model.classes, progress)
+        changes = changes_since(
+            earlier, before, predicted, [saved_classes, model.classes], progress
+        )
     run = Applied(
         tool,
         values,
@@ -104,6 +110,22 @@ def apply_model(
         changes,
     )
     return Result(added, _outputs(run, wanted), _results(run, name), legend, dataset.table.record)
+
+
+def _renamed(model: Model, given: list[ClassName], progress: Progress) -> Model:
+    """With the names and colours that were given for this run in place of the saved ones."""
+    classes = model.classes
+    if not given:
+        return model
+    if classes is None:
+        Naming(unmatched=[row.key for row in given]).log([], [], progress)
+        return model
+    naming = naming_of(given, classes.names, classes.descriptions)
+    naming.log(classes.names, classes.descriptions, progress)
+    saved = Legend(model.field, [], classes.labels, classes.colours, named=classes.named)
+    legend = naming.legend(saved, classes.names)
+    renamed = replace(classes, labels=legend.labels, colours=legend.colours, named=legend.named)
+    return replace(model, classes=renamed)
 
 
 def _outputs(run: Applied, wanted: Collection[str]) -> dict[str, Table | str]:
@@ -163,7 +185,9 @@ def _classify(
 def _predicted_field(model: Model, name: str, predicted: Array) -> tuple[Column, Legend | None]:
     classes = model.classes
     if classes is not None:
-        legend = Legend(name, classes.values.tolist(), classes.labels, classes.colours)
+        legend = Legend(
+            name, classes.values.tolist(), classes.labels, classes.colours, named=classes.named
+        )
         return classes.values.take(predicted), legend
     column = Column.of("real" if predicted.dtype.kind == "f" else "integer", predicted)
     if len(predicted) == 0:

@@ -75,6 +75,7 @@ def cluster_layer(
         message = tr("Some classes hold only features of weight 0. Filter those out to avoid that.")
         progress.warn(message)
     remark_on_fields(outcome)
+    outcome.log_names()
     criteria = [part.partition.criterion for part in parts if part.partition.criterion is not None]
     results: dict[str, Any] = {
         "NUM_CLUSTERS": outcome.count,
@@ -199,7 +200,7 @@ def _added_columns(method: Clusterer[Any], outcome: Outcome) -> dict[str, Column
             reals[name][part.positions] = values[part.partition.labels != NO_CLASS]
     beside = {name: Column.of("real", values) for name, values in reals.items()}
     beside |= method.more_columns(outcome)
-    if outcome.embedding is not None and outcome.embedding.codings:
+    if outcome.naming.names or (outcome.embedding is not None and outcome.embedding.codings):
         beside["CLASS_LABEL"] = label_column(outcome.descriptions).take(outcome.labels)
     size = outcome.dataset.table.size
     beside = {name: column.spread(outcome.rows, size) for name, column in beside.items()}

@@ -83,6 +83,7 @@ def evaluate_layer(
         class_ids=keys.levels,
         classless=NOISE if noise else None,
     )
+    outcome.log_names()
     outputs: dict[str, Table | str] = {}
     if "CENTROIDS" in wanted:
         outputs["CENTROIDS"] = centroid_table(outcome)
@@ -146,9 +147,10 @@ def _classed_by(outcome: Outcome, field: str, positions: Ints) -> Outcome:
     """Some of the outcome's rows, in the classes of `field`."""
     rows = outcome.rows[positions]
     keys = read_keys(outcome.dataset.table.columns[field].take(rows))
+    is_own = field == outcome.class_field  # the user's names are not for the reference's classes
     return summarise(
         outcome.tool,
-        outcome.values,
+        outcome.values if is_own else {**outcome.values, "CLASS_NAMES": []},
         outcome.dataset,
         rows,
         outcome.embedding,

@@ -29,7 +29,7 @@ from .clusterer import Clusterer, Task
 from .layout import LAYOUT_KEYWORDS, layout_of_arrays
 from .learner import Learner
 
-_KINDS_FOR_LAYERS = ("layer", "field", "fields", "weights")
+_KINDS_FOR_LAYERS = ("layer", "field", "fields", "weights", "names")
 _FOR_READING = (common.LOCATION_SHARE, common.SCALING, common.MISSING, common.PLANAR, BETWEEN)
 _POINTS = "An n x d array, taken as it is: no scaling, no CRS and no missing values."
 _WEIGHTS = Keyword("weights", None, "A point of weight w counts as w copies.")

@@ -11,6 +11,7 @@ from ..arraytypes import Floats, Ints
 from ..errors import TaxonomyError
 from ..learning.recogniser import PointsOf, TrainingSet, learn
 from ..names import free_names
+from ..outputs.labels import label_column
 from ..outputs.recognition.log import log_recognition
 from ..outputs.recognition.outcome import Recognition, answer_columns, predicted_centroids
 from ..outputs.recognition.report import recognition_report
@@ -129,6 +130,11 @@ def _result(
     run: Recognition, method: Learner, prepared: Prepared, wanted: Collection[str]
 ) -> Result:
     beside = answer_columns(run.answers)
+    ids = [] if run.classes is None else run.classes.texts
+    run.naming.log(ids, ids, run.progress)
+    if run.naming.names:
+        labels = label_column(run.naming.descriptions(ids))
+        beside["CLASS_LABEL"] = labels.take(run.answers.predicted)
     names = free_names([run.field, *beside])
     size = run.dataset.table.size
     added = [column.spread(run.rows, size) for column in (run.predicted, *beside.values())]

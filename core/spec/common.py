@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ..text import tr
+from .class_names import CLASS_NAMES
 from .tool import Job, Output, Parameter, ScalarResult, Tool, Values
 
 LARGEST_INTEGER = 2**31 - 1  # QGIS reads anything larger as 0
@@ -307,6 +308,7 @@ def clustering_tool(
             GROUP_FIELD,
             ID_FIELD,
             FIELD_NAME,
+            CLASS_NAMES,
         ),
         outputs=(OUTPUT, CENTROIDS, *outputs, OUTLINES, REPORT, MODEL),
         results=tuple(results),

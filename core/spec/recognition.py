@@ -8,6 +8,7 @@ from dataclasses import replace
 from ..errors import TaxonomyError
 from ..text import tr
 from . import common
+from .class_names import CLASS_NAMES
 from .tool import Job, Parameter, ScalarResult, Tool, Values
 
 _TAGS = (
@@ -159,6 +160,7 @@ def recognition_tool(
             common.ID_FIELD,
             common.SEED,
             FIELD_NAME,
+            CLASS_NAMES,
         ),
         outputs=(OUTPUT, common.CENTROIDS, REPORT, common.MODEL),
         results=(ACCURACY, *results, common.CLASS_FIELD, common.UNCLASSIFIED),

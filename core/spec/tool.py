@@ -15,6 +15,7 @@ ParameterKind = Literal[
     "field",  # a field name of the layer `parent`
     "fields",  # a list of them
     "weights",  # {field name: weight}
+    "names",  # a list of class_names.ClassName
     "choice",  # one word of `options`
     "choices",  # a list of them
     "integer",

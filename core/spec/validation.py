@@ -9,6 +9,7 @@ from typing import Any
 from ..errors import TaxonomyError
 from ..names import spelt_as_in
 from ..text import tr
+from .class_names import checked_names
 from .tool import Parameter, Tool, Values
 
 
@@ -33,7 +34,7 @@ def checked_value(parameter: Parameter, value: Any) -> Any:
     if value is None:
         if not parameter.optional:
             raise _refusal(parameter, tr("needs a value"))
-        empty: dict[str, Any] = {"fields": [], "weights": {}}
+        empty: dict[str, Any] = {"fields": [], "weights": {}, "names": []}
         return empty.get(parameter.kind)
     if parameter.kind in ("integer", "number", "distance"):
         return _number(parameter, value)
@@ -48,6 +49,8 @@ def checked_value(parameter: Parameter, value: Any) -> Any:
                 tr("Choose at least one option of {name}.").format(name=parameter.name)
             )
         return [_word(parameter, item) for item in items] if parameter.options else items
+    if parameter.kind == "names":
+        return checked_names(value)
     if parameter.kind == "weights":
         if not isinstance(value, Mapping):
             raise _refusal(parameter, tr("must map each field's name to its weight"))

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ...spec.class_names import CLASS_NAMES
 from ...spec.common import CLASS_FIELD, FIELD_NAME, INPUT, NUM_NOISE, OUTPUT, REPORT, UNCLASSIFIED
 from ...spec.tool import Output, Parameter, ScalarResult, Tool
 from ...text import tr
@@ -73,6 +74,7 @@ TOOL = Tool(
             default=None,
             optional=True,
         ),
+        CLASS_NAMES,
     ),
     outputs=(
         replace(OUTPUT, help=tr("Every input feature, with its class and UNUSUAL.")),

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ...errors import TaxonomyError
+from ...spec.class_names import CLASS_NAMES
 from ...spec.common import (
     CENTROIDS,
     EXPLAINED,
@@ -90,6 +91,7 @@ TOOL = Tool(
             ),
             default=False,
         ),
+        CLASS_NAMES,
     ),
     outputs=(CENTROIDS, replace(REPORT, by_default=True)),
     results=(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from ...spec.class_names import CLASS_NAMES
 from ...spec.common import (
     CATEGORY_FIELDS,
     CLASS_FIELD,
@@ -100,6 +101,7 @@ TOOL = Tool(
         replace(
             FIELD_NAME, label=tr("Name of the field for the zone's class"), default="ZONE_CLASS"
         ),
+        CLASS_NAMES,
     ),
     outputs=(
         Output(

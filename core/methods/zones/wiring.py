@@ -130,13 +130,15 @@ def _result(
     }
     legend = classes.legend
     if not classes.readings.variables:
-        legend = replace(legend, labels=classes.class_names)
+        ids = classes.class_names
+        legend = classes.naming.legend(replace(legend, labels=ids), ids)
+    classes.naming.log(classes.class_names, _usual_labels(classes), progress)
     return Result(added, outputs, results, legend, table.record)
 
 
-def _labels(classes: Outcome) -> list[str]:
+def _usual_labels(classes: Outcome) -> list[str]:
     """Without fields a class has only its name: where it lies on average is not where a zone is."""
-    return classes.descriptions if classes.readings.variables else classes.class_names
+    return classes.traits if classes.readings.variables else classes.class_names
 
 
 def _zone_table(classes: Outcome, by_zone: Outcome, tiling: Tiling) -> Table:
@@ -145,9 +147,10 @@ def _zone_table(classes: Outcome, by_zone: Outcome, tiling: Tiling) -> Table:
     variables = by_zone.readings.variables
     own = {name: mean_column(variables[name], m) for name, m in by_zone.field_means.items()}
     own[classes.values["CLASS_FIELD"]] = zone_classes
+    labels = classes.naming.descriptions(_usual_labels(classes))
     ours = {
         "ZONE_ID": Column.of("integer", np.arange(1, by_zone.count + 1)),
-        "LABEL": label_column(_labels(classes)).take(tiling.labels),
+        "LABEL": label_column(labels).take(tiling.labels),
         "AREA_HA": Column.of("real", tiling.areas / HECTARE),
         "SIZE": Column.of("integer", by_zone.sizes),
     }

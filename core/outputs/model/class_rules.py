@@ -57,7 +57,11 @@ def class_model(outcome: Outcome, rule: SavedRule) -> str:
         outcome.values,
         outcome.embedding,
         SavedClasses(
-            outcome.class_ids, outcome.legend.labels, outcome.legend.colours, outcome.sizes.tolist()
+            outcome.class_ids,
+            outcome.legend.labels,
+            outcome.legend.colours,
+            outcome.sizes.tolist(),
+            frozenset(outcome.naming.names),
         ),
         sections,
         [] if groups is None else [groups.texts[part.group] for part in parts],

@@ -36,6 +36,7 @@ class SavedClasses:
     labels: list[str]
     colours: list[str]
     sizes: list[int] | None = None  # how many features each had, where the tool made the classes
+    named: frozenset[int] = frozenset()  # the positions of those that the user has named
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -186,12 +187,14 @@ def _checksum(document: dict[str, Any]) -> str:
 
 def _classes_section(classes: SavedClasses) -> dict[str, Any]:
     values = classes.values.values
+    named = {"named": sorted(classes.named)} if classes.named else {}
     return {
         "type": classes.values.kind,
         "values": (values.astype("int64") if values.dtype.kind in "mM" else values).tolist(),
         "labels": classes.labels,
         "colours": classes.colours,
         "sizes": classes.sizes,
+        **named,
     }
 
 
@@ -213,4 +216,7 @@ def _read_classes(section: Section, version: int) -> SavedClasses:
     sizes = None
     if version > 1 and not section.is_null("sizes"):
         sizes = section.integers("sizes", (len(values),), minimum=1).tolist()
-    return SavedClasses(Column.of(kind, values), labels, colours, sizes)
+    named = []
+    if "named" in section.content:
+        named = section.integers("named", (None,), below=len(values)).tolist()
+    return SavedClasses(Column.of(kind, values), labels, colours, sizes, frozenset(named))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import TypeVar
@@ -22,6 +22,7 @@ from ...spec.tool import Tool, Values
 from ...table import Column, Legend, Table
 from ..centroids import centroid_table
 from ..colours import class_colours
+from ..legend.naming import Naming, naming_of
 from ..outcome import summarise
 from ..wording import digits_for, number
 
@@ -68,7 +69,14 @@ class Recognition:
         if self.classes is None:
             return number_legend(self.field, self.answers.predicted)
         values = self.classes.levels.tolist()
-        return Legend(self.field, values, self.classes.texts, class_colours(len(values)))
+        usual = Legend(self.field, values, self.classes.texts, class_colours(len(values)))
+        # Predicted classes are kinds of feature, which have no one place.
+        return self.naming.legend(replace(usual, placed=False), self.classes.texts)
+
+    @cached_property
+    def naming(self) -> Naming:
+        ids = [] if self.classes is None else self.classes.texts
+        return naming_of(self.values.get("CLASS_NAMES", ()), ids, ids)
 
 
 def number_legend(field: str, numbers: Array) -> Legend:

@@ -103,7 +103,7 @@ def _accuracy(run: Recognition, scoring: Scoring) -> Html:
         return join(paragraph(verdict), note(how), _scatter(scoring))
     low, high = map(percent, scoring.interval)
     verdict = tr("{accuracy} of the held-out features were right (95% interval: {low} to {high}).")
-    names = run.classes.texts
+    names = run.legend.labels
     return join(
         paragraph(verdict.format(accuracy=percent(scoring.accuracy), low=low, high=high)),
         note(how),

@@ -24,7 +24,9 @@ def recognition_model(run: Recognition) -> str:
     legend = run.legend
     classes = None
     if run.classes is not None:
-        classes = SavedClasses(run.classes.levels, legend.labels, legend.colours)
+        classes = SavedClasses(
+            run.classes.levels, legend.labels, legend.colours, named=frozenset(run.naming.names)
+        )
     section = {"kind": "recogniser", "method": run.tool.id, **asdict(run.recogniser)}
     return model_text(run.tool, run.values, run.embedding, classes, [section])
 

@@ -151,11 +151,19 @@ def _headlines(outcome: Outcome, quality: Quality) -> list[tuple[str, str]]:
     return pairs
 
 
+def _label(outcome: Outcome, index: int) -> Html:
+    """A name that the user gave is followed by what the class is like."""
+    label = unbroken(outcome.descriptions[index])
+    if index not in outcome.naming.names:
+        return label
+    return tag("span", tag("b", label), " (", unbroken(outcome.traits[index]), ")")
+
+
 def _classes_section(outcome: Outcome, key: ClassKey, quality: Quality) -> Html:
     shown = key.largest(_MOST_LISTED)
     columns: list[_TableColumn] = [
         (tr("Class"), [key.chip(index) for index in shown]),
-        (tr("Label"), [unbroken(outcome.descriptions[index]) for index in shown]),
+        (tr("Label"), [_label(outcome, index) for index in shown]),
         _typical_column(outcome, shown),
         *_size_columns(outcome, shown),
         *_spread_columns(outcome, shown),

@@ -31,9 +31,9 @@ class Changes:
 
 
 def changes_since(
-    field: str, column: Column, later: Ints, classes: SavedClasses, progress: Progress
+    field: str, column: Column, later: Ints, namings: list[SavedClasses], progress: Progress
 ) -> Changes:
-    """`column` may hold the classes or their labels, for the same rows as `later`."""
+    """`column` may hold the classes or their labels in any naming, for the rows of `later`."""
     keys = read_keys(column)
     known = keys.codes >= 0
     if not known.any():
@@ -41,9 +41,10 @@ def changes_since(
             "No classified feature has a value in “{field}”. Choose another earlier field."
         )
         raise TaxonomyError(message.format(field=field))
-    names = classes.names
+    names = namings[0].names
     position = {
         text: at
+        for classes in namings
         for texts in (classes.descriptions, classes.labels, names)
         for at, text in enumerate(texts)
     }

@@ -1,0 +1,1 @@
+"""The names and colours of classes, which every output shares."""
