@@ -34,7 +34,7 @@ class ToolAlgorithm(QgsProcessingAlgorithm):
         self.tool = tool
         self.job: Any = None
         self.problem: str | None = None
-        self.styles: dict[str, Any] = {}
+        self.layers: list[Any] = []
 
     def createInstance(self) -> ToolAlgorithm:
         return ToolAlgorithm(self.tool)
@@ -112,7 +112,7 @@ class ToolAlgorithm(QgsProcessingAlgorithm):
             from .run import run_job
 
             try:
-                results, self.styles = run_job(self, self.tool, self.job, context, progress)
+                results, self.layers = run_job(self, self.tool, self.job, context, progress)
                 link_to_report(results, feedback)
                 return results
             except TaxonomyError as error:
@@ -129,10 +129,10 @@ class ToolAlgorithm(QgsProcessingAlgorithm):
     def postProcessAlgorithm(
         self, context: QgsProcessingContext, feedback: QgsProcessingFeedback | None
     ) -> dict[str, Any]:
-        for layer, legend in self.styles.items():
-            from .writing.style import style_on_load
+        if self.layers:
+            from .writing.loading import prepare_loading
 
-            style_on_load(context, layer, *legend)
+            prepare_loading(self.tool, self.layers, context)
         return {}
 
 

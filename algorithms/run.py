@@ -19,12 +19,12 @@ from .reading.origins import Origin
 from .reading.reader import LayerSource, open_source
 from .writing.cells import as_plain_text
 from .writing.destinations import Destination
+from .writing.loading import WrittenLayer
 from .writing.replacing import resolve_destinations
 from .writing.sink import Sink
 from .writing.staging import Staging
+from .writing.style import style_text
 from .writing.writer import write_features, write_table
-
-Styles = dict[str, tuple[Legend, str]]  # by layer: its legend and the output's name
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def run_job(
     job: Job,
     context: QgsProcessingContext,
     progress: Progress,
-) -> tuple[dict[str, Any], Styles]:
+) -> tuple[dict[str, Any], list[WrittenLayer]]:
     values, destinations = job.values, job.destinations
     source: LayerSource = values["INPUT"]
     if "OUTPUT" in destinations:
@@ -90,8 +90,10 @@ def _write(
     job: Job,
     context: QgsProcessingContext,
     progress: Progress,
-) -> tuple[dict[str, Any], Styles]:
-    results, legends = dict(result.values), {}
+) -> tuple[dict[str, Any], list[WrittenLayer]]:
+    results = dict(result.values)
+    legends: dict[str, Legend] = {}
+    styles: dict[str, str | None] = {}
     destinations = job.destinations
     with Staging(job.inputs) as staging:
         for name, destination in destinations.items():
@@ -119,8 +121,15 @@ def _write(
                     classless_field=names.get(result.legend.classless_field or ""),
                     time_field=names.get(result.legend.time_field or "", result.legend.time_field),
                 )
+                if staged and destination.is_geopackage and not destination.is_scratch:
+                    styles[name] = style_text(staged, legends[name], name)
         progress(0.95)  # the last moment to cancel
-        results |= staging.commit(while_waiting=lambda: progress(0.95))
+        results |= staging.commit(while_waiting=lambda: progress(0.95), qml=styles)
     for name, destination in destinations.items():
         destination.load_on_completion(context, results[name])
-    return results, {results[name]: (legend, name) for name, legend in legends.items()}
+    layers = [
+        WrittenLayer(results[name], destination, legends.get(name), source.name)
+        for name, destination in destinations.items()
+        if destination.output.kind in ("features", "table")
+    ]
+    return results, layers

@@ -40,21 +40,14 @@ def main(folder):
             REPORT=folder / "towns.html",
             **outputs,
         )
-    draw({name: results[name] for name in outputs}, results, picture)
+    draw({name: results[name] for name in outputs}, picture)
     print(f"{towns.featureCount()} towns (GeoNames, CC BY 4.0) are within {RADIUS // 1000} km")
     print(f"of {results['NUM_CLUSTERS']} depots. See {package}, {picture} and {results['REPORT']}.")
 
 
-def draw(outputs, results, picture):
-    from geotaxonomy.algorithms.writing.style import style_layer
-    from geotaxonomy.core.outputs.colours import class_colours
-    from geotaxonomy.core.table import Legend
-
-    ids = list(range(1, results["NUM_CLUSTERS"] + 1))
-    legend = Legend(results["CLASS_FIELD"], ids, list(map(str, ids)), class_colours(len(ids)))
+def draw(outputs, picture):
+    # Each opens in the style that the run saved with it.
     layers = [QgsVectorLayer(address, name) for name, address in outputs.items()]
-    for layer in layers:
-        style_layer(layer, legend, layer.name())
     settings = QgsMapSettings()
     settings.setLayers(layers)
     settings.setDestinationCrs(QgsCoordinateReferenceSystem("EPSG:5070"))

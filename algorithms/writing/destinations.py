@@ -80,6 +80,17 @@ class Destination:
         is_one = isinstance(self.given, QgsProcessingOutputLayerDefinition)
         return self.given if is_one else QgsProcessingOutputLayerDefinition()
 
+    @property
+    def is_scratch(self) -> bool:
+        """Whether it was asked for as a temporary layer, wherever it then lives."""
+        return self.temporary or self.address.startswith("memory:")
+
+    @property
+    def is_named(self) -> bool:
+        """Whether a user or a model named the layer, or the file or table that holds it."""
+        is_unnamed = self.temporary or self.address == "memory:"
+        return bool(self.definition.destinationName) or not is_unnamed
+
     def for_mixed_geometry(self, context: QgsProcessingContext) -> Destination:
         """A temporary GeoPackage in place of a memory layer, which holds only one kind of shape."""
         if self.path is not None or self.provider is not None:
@@ -131,7 +142,9 @@ def _text(given: Any, context: QgsProcessingContext) -> str:
 
 def _layer_destination(output: Output, given: Any, text: str) -> Destination:
     if text == QgsProcessing.TEMPORARY_OUTPUT or text.startswith("memory:"):
-        return Destination(output, given, temporary=text == QgsProcessing.TEMPORARY_OUTPUT)
+        return Destination(
+            output, given, address=text, temporary=text == QgsProcessing.TEMPORARY_OUTPUT
+        )
     if text.startswith("/vsi"):  # GDAL's archives and cloud stores, which have no renaming
         folder, _, name = text.partition("|")[0].rpartition("/")
         address = f"{folder}/{_as_the_driver_names(Path(name))}" if name else text

@@ -11,6 +11,7 @@ from typing import Any
 from osgeo import gdal
 
 from ..datasets import dataset_at
+from .saved_styles import save_styles
 
 
 def clear_geometries(path: Path, keys: Collection[int]) -> None:
@@ -39,14 +40,18 @@ class OpenCopy:
 
 
 @contextmanager
-def tables_copied(tables: Mapping[str, Path], target: Path) -> Iterator[OpenCopy]:
-    """Copies each table from its file into `target`. Leaving without a commit undoes it."""
+def tables_copied(
+    tables: Mapping[str, Path], target: Path, styles: Mapping[str, str | None]
+) -> Iterator[OpenCopy]:
+    """Copies each table and its style into `target`. Leaving without a commit undoes it."""
     with dataset_at(target, "update") as package:
         _keep_readers_out(package)
         if package.StartTransaction() != 0:
             raise RuntimeError(gdal.GetLastErrorMsg())
         for table, path in tables.items():
             _copy(path, package, table)
+        if styles:
+            save_styles(package, styles)
         size = int(_pragma(package, "page_count")) * int(_pragma(package, "page_size"))
         yield OpenCopy(target, package, size)
 
@@ -58,6 +63,14 @@ def add_tables(
     with dataset_at(draft, "update" if draft.exists() else "create", driver, options) as dataset:
         for table, path in tables.items():
             _copy(path, dataset, table)
+
+
+def add_styles(draft: Path, styles: Mapping[str, str | None]) -> None:
+    if any(styles.values()):
+        with dataset_at(draft, "update") as package:
+            package.StartTransaction()
+            save_styles(package, styles)
+            package.CommitTransaction()
 
 
 def _copy(path: Path, target: Any, table: str) -> None:

@@ -10,7 +10,7 @@ from __future__ import annotations
 import os
 import shutil
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -54,8 +54,10 @@ class Staging(ExitStack):
         self._addresses[destination.output.name] = f"postgres://{destination.address}"
         return replace(destination, given=f"postgres://{draft}", address=draft)
 
-    def commit(self, while_waiting: Callable[[], None]) -> dict[str, str]:
-        """Puts everything in place, and gives each output's address."""
+    def commit(
+        self, while_waiting: Callable[[], None], qml: Mapping[str, str | None]
+    ) -> dict[str, str]:
+        """Puts everything in place, and gives each output's address. `qml` has styles by output."""
         with self._publication.all_or_nothing(while_waiting), ExitStack() as undoable:
             moves = self._plain_files()
             copies = []
@@ -63,9 +65,12 @@ class Staging(ExitStack):
                 undoable.enter_context(failures_at(final))
                 tables = {str(destination.table): draft for destination, draft in group}
                 whole = self._whole_file(group[0][0], tables)
+                styles = {str(d.table): qml.get(d.output.name) for d, _ in group if d.is_geopackage}
                 if whole is None:
-                    copies.append(undoable.enter_context(geopackage.tables_copied(tables, final)))
+                    copying = geopackage.tables_copied(tables, final, styles)
+                    copies.append(undoable.enter_context(copying))
                 else:
+                    geopackage.add_styles(whole, styles)
                     moves[whole] = final
                 for destination, draft in group:
                     alone = whole == draft and len(group) == 1

@@ -2,74 +2,70 @@
 
 from __future__ import annotations
 
-from datetime import date, datetime
 from itertools import pairwise
-from typing import Any
+from pathlib import Path
 
 from qgis.core import (
     Qgis,
     QgsCategorizedSymbolRenderer,
     QgsExpression,
-    QgsFillSymbol,
     QgsGraduatedSymbolRenderer,
     QgsLineSymbol,
+    QgsMapLayer,
     QgsMarkerSymbol,
-    QgsProcessingContext,
-    QgsProcessingFeedback,
-    QgsProcessingLayerPostProcessorInterface,
+    QgsReadWriteContext,
     QgsRendererCategory,
     QgsRendererRange,
-    QgsSimpleMarkerSymbolLayer,
     QgsSymbol,
     QgsVectorLayer,
 )
-from qgis.PyQt import sip
-from qgis.PyQt.QtCore import QDate, QDateTime
-from qgis.PyQt.QtGui import QColor
+from qgis.PyQt.QtXml import QDomDocument
 
 from ...core.outputs.colours import UNCLASSIFIED_COLOUR
 from ...core.table import PERIOD_FIELDS, Legend
 from ...core.text import tr
-
-# QGIS owns a post-processor but not its Python half, which must outlive the algorithm.
-_waiting: list[_Styler] = []
+from .drawing.categories import Entry, legend_entries
+from .drawing.map_labels import label_centres
+from .drawing.symbols import base_symbol, centre_marker, coloured
+from .sink import open_layer
 
 _NO_CLASS = ""  # "all other values" to QGIS; a category of NULL matches nothing
 _CLASSLESS = -1  # stands for the class of a feature that was left out on purpose
 _CLASSLESS_SIZE = 0.6  # of a class's marker or line
-_CROWD = 30  # classes; with more, large centroid markers would hide the map
-_ON_TOP = {"CENTROIDS": 3, "TREE": 2, "OUTPUT": 1}  # lines and outlines go underneath
 
 
-class _Styler(QgsProcessingLayerPostProcessorInterface):
-    def __init__(self, legend: Legend, output: str) -> None:
-        super().__init__()
-        self.legend, self.output = legend, output
-
-    def postProcessLayer(
-        self, layer: Any, context: QgsProcessingContext, feedback: QgsProcessingFeedback
-    ) -> None:
-        style_layer(layer, self.legend, self.output)
-
-
-def style_on_load(context: QgsProcessingContext, layer: str, legend: Legend, output: str) -> None:
-    if context.willLoadLayerOnCompletion(layer):
-        _waiting[:] = [styler for styler in _waiting if not sip.isdeleted(styler)]
-        _waiting.append(_Styler(legend, output))
-        details = context.layerToLoadOnCompletionDetails(layer)
-        details.setPostProcessor(_waiting[-1])
-        details.layerSortKey = _ON_TOP.get(output, 0)
-
-
-def style_layer(layer: QgsVectorLayer, legend: Legend, output: str) -> None:
-    base = _symbol(layer, output, len(legend.values))
+def style_layer(layer: QgsVectorLayer, legend: Legend, output: str) -> bool:
+    """False if the layer has nothing to draw."""
+    base = base_symbol(layer, output, len(legend.values))
     if base is None:
-        return
+        return False
     # QGIS looks the legend's field up by name before it tries it as an expression.
-    layer.setRenderer(_by_range(legend, base) if legend.breaks else _by_class(legend, base, output))
+    if legend.breaks:
+        layer.setRenderer(_by_range(legend, base))
+    elif output == "CENTROIDS":
+        layer.setRenderer(_centres(layer, legend, base))
+        label_centres(layer, legend)
+    else:
+        layer.setRenderer(_by_class(legend, base, output))
     if legend.time_field is not None:
         _follow_time(layer, (legend.time_field,) * 2 if output == "OUTPUT" else PERIOD_FIELDS)
     layer.triggerRepaint()
+    return True
+
+
+def style_text(draft: Path, legend: Legend, output: str) -> str | None:
+    """The style of a file's one table as QML. The layer is this thread's own."""
+    layer = open_layer(draft)
+    try:
+        if not style_layer(layer, legend, output):
+            return None
+        parts = QgsMapLayer.StyleCategory
+        document = QDomDocument()
+        wanted = parts.Symbology | parts.Labeling | parts.Temporal
+        layer.exportNamedStyle(document, QgsReadWriteContext(), wanted)
+        return str(document.toString())
+    finally:
+        del layer  # closes the file, which a traceback would otherwise keep locked
 
 
 def _follow_time(layer: QgsVectorLayer, names: tuple[str, ...]) -> None:
@@ -93,18 +89,45 @@ def _follow_time(layer: QgsVectorLayer, names: tuple[str, ...]) -> None:
     time.setIsActive(True)
 
 
+def _centres(
+    layer: QgsVectorLayer, legend: Legend, base: QgsSymbol
+) -> QgsCategorizedSymbolRenderer:
+    """Centroids whose places mean nothing are listed, but unticked. Sites are real places."""
+    sites = []
+    if {"SITE_ID", "IS_NEW"} <= set(layer.fields().names()):
+        sites = [(site[legend.field], bool(site["IS_NEW"])) for site in layer.getFeatures()]
+    existing = {number for number, is_new in sites if number and not is_new}
+    square = centre_marker(len(legend.values), existing=True)
+    shown = legend.placed or bool(sites)
+    categories = []
+    for entry in legend_entries(legend, existing):
+        label = entry.label
+        if existing and not entry.existing:
+            label = tr("{label} (new)").format(label=label)
+        symbol = coloured(square if entry.existing else base, entry.colour)
+        categories.append(QgsRendererCategory(entry.value, symbol, label, shown))
+    if len(sites) > len(legend.values):
+        idle = coloured(square, UNCLASSIFIED_COLOUR)
+        categories.append(QgsRendererCategory(_NO_CLASS, idle, tr("Serves nobody")))
+    return QgsCategorizedSymbolRenderer(legend.field, categories)
+
+
+def _categories(entries: list[Entry], base: QgsSymbol) -> list[QgsRendererCategory]:
+    return [QgsRendererCategory(e.value, coloured(base, e.colour), e.label) for e in entries]
+
+
 def _by_class(legend: Legend, base: QgsSymbol, output: str) -> QgsCategorizedSymbolRenderer:
-    entries = list(zip(map(_for_qt, legend.values), legend.colours, legend.labels, strict=True))
+    entries = legend_entries(legend)
     if output == "OUTPUT" and legend.classless is not None:
         return _above_classless(legend, legend.classless, entries, base)
     if output == "OUTPUT":
-        entries.append((_NO_CLASS, UNCLASSIFIED_COLOUR, tr("Unclassified")))
-    categories = [QgsRendererCategory(v, _coloured(base, c), label) for v, c, label in entries]
+        entries.append(Entry(_NO_CLASS, UNCLASSIFIED_COLOUR, tr("Unclassified")))
+    categories = _categories(entries, base)
     if output == "TREE":
         cut = QgsLineSymbol.createSimple({"line_color": "#1a1a1a", "line_style": "dash"})
         categories.append(QgsRendererCategory(_NO_CLASS, cut, tr("Cut")))
     if output == "TREE" and legend.classless is not None:  # a link within noise has no class either
-        grey = _coloured(base, UNCLASSIFIED_COLOUR)
+        grey = coloured(base, UNCLASSIFIED_COLOUR)
         categories.append(QgsRendererCategory(_CLASSLESS, grey, legend.classless))
         field = QgsExpression.quotedColumnRef(legend.field)
         attribute = f'coalesce({field}, if("CUT" = true, NULL, {_CLASSLESS}))'
@@ -113,13 +136,13 @@ def _by_class(legend: Legend, base: QgsSymbol, output: str) -> QgsCategorizedSym
 
 
 def _above_classless(
-    legend: Legend, label: str, entries: list[tuple[Any, str, str]], base: QgsSymbol
+    legend: Legend, label: str, entries: list[Entry], base: QgsSymbol
 ) -> QgsCategorizedSymbolRenderer:
     """The classes on top, and the features that were left out small and grey beneath them."""
     top = base.clone()
     top.symbolLayer(0).setRenderingPass(1)
-    categories = [QgsRendererCategory(v, _coloured(top, c), text) for v, c, text in entries]
-    grey = _coloured(base, UNCLASSIFIED_COLOUR)
+    categories = _categories(entries, top)
+    grey = coloured(base, UNCLASSIFIED_COLOUR)
     small = grey.clone()
     if isinstance(small, QgsMarkerSymbol):
         small.setSize(small.size() * _CLASSLESS_SIZE)
@@ -140,52 +163,5 @@ def _above_classless(
 
 def _by_range(legend: Legend, base: QgsSymbol) -> QgsGraduatedSymbolRenderer:
     steps = zip(pairwise(legend.breaks or []), legend.colours, legend.labels, strict=True)
-    ranges = [QgsRendererRange(*ends, _coloured(base, c), label) for ends, c, label in steps]
+    ranges = [QgsRendererRange(*ends, coloured(base, c), label) for ends, c, label in steps]
     return QgsGraduatedSymbolRenderer(legend.field, ranges)
-
-
-def _for_qt(value: Any) -> Any:
-    if isinstance(value, datetime):
-        return QDateTime(value)
-    return QDate(value) if isinstance(value, date) else value
-
-
-def _coloured(base: QgsSymbol, colour: str) -> QgsSymbol:
-    symbol = base.clone()
-    symbol.setColor(QColor(colour))
-    return symbol
-
-
-def _symbol(layer: QgsVectorLayer, output: str, classes: int) -> QgsSymbol | None:
-    kind, crowded = layer.geometryType(), classes > _CROWD
-    if output == "CENTROIDS" and kind == Qgis.GeometryType.Point:
-        size = "2.8" if crowded else "5"
-        diamond = {"name": "diamond", "size": size, "outline_color": "#1a1a1a"}
-        symbol = QgsMarkerSymbol.createSimple(diamond | {"outline_width": "0.3"})
-        # A white rim sets it off from the members, which have the same colour.
-        rim = QgsSimpleMarkerSymbolLayer.create(
-            diamond | {"outline_color": "#ffffff", "outline_width": "0.8" if crowded else "1.1"}
-        )
-        rim.setLocked(True)
-        symbol.insertSymbolLayer(0, rim)
-        return symbol
-    if kind == Qgis.GeometryType.Point:
-        size = "2.2" if layer.featureCount() < 2000 else "1.4"
-        return QgsMarkerSymbol.createSimple({"size": size, "outline_style": "no"})
-    if kind == Qgis.GeometryType.Line:
-        # Those to the sites are many and meet at a point, so they are thin.
-        return QgsLineSymbol.createSimple({"line_width": "0.2" if output == "LINES" else "0.5"})
-    if kind != Qgis.GeometryType.Polygon:
-        return None
-    if output == "OUTLINES":
-        symbol = QgsFillSymbol.createSimple({"outline_color": "#1a1a1a", "outline_width": "0.3"})
-        symbol.setOpacity(0.35)
-        return symbol
-    if output == "ZONES":  # paler than the members, which lie on top in the same colours
-        symbol = QgsFillSymbol.createSimple({"outline_color": "#1a1a1a", "outline_width": "0.3"})
-        symbol.setOpacity(0.7)
-        return symbol
-    style = "solid" if layer.featureCount() < 5000 else "no"  # borders would drown small cells
-    return QgsFillSymbol.createSimple(
-        {"outline_color": "#ffffff", "outline_width": "0.1", "outline_style": style}
-    )

@@ -26,6 +26,9 @@ _GEOPACKAGE_TABLES = {
 }
 _INDEX_SUFFIXES = ("", "_node", "_parent", "_rowid")
 
+STYLE_TABLE = "layer_styles"  # where QGIS keeps styles
+OUR_STYLE = "GeoTaxonomy"  # the name of those that a run saves there
+
 
 def is_sqlite(path: Path) -> bool:
     # SQLite is asked, since closing a file that was opened without it drops this process's locks.
@@ -33,7 +36,7 @@ def is_sqlite(path: Path) -> bool:
 
 
 def holds_only(path: Path, tables: Collection[str]) -> bool:
-    """Whether replacing the whole GeoPackage would lose nothing but `tables`.
+    """Whether replacing the whole GeoPackage would lose nothing but `tables` and our styles.
 
     Raises sqlite3.Error if it is no database, or another program is writing to it.
     """
@@ -45,12 +48,16 @@ def holds_only(path: Path, tables: Collection[str]) -> bool:
         rows = database.execute("SELECT name FROM sqlite_master WHERE type IN ('table', 'view')")
         held = {name.casefold() for (name,) in rows if not name.startswith("sqlite_")}
         database.execute("BEGIN IMMEDIATE")
-    return held <= _housekeeping(path) | {table.casefold() for table in tables}
+    replaced = {table.casefold() for table in tables}
+    styles = _rows(path, "SELECT f_table_name, styleName FROM layer_styles")
+    if styles and all(name == OUR_STYLE and str(of).casefold() in replaced for of, name in styles):
+        replaced.add(STYLE_TABLE)
+    return held <= _housekeeping(path) | replaced
 
 
 def is_housekeeping(path: Path, table: str) -> bool:
     """Whether the table is one of the GeoPackage's own, such as another table's index."""
-    return table.casefold() in _housekeeping(path)
+    return table.casefold() in _housekeeping(path) | {STYLE_TABLE}
 
 
 def is_raster(path: Path, table: str) -> bool:

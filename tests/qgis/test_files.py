@@ -11,7 +11,8 @@ from support import Log, column, layer, opened, run, save
 
 def tables(path):
     package = gdal.OpenEx(str(path), gdal.OF_VECTOR)
-    return sorted(package.GetLayer(i).GetName() for i in range(package.GetLayerCount()))
+    names = {package.GetLayer(i).GetName() for i in range(package.GetLayerCount())}
+    return sorted(names - {"layer_styles"})
 
 
 @pytest.fixture

@@ -142,7 +142,8 @@ def test_every_feature_is_drawn_whether_it_has_a_class_or_not(monkeypatch):
         colours[loaded.name()] = len({symbol.color().name() for symbol in drawn})
         renderer.stopRender(context)
     QgsProject.instance().clear()
-    assert (colours["Classified"], colours["Class centroids"], len(colours)) == (6, 5, 4)
+    title = "Groups split by gaps – input"
+    assert (colours[title], colours[f"{title}: Class centroids"], len(colours)) == (6, 5, 4)
 
 
 def test_parameters_may_be_expressions_and_a_broken_one_is_an_error():
