@@ -5,12 +5,19 @@ from __future__ import annotations
 from typing import Any
 
 from qgis.core import QgsField, QgsFields, QgsProcessingContext, QgsProcessingParameters
-from qgis.PyQt.QtCore import QMetaType
-from qgis.PyQt.QtGui import QIcon
+from qgis.PyQt.QtCore import QMetaType, pyqtSignal
 from qgis.PyQt.QtWidgets import QComboBox, QWidget
 
 from ..parameters import is_unset
 from .wrapper import Wrapper
+
+
+class _List(QComboBox):
+    opening = pyqtSignal()
+
+    def showPopup(self) -> None:
+        self.opening.emit()
+        super().showPopup()
 
 
 class FieldWrapper(Wrapper):
@@ -23,13 +30,16 @@ class FieldWrapper(Wrapper):
         return (self.parameterDefinition().parentLayerParameterName(),)
 
     def createWidget(self) -> QWidget:
-        self.box = QComboBox()
+        self.box = _List()
         self.box.setEditable(True)  # until there is a layer, which in the modeller is never
         self.box.setToolTip(self.parameterDefinition().toolTip())
         self.box.currentTextChanged.connect(self.announce_change)
+        self.box.opening.connect(self.refresh_from_others)  # the layer may have a new field
         return self.box
 
     def refresh_from_others(self) -> None:
+        if not self.followed:
+            return
         layer = self.layer_of(self.follows()[0])
         fields = QgsFields() if layer is None else layer.fields()
         chosen = self.box.currentText()
@@ -57,7 +67,7 @@ class FieldWrapper(Wrapper):
             name = ""
         # A name from the history that the list lacks is kept, for the run to judge.
         if self.box.findText(name) < 0:
-            self.box.addItem(QIcon(), name)
+            self.box.addItem(name)
         self.box.setCurrentIndex(self.box.findText(name))
 
     def widgetValue(self) -> str | None:

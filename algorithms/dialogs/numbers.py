@@ -10,7 +10,7 @@ from qgis.PyQt.QtCore import QLocale
 from qgis.PyQt.QtWidgets import QComboBox, QHBoxLayout, QLabel, QLineEdit, QSizePolicy, QWidget
 
 from ...core.spec.common import ANY_METRIC
-from ...core.spec.units import METRES, compares_fields, unit_of
+from ...core.spec.units import METRES, share_applies, unit_of
 from ...core.text import tr
 from ..parameters import is_unset
 from .wrapper import Wrapper
@@ -83,11 +83,11 @@ class ShareWrapper(_RemarkedWrapper):
     """Without fields location counts in full, so the share's 0 is not shown."""
 
     def follows(self) -> tuple[str, ...]:
-        return ("FIELDS", "CATEGORY_FIELDS")
+        return ("FIELDS", "CATEGORY_FIELDS", "NETWORK", "DISTANCES")
 
     def createWidget(self) -> QWidget:
         widget = super().createWidget()
-        self.stand_in = QLineEdit(tr("Location only, as no fields are chosen"))
+        self.stand_in = QLineEdit()
         self.stand_in.setEnabled(False)
         self.row.addWidget(self.stand_in)
         self.stand_in.hide()
@@ -97,10 +97,15 @@ class ShareWrapper(_RemarkedWrapper):
     def refresh_from_others(self) -> None:
         if not self.followed:
             return
-        has_fields = compares_fields(self.other_values())
-        self.box.setVisible(has_fields)
-        self.remark.setVisible(has_fields)
-        self.stand_in.setVisible(not has_fields)
+        values = self.other_values()
+        applies = share_applies(values)
+        self.box.setVisible(applies)
+        self.remark.setVisible(applies)
+        self.stand_in.setVisible(not applies)
+        if "NETWORK" in values or "DISTANCES" in values:
+            self.stand_in.setText(tr("Not used with roads or ready-made distances"))
+        else:
+            self.stand_in.setText(tr("Location only, as no fields are chosen"))
         if self.box.value() == 0:
             self.remark.setText(tr("location is not used"))
         elif self.box.value() == 1:

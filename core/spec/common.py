@@ -301,8 +301,8 @@ def clustering_tool(
         basic=(INPUT.name, *basic),
         parameters=(
             INPUT,
-            FIELDS,
             *parameters,
+            FIELDS,
             *space_parameters(any_metric),
             WEIGHT_FIELD,
             GROUP_FIELD,

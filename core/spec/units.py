@@ -8,7 +8,10 @@ from .tool import Values
 METRES = tr("metres")
 
 
-def compares_fields(values: Values) -> bool:
+def share_applies(values: Values) -> bool:
+    """Whether fields are compared, so that the share of location has something to share with."""
+    if values.get("NETWORK") is not None or values.get("DISTANCES") is not None:
+        return False
     return bool(values.get("FIELDS") or values.get("CATEGORY_FIELDS"))
 
 
@@ -21,7 +24,7 @@ def unit_of(length: str, values: Values, has_crs: bool) -> str:
         return tr("minutes") if values.get("SPEED_FIELD") else on_ground
     if values.get("DISTANCES") is not None:
         return tr("units of the table")
-    by_fields = compares_fields(values) and values.get("LOCATION_SHARE") != 1
+    by_fields = share_applies(values) and values.get("LOCATION_SHARE") != 1
     if by_fields or values.get("METRIC") == "mahalanobis":
         return tr("scaled units")
     return on_ground

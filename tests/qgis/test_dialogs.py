@@ -7,12 +7,13 @@ from every_tool import TOOLS
 from qgis.core import (
     Qgis,
     QgsApplication,
+    QgsField,
     QgsProcessingFeatureSourceDefinition,
     QgsProcessingModelAlgorithm,
     QgsProcessingModelChildParameterSource,
     QgsProject,
 )
-from qgis.PyQt.QtCore import QDate
+from qgis.PyQt.QtCore import QDate, QMetaType
 from qgis.PyQt.QtWidgets import QComboBox, QDoubleSpinBox, QLabel, QLineEdit
 from samples import NINE_POINTS
 from support import layer, run
@@ -184,6 +185,12 @@ def test_the_share_of_location_says_what_counts(tmp_path):
     assert shown(row) == ["Location only, as no fields are chosen"]
     opened.setParameters({"FIELDS": ["people"]})
     assert shown(row) == ["0", "location is not used"]
+    by_road = dialog(
+        "mst", INPUT=towns(), FIELDS=["people"], NETWORK=added(layer(["LineString(0 0, 9 9)"]))
+    )
+    assert shown(widget(by_road, "LOCATION_SHARE")) == [
+        "Not used with roads or ready-made distances"
+    ]
     run("forel", towns(), RADIUS=4, REPORT=tmp_path / "report.html")
     report = (tmp_path / "report.html").read_text("utf-8")
     assert "Share of location" not in report and ">4 metres<" in report
@@ -194,6 +201,18 @@ def test_field_lists_offer_the_right_type_and_then_text():
     for name, fields in (("WEIGHT_FIELD", ["people", "name"]), ("TIME_FIELD", ["day", "name"])):
         box = widget(opened, name)
         assert list(filter(None, map(box.itemText, range(box.count())))) == fields
+
+
+def test_an_open_dialog_follows_a_new_field_and_the_removal_of_its_layer():
+    source = towns()
+    opened = dialog("sites", INPUT=source, WEIGHT_FIELD="people")
+    source.addExpressionField("2 * people", QgsField("visits", QMetaType.Type.Int))
+    box = widget(opened, "WEIGHT_FIELD")
+    box.showPopup()
+    box.hidePopup()
+    assert (box.currentText(), box.findText("visits")) == ("people", 2)
+    QgsProject.instance().removeMapLayer(source)
+    assert opened.mainWidget().wrappers["WEIGHT_FIELD"].parameterValue() is None
 
 
 def test_a_very_small_number_is_kept():

@@ -12,7 +12,7 @@ from ...arraytypes import Floats, Ints
 from ...progress import Note
 from ...spec.common import LOCATION_SHARE
 from ...spec.tool import Parameter, Tool, Values
-from ...spec.units import compares_fields, unit_of
+from ...spec.units import share_applies, unit_of
 from ...text import tr
 from ..criteria import cross_table
 from .page import Html, folded, join, note, number, section, shaded, shorten, table, tag
@@ -42,8 +42,8 @@ def settings_section(tool: Tool, values: Values) -> Html:
         value = values.get(parameter.name)
         if value is None or value == [] or value == {}:
             continue
-        if parameter is LOCATION_SHARE and not compares_fields(values):
-            continue  # location counts in full, whatever the share
+        if parameter is LOCATION_SHARE and not share_applies(values):
+            continue  # its 0 would read as if location were ignored
         text = shorten(_setting(parameter, value), 2000)
         if parameter.length:
             text += f" {unit_of(parameter.length, values, has_crs=values['INPUT'].crs is not None)}"
