@@ -111,6 +111,17 @@ def test_recognition(project):
     assert column(model["to_visit"], "fid") == doubtful
 
 
+def test_a_model_writes_its_report_from_the_dialog_but_not_for_a_script(project):
+    import processing
+
+    inputs = {"districts": "districts", "later": "districts", "fields": FIELDS, "count": 3}
+    inputs |= dict.fromkeys(("types", "later_types", "saved_model"), "TEMPORARY_OUTPUT")
+    results = processing.run("taxonomy:model_typology", inputs, context=desktop_context())
+    assert results["types"] and not results.get("report")
+    model = QgsApplication.processingRegistry().algorithmById("taxonomy:model_typology")
+    assert model.parameterDefinition("report").createByDefault()
+
+
 def test_the_released_depots_run_unchanged(project):
     towns = project.mapLayer(example("depots", RELEASED)["depots"]["OUTPUT"])
     assert max(column(towns, "CLASS_DIST")) <= 100_000
