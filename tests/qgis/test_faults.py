@@ -5,6 +5,7 @@ import signal
 import sqlite3
 import time
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -89,6 +90,16 @@ def test_a_full_disk(tmp_path, monkeypatch, capfd, name, in_bulk):
         ):
             run("kmeans", source, OUTPUT=folder / name, RESTARTS=1)
         assert snapshot(folder) == before
+
+
+def test_a_temporary_layer_with_no_room_on_the_disk_goes_into_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr("geotaxonomy.algorithms.writing.temporary.FEWEST_IN_A_FILE", 0)
+    source = opened(save(cloud(6000), tmp_path / "in.gpkg"))
+    needed = Path(run("kmeans", source, RESTARTS=1)["OUTPUT"].source()).stat().st_size
+    for room in (needed // 2, needed - 5000):  # for some of the rows, and for most of the index
+        with room_for(room):
+            output = run("kmeans", source, RESTARTS=1)["OUTPUT"]
+        assert (output.providerType(), output.featureCount()) == ("memory", 6000)
 
 
 def test_a_full_disk_while_a_table_is_replaced_among_others(tmp_path):
