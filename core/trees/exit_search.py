@@ -14,7 +14,7 @@ import numpy as np
 
 from ..arraytypes import Bools, Floats, Ints
 from ..progress import Progress
-from .box_tree import BoxTree, over_boxes
+from .box_tree import BoxTree, over_boxes, pairs_of_halves
 
 BATCH = 2**14  # pairs of boxes at a time, which then stay in the processor's cache
 MIXED = -1  # the owner of a box whose points are in several fragments
@@ -42,8 +42,8 @@ class Exits:
 
     def offer_both_ways(self, fragment: Ints, first: Ints, second: Ints, lengths: Floats) -> None:
         """`fragment` has an entry for each point."""
-        self.offer(fragment[first], first, second, lengths)
-        self.offer(fragment[second], second, first, lengths)
+        self.offer(fragment.take(first), first, second, lengths)
+        self.offer(fragment.take(second), second, first, lengths)
 
 
 class ExitSearch:
@@ -87,7 +87,7 @@ class ExitSearch:
                 self._compare_leaves(np.append(first, second[two]), np.append(second, first[two]))
             else:
                 self._try(self.tree.samples[first], self.tree.samples[second])
-                pairs = _pairs_of_halves(first, second)
+                pairs = pairs_of_halves(first, second)
                 stack += np.array_split(pairs, math.ceil(pairs.shape[1] / BATCH), axis=1)
 
     def _fresh_limits(self) -> Floats:
@@ -136,11 +136,3 @@ class ExitSearch:
         second = second[leaving]
         lengths = self.tree.between_points(first, second)
         self.exits.offer_both_ways(self.fragment, first, second, lengths)
-
-
-def _pairs_of_halves(first: Ints, second: Ints) -> Ints:
-    """The four pairs of halves of each pair of boxes; three for a box paired with itself."""
-    of_first = 2 * first[:, None] + (0, 0, 1, 1)
-    of_second = 2 * second[:, None] + (0, 1, 0, 1)
-    pairs = np.stack((of_first, of_second)).reshape(2, -1)
-    return np.asarray(pairs.compress(pairs[0] <= pairs[1], axis=1))

@@ -12,7 +12,7 @@ from ..space.distinct import sort_rows
 from ..space.kinds.shapes.gaps import Gaps
 from ..space.space import HAMMING, Space
 from ..text import tr
-from .boruvka import boruvka
+from .boruvka import tree_from_boxes, tree_from_neighbours
 from .box_tree import raised
 from .gap_tree import gap_tree
 
@@ -20,6 +20,7 @@ NEIGHBOURS = 10  # in each object's list; KRAB's robust functional counts the sa
 SLOW_HAMMING = 50_000  # objects, beyond which comparing every pair earns a warning
 _STEPS_A_CHECK = 64  # for a cancel
 FEW = 400  # objects; up to here Prim's loop costs less than setting up anything cleverer
+FEW_AXES = 3  # with more, a leaf of points has too many others around it to compare them whole
 
 
 def spanning_tree(
@@ -57,11 +58,13 @@ def _tree_by_search(
     elif space.points.shape[1] == 1 and floors is None:
         along = np.argsort(space.points[:, 0], kind="stable")
         ends = np.stack((along[:-1], along[1:]))
+    elif neighbours is None and floors is None and space.points.shape[1] <= FEW_AXES:
+        ends = tree_from_boxes(space, progress)
     else:
         if neighbours is None:
             neighbours = nearest_neighbours(space, NEIGHBOURS, progress.part(0, 0.6))
             progress = progress.part(0.6, 1)
-        ends = boruvka(space, neighbours, progress, floors)
+        ends = tree_from_neighbours(space, neighbours, progress, floors)
     lengths = space.paired(ends.min(axis=0), ends.max(axis=0))
     if floors is not None:
         lengths = raised(lengths, floors[ends[0]], floors[ends[1]])

@@ -14,7 +14,7 @@ from geotaxonomy.core.progress import Progress
 from geotaxonomy.core.search import cells, indexes, neighbours, pair_screen
 from geotaxonomy.core.space.measure import Matrix
 from geotaxonomy.core.space.space import HAMMING, Space
-from geotaxonomy.core.trees import boruvka, exit_search
+from geotaxonomy.core.trees import boruvka, exit_search, short_edges
 from geotaxonomy.core.trees.spanning_tree import components, spanning_tree
 
 
@@ -32,6 +32,8 @@ def cloud(kind, size, axes, seed=0):
         "line": noise[:, :1] * centres[0],
         "growing gaps": 1.02 ** np.arange(size)[:, None] * centres[0],
         "far from the origin": 1e9 + noise,
+        "heavy tails": noise * np.exp(4 * random.normal(size=(size, axes))),
+        "one place": noise * 0,
     }[kind]
 
 
@@ -44,6 +46,8 @@ KINDS = [
     "line",
     "growing gaps",
     "far from the origin",
+    "heavy tails",
+    "one place",
 ]
 
 
@@ -58,6 +62,8 @@ def assert_exact(space, distances):
 def small_batches(monkeypatch):
     """Takes small inputs through the splitting that large ones need."""
     monkeypatch.setattr(exit_search, "BATCH", 500)
+    monkeypatch.setattr(short_edges, "BATCH", 50)
+    monkeypatch.setattr(short_edges, "TABLES", 20)
     monkeypatch.setattr(boruvka, "BLOCK", 200)
     monkeypatch.setattr(pair_screen, "BLOCK", 2000)
     monkeypatch.setattr(cells, "CELL", 24)
@@ -66,11 +72,34 @@ def small_batches(monkeypatch):
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize(
-    ("axes", "power"), [(1, 2), (2, 2), (3, 2), (8, 2), (20, 2), (2, 1), (3, math.inf), (12, 3.5)]
+    ("axes", "power"),
+    [
+        (1, 2),
+        (2, 2),
+        (3, 2),
+        (8, 2),
+        (20, 2),
+        (2, 1),
+        (3, math.inf),
+        (2, 3),
+        (12, 3.5),
+        (12, 1),
+        (20, math.inf),
+    ],
 )
 def test_tree_is_exact(kind, axes, power, small_batches):
     points = cloud(kind, 601, axes, seed=axes)
     assert_exact(Space.of(points, power=power), cdist(points, points, "minkowski", p=power))
+
+
+@pytest.mark.parametrize("kind", ["plain", "uneven blobs", "lattice with copies", "heavy tails"])
+@pytest.mark.parametrize(("size", "axes"), [(3072, 2), (3073, 3), (20_000, 2)])
+def test_boxes_and_neighbours_give_trees_of_the_same_lengths(kind, size, axes):
+    space = Space.of(cloud(kind, size, axes))
+    pairs, lengths = spanning_tree(space, Progress())
+    lists = neighbours.nearest_neighbours(space, 10, Progress())
+    assert not components(size, pairs).any()
+    np.testing.assert_allclose(lengths, spanning_tree(space, Progress(), lists)[1], rtol=1e-12)
 
 
 @pytest.mark.parametrize("size", [1, 2, 3, 60])

@@ -59,7 +59,9 @@ class _Rounds:
             if 2 * len(heads) <= judged:  # larger classes can fill more dimensions, or fewer
                 by_tree = tree_pays(centres)
                 judged = len(heads)
-            search = Partners(centres, self._weights[heads], heads, by_tree, self._check_in)
+            done = self._made / len(self._weights)
+            progress = self._progress.part(done, done)
+            search = Partners(centres, self._weights[heads], heads, by_tree, progress)
             rows = np.flatnonzero(stale)
             partner[rows], cost[rows] = search.cheapest(rows)
             within = cost <= ceiling
@@ -112,9 +114,6 @@ class _Rounds:
         self.pairs[steps, 1] = absorbed
         self.costs[steps] = formed_at[kept]
         self._made += len(kept)
-
-    def _check_in(self) -> None:
-        self._progress(self._made / len(self._weights))
 
 
 def _is_slow(pairs: int, classes: int) -> bool:

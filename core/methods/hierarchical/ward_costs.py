@@ -7,18 +7,17 @@ here, one way, so the answer does not depend on the search, on BLAS or on thread
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from ...arraytypes import Array, Floats, Ints
+from ...progress import Progress
 from ...space.space import squared_lengths
+from ...threads import in_threads
 
 SAFE_BOUND = 1 - 1e-9  # shrinks a bound by more than its rounding error
 BLOCK = 2**17  # numbers held at once; they should stay in the processor's cache
-_MOST_THREADS = 8
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio: multiplying by it mixes bits
 
 
@@ -32,7 +31,7 @@ class BestPartners:
         names: Ints,
         rows: Ints,
         barred: Ints | None,
-        check_in: Callable[[], None],
+        progress: Progress,
     ) -> None:
         """`barred` names, for each of `rows`, one class that may not be its partner."""
         self.centres = centres
@@ -42,7 +41,7 @@ class BestPartners:
         self.cost = np.full(len(rows), np.inf)
         self._names = names
         self._barred = barred
-        self._check_in = check_in
+        self._progress = progress
 
     def weigh(self, at: Ints, candidates: Ints) -> None:
         """Takes the best of each column of `candidates`, unless the best so far is better."""
@@ -70,14 +69,8 @@ class BestPartners:
 
     def in_blocks(self, work: Callable[[Ints], None], at: Ints, step: int) -> None:
         """Calls `work` on at most `step` positions at a time, on all cores."""
-        if len(at) <= step:
-            self._check_in()
-            if len(at):
-                work(at)
-            return
-        with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as threads:
-            for _ in threads.map(work, np.array_split(at, math.ceil(len(at) / step))):
-                self._check_in()  # a cancel raises here, which drops the blocks not yet begun
+        pieces = np.array_split(at, math.ceil(len(at) / step)) if len(at) else []
+        in_threads(work, pieces, self._progress)
 
 
 def _scrambled(names: Ints) -> Array:

@@ -6,13 +6,13 @@ change only the speed. They were set by trial, and `benchmarks/bench_hierarchica
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 
 from ...arraytypes import Floats, Ints
 from ...kd_tree import KdTree, kd_tree
+from ...progress import Progress
 from .ward_costs import BLOCK, SAFE_BOUND, BestPartners
 from .ward_screen import weigh_by_product
 
@@ -38,20 +38,20 @@ class Partners:
         weights: Floats,
         names: Ints,
         by_tree: bool,
-        check_in: Callable[[], None],
+        progress: Progress,
     ) -> None:
-        """`names` are distinct numbers that break ties. `check_in` is called between blocks."""
+        """`names` are distinct numbers that break ties."""
         self.centres = centres
         self.weights = weights
         self._inverse_weights = 1 / weights
         self._names = names
         self._by_tree = by_tree
-        self._check_in = check_in
+        self._progress = progress
 
     def cheapest(self, rows: Ints, barred: Ints | None = None) -> tuple[Ints, Floats]:
         """The cheapest partner of each of `rows`, other than its `barred` one, and the cost."""
         best = BestPartners(
-            self.centres, self._inverse_weights, self._names, rows, barred, self._check_in
+            self.centres, self._inverse_weights, self._names, rows, barred, self._progress
         )
         if len(rows) and self._by_tree:
             _TreeSearch(best, self._tree).run()
