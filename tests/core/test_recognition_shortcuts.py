@@ -4,10 +4,16 @@ import numpy as np
 import pytest
 from recognition_sets import fit_rule, overlapping, patchwork
 from scipy.spatial.distance import cdist
+from sklearn.metrics import mutual_info_score
 
 from geotaxonomy import core
-from geotaxonomy.core.learning.examples import winners
+from geotaxonomy.core.errors import TaxonomyError
+from geotaxonomy.core.learning.examples import Examples, winners
+from geotaxonomy.core.methods.collective.members import taking_part
+from geotaxonomy.core.methods.collective.spec import MEMBERS
 from geotaxonomy.core.methods.potential.charges import Potentials
+from geotaxonomy.core.methods.simplification import simplification
+from geotaxonomy.core.methods.simplification.cuts import best_property
 from geotaxonomy.core.progress import Progress
 from geotaxonomy.core.search.point_index import PointIndex
 
@@ -96,3 +102,32 @@ def test_a_collective_on_one_scored_fold_is_judged_on_others():
     true = np.mean(fitted.predict(points[10_000:]) == labels[10_000:])
     assert fitted.recogniser.rule.neighbourhood > 0
     assert fitted.accuracy == pytest.approx(true, abs=0.025)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_of_a_wide_category_the_best_level_is_cut(seed):
+    random = np.random.default_rng(seed)
+    levels = random.integers(60, size=900)
+    points = np.column_stack((random.random(900), np.eye(60)[levels]))
+    own = random.random(900) < np.where(np.isin(levels, [7, 30, 41]), 0.9, 0.2)
+    test, _ = best_property(points, own, ["threshold"], 1.0)
+    informations = [mutual_info_score(own, levels == level) for level in range(60)]
+    assert test.axes.tolist() == [1 + np.argmax(informations)]
+    assert (test.bound, test.above) == (0.5, True)
+
+
+def test_hours_of_search_for_clauses_are_refused():
+    rows = np.arange(20_000)
+    examples = Examples(np.broadcast_to(0.0, (20_000, 600)), rows % 1000, 1000, rows)
+    with pytest.raises(TaxonomyError, match="would take hours"):
+        simplification.fit(examples, Progress(), kinds=["threshold"], max_clauses=None)
+    assert taking_part(list(MEMBERS), examples, Progress()) == ["potential", "centre", "neighbours"]
+
+
+def test_a_potential_tunes_itself_among_many_classes():
+    random = np.random.default_rng(0)
+    centres, labels = random.normal(0, 2, (80, 6)), np.arange(2800) % 80
+    points = centres[labels] + random.normal(size=(2800, 6))
+    rule = fit_rule("potential", points[:800], labels[:800])
+    best_possible = np.mean(cdist(points[800:], centres).argmin(axis=1) == labels[800:])
+    assert np.mean(winners(rule.predict(points[800:])) == labels[800:]) > best_possible - 0.1

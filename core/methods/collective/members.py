@@ -22,6 +22,7 @@ from ..potential.wiring import potential_settings
 from ..simplification import simplification
 from ..simplification.spec import TOOL as SIMPLIFICATION
 from ..simplification.wiring import simplification_trainer
+from ..simplification.workload import work
 from . import centre, neighbours
 
 REMEMBER_ROWS = ("potential", "neighbours")  # the others sum up their examples in a few numbers
@@ -29,6 +30,7 @@ REMEMBER_ROWS = ("potential", "neighbours")  # the others sum up their examples 
 _CLASS_BY_CLASS = ("simplification", "gmdh")
 _MANY_CLASSES = 40
 _SMALL_CLASS = 25  # rows, on average
+_MOST_WORK = 10**7  # classes x rows x axes, at which their fits take about a minute in all
 
 Member = (
     potential.PotentialRule
@@ -51,15 +53,21 @@ _TRAINERS: dict[str, Callable[[Examples, Progress], Member]] = {
 def taking_part(chosen: list[str], examples: Examples, progress: Progress) -> list[str]:
     names = [name for name in _TRAINERS if name in chosen]
     quick = [name for name in names if name not in _CLASS_BY_CLASS]
-    small_classes = examples.count > _MANY_CLASSES and len(examples) < _SMALL_CLASS * examples.count
-    if not small_classes or not quick or quick == names:
+    if examples.count <= _MANY_CLASSES or not quick or quick == names:
         return names
-    progress.info(
-        tr(
+    if len(examples) < _SMALL_CLASS * examples.count:
+        message = tr(
             "With so many small classes, limiting simplifications and GMDH are slow and seldom "
             "right, so the collective leaves them out."
         )
-    )
+    elif work(examples) > _MOST_WORK:
+        message = tr(
+            "Limiting simplifications and GMDH make a model for each class, which for so many "
+            "classes and features would take very long, so the collective leaves them out."
+        )
+    else:
+        return names
+    progress.info(message)
     return quick
 
 

@@ -15,10 +15,10 @@ class Clause:
     label: int
     properties: list[Property]  # none in the last clause, which takes all that is left
 
-    def holds(self, points: Floats) -> Bools:
-        holds = np.ones(len(points), dtype=bool)
+    def holds(self, points: Floats, rows: Ints | None = None) -> Bools:
+        holds = np.ones(len(points if rows is None else rows), dtype=bool)
         for test in self.properties:
-            holds &= test.holds(points)
+            holds &= test.holds(points, rows)
         return holds
 
 
@@ -28,5 +28,5 @@ def deciding_clauses(clauses: list[Clause], points: Floats) -> Ints:
     left = np.arange(len(points))
     for number, clause in enumerate(clauses):
         deciding[left] = number
-        left = left[~clause.holds(points[left])]
+        left = left[~clause.holds(points, left)]
     return deciding

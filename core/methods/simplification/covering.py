@@ -5,6 +5,7 @@ The constants were set by trial; `benchmarks/bench_recognition.py` shows what a 
 
 from __future__ import annotations
 
+import hashlib
 import math
 from dataclasses import dataclass
 
@@ -60,7 +61,7 @@ class Covering:
             if clause is None:
                 break
             clauses.append(clause)
-            left = left[~clause.holds(self._points[left])]
+            left = left[~clause.holds(self._points, left)]
         commonest = int(np.bincount(self._targets[left], minlength=1).argmax())
         return [*clauses, Clause(commonest, [])]
 
@@ -89,14 +90,14 @@ class Covering:
 
     def _offer(self, rows: Ints, label: int, strictness: float) -> _Offer:
         """The class's clause, cut off at the length at which it leaves the fewest errors."""
-        key = (label, rows.tobytes())
+        key = (label, hashlib.sha256(rows.tobytes()).digest())  # the rows would fill the memory
         if key not in self._grown:
             self._grown[key] = self._grow(rows, label)
         tests = self._grown[key]
         offer = _NO_CLAUSE
         best_worth = -math.inf
         for length, test in enumerate(tests, start=1):
-            rows = rows[test.holds(self._points[rows])]
+            rows = rows[test.holds(self._points, rows)]
             sizes = np.bincount(self._targets[rows], minlength=self._count)
             own = int(sizes[label])
             worth = own - strictness * (len(rows) - own)
@@ -132,5 +133,5 @@ class Covering:
             total_worth += worth
             if total_worth > 0:
                 paid = len(tests)
-            rows = rows[test.holds(self._points[rows])]
+            rows = rows[test.holds(self._points, rows)]
         return tests[:paid]

@@ -18,6 +18,7 @@ from .shapes import balls, refined, weighted_sums
 
 _PRICE_OF_A_NUMBER = 0.4  # times log(rows), for each number fitted; BIC would charge 0.5
 _OUTER_PART = 6  # a cut "through the middle" leaves at least a sixth of the rows on either side
+_FEW_AXES = 20  # so many are sorted sooner than they are sifted
 _LEAST_IMPROVEMENT = 1e-6  # in gain; less is rounding
 _DECIMALS = 7  # to which gains are compared, so that their last bits decide nothing
 
@@ -42,7 +43,8 @@ def best_property(
     """
     points = np.asfortranarray(points)  # all that follows goes axis by axis
     size, width = points.shape
-    thresholds = width if "threshold" in kinds else 0  # these come first, one for each axis
+    axes = _threshold_axes(points, own) if "threshold" in kinds else np.arange(0)
+    thresholds = len(axes)  # these come first
     shaped = []
     if "linear" in kinds:
         shaped += weighted_sums(points, own, singles=thresholds == 0)
@@ -50,7 +52,7 @@ def best_property(
         shaped += balls(points, own)
     if thresholds == 0 and not shaped:
         return None
-    measures = np.vstack([points.T[:thresholds], *(test.measure(points) for test in shaped)])
+    measures = np.vstack([points.T[axes], *(test.measure(points) for test in shaped)])
     cuts = _cuts(measures, own)
     numbers = np.array([1] * thresholds + [test.free_numbers for test in shaped])
     prices = price_share * (1 + math.log(width) + _PRICE_OF_A_NUMBER * math.log(size) * numbers)
@@ -67,7 +69,7 @@ def best_property(
         return None
 
     if best < thresholds:
-        test = Property(np.array([best]), np.ones(1), centre=None)
+        test = Property(axes[best, None], np.ones(1), centre=None)
     else:
         test = shaped[best - thresholds]
     bounded, gain = _at_best_cut(test, cuts, best, own)
@@ -77,6 +79,26 @@ def best_property(
         if rival_cuts.gains.max() > cuts.gains[best].max() + _LEAST_IMPROVEMENT:
             bounded, gain = _at_best_cut(rival, rival_cuts, 0, own)
     return bounded, float(gain - prices[best])
+
+
+def _threshold_axes(points: Floats, own: Bools) -> Ints:
+    """The axes that may have the best cut. Of a category's many, few are worth sorting.
+
+    An axis with two values has one cut, whose gain follows from counts.
+    """
+    size, width = points.shape
+    if width <= _FEW_AXES:
+        return np.arange(width)
+    lows, highs = points.min(axis=0), points.max(axis=0)
+    at_low = points == lows
+    kept = ~(at_low | (points == highs)).all(axis=0)
+    two_valued = ~kept & apart(np.column_stack((lows, highs)))[:, 0]
+    below = np.count_nonzero(at_low, axis=0)
+    gains = _gains(np.count_nonzero(at_low[own], axis=0), below, own).round(_DECIMALS)
+    through_middle = np.minimum(below, size - below) > size // _OUTER_PART
+    for rivals in (two_valued, two_valued & through_middle):
+        kept[np.where(rivals, gains, -np.inf).argmax()] = True
+    return np.flatnonzero(kept)
 
 
 def _at_best_cut(test: Property, cuts: _Cuts, line: int, own: Bools) -> tuple[Property, float]:
@@ -90,14 +112,22 @@ def _at_best_cut(test: Property, cuts: _Cuts, line: int, own: Bools) -> tuple[Pr
 
 def _cuts(measures: Floats, own: Bools) -> _Cuts:
     """Sorts each line of `measures` in place, and gives the information gain of each cut."""
-    size = len(own)
-    own_count = int(np.count_nonzero(own))
     order = np.argsort(measures, axis=1)  # ties in any order: no bound falls between them
     measures.sort(axis=1)
-    below = np.arange(1, size)
     own_below = own.astype(np.int64).take(order[:, :-1]).cumsum(axis=1)
-    # The gain is Σ n log n over the four cells of the table of side by class, less the same over
-    # its margins, plus that of its total.
+    gains = _gains(own_below, np.arange(1, len(own)), own)
+    gains[~apart(measures)] = -np.inf
+    return _Cuts(measures, gains, own_below)
+
+
+def _gains(own_below: Ints, below: Ints, own: Bools) -> Floats:
+    """The information gain of cuts that have so many own rows, and so many rows, below them.
+
+    It is Σ n log n over the four cells of the table of side by class, less the same over its
+    margins, plus that of its total.
+    """
+    size = len(own)
+    own_count = int(np.count_nonzero(own))
     n_log_n = scipy.special.xlogy(np.arange(size + 1), np.arange(size + 1))
 
     def parted(total: int) -> Floats:
@@ -107,6 +137,5 @@ def _cuts(measures: Floats, own: Bools) -> _Cuts:
     margins = parted(size)
     gains = parted(own_count).take(own_below)
     gains += parted(size - own_count).take(below - own_below)
-    gains -= margins[1:-1] + (margins[own_count] - n_log_n[size])
-    gains[~apart(measures)] = -np.inf
-    return _Cuts(measures, gains, own_below)
+    gains -= margins[below] + (margins[own_count] - n_log_n[size])
+    return np.asarray(gains)

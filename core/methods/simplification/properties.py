@@ -35,16 +35,15 @@ class Property:
         """How many numbers were fitted to make it. A ball has a radius besides its centre."""
         return self.size if self.centre is None else self.size + 1
 
-    def measure(self, points: Floats) -> Floats:
-        if self.centre is None and self.size == 1:
-            return np.asarray(points[:, self.axes[0]] * self.weights[0])
-        values = points[:, self.axes]
+    def measure(self, points: Floats, rows: Ints | None = None) -> Floats:
+        """At the points, or at those `rows` of them, whose other axes are then not copied."""
+        values = points[:, self.axes] if rows is None else points[rows[:, None], self.axes]
         if self.centre is not None:
             values = np.minimum(np.abs(values - self.centre), _FARTHEST) ** 2
         return np.asarray(np.einsum("ij,j->i", values, self.weights))
 
-    def holds(self, points: Floats) -> Bools:
-        return np.asarray((self.measure(points) > self.bound) == self.above)
+    def holds(self, points: Floats, rows: Ints | None = None) -> Bools:
+        return np.asarray((self.measure(points, rows) > self.bound) == self.above)
 
 
 def apart(ordered: Floats) -> Bools:

@@ -34,10 +34,12 @@ def weighted_sums(points: Floats, own: Bools, *, singles: bool) -> list[Property
     """
     size = len(points)
     centred = points - points.mean(axis=0)
-    spreads = np.sqrt((centred**2).mean(axis=0))
+    spreads = np.sqrt(squared_lengths(centred.T) / size)
     axes = np.flatnonzero(np.ptp(points, axis=0) * spreads > 0)  # those that vary
-    table = np.column_stack((centred[:, axes] / spreads[axes], own - own.mean()))
-    swept = table.T @ table / size  # covariances, with those of `own` last
+    table = np.empty((len(axes) + 1, size))
+    np.divide(centred.T[axes], spreads[axes, None], out=table[:-1])
+    table[-1] = own - own.mean()
+    swept = table @ table.T / size  # covariances, with those of `own` last
     diagonal = np.arange(len(axes))
     swept[diagonal, diagonal] += _FISHER_RIDGE + 1 / size
 

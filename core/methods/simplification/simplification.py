@@ -18,6 +18,7 @@ from ...progress import Progress
 from .clauses import Clause, deciding_clauses
 from .covering import Covering
 from .pruning import Pruning
+from .workload import check_workload
 
 MOST_ROWS = 30_000
 # How many of its own rows a clause gives up to shed a stranger. The first suits classes that
@@ -47,6 +48,7 @@ def fit(
     examples: Examples, progress: Progress, *, kinds: list[str], max_clauses: int | None
 ) -> SimplificationRule:
     examples = examples.sample(MOST_ROWS)
+    check_workload(examples)
     class_sizes = np.bincount(examples.targets, minlength=examples.count)
     price_shares = np.minimum(class_sizes / _FULL_PRICE_ROWS, 1)
     pruning = Pruning(examples, price_shares)
