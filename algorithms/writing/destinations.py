@@ -87,9 +87,9 @@ class Destination:
 
     @property
     def is_named(self) -> bool:
-        """Whether a user or a model named the layer, or the file or table that holds it."""
-        is_unnamed = self.temporary or self.address == "memory:"
-        return bool(self.definition.destinationName) or not is_unnamed
+        """Whether a user or a model named the layer, as "memory:Depots" does too."""
+        in_address = self.address.startswith("memory:") and self.address != "memory:"
+        return in_address or bool(self.definition.destinationName)
 
     def for_mixed_geometry(self, context: QgsProcessingContext) -> Destination:
         """A temporary GeoPackage in place of a memory layer, which holds only one kind of shape."""

@@ -62,7 +62,8 @@ def prepare_loading(
         if not layer.destination.is_named:
             is_main = output.name == tool.outputs[0].name
             details.name = title if is_main else f"{title}: {output.label}"
-            details.forceName = True  # even where the layer lies in a temporary file
+            # Otherwise QGIS prefers the name of a file, which is right if the user chose it.
+            details.forceName = layer.destination.is_scratch
         if layer.legend is not None:
             _waiting.append(_Styler(layer.legend, output.name))
             details.setPostProcessor(_waiting[-1])

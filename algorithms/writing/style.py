@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from qgis.core import (
     Qgis,
@@ -43,8 +44,9 @@ def style_layer(layer: QgsVectorLayer, legend: Legend, output: str) -> bool:
     if legend.breaks:
         layer.setRenderer(_by_range(legend, base))
     elif output == "CENTROIDS":
-        layer.setRenderer(_centres(layer, legend, base))
-        label_centres(layer, legend)
+        sites = _sites(layer, legend)
+        layer.setRenderer(_centres(legend, base, sites))
+        label_centres(layer, legend, all_named=bool(sites))
     else:
         layer.setRenderer(_by_class(legend, base, output))
     if legend.time_field is not None:
@@ -89,13 +91,17 @@ def _follow_time(layer: QgsVectorLayer, names: tuple[str, ...]) -> None:
     time.setIsActive(True)
 
 
+def _sites(layer: QgsVectorLayer, legend: Legend) -> list[tuple[Any, bool]]:
+    """The class of each site, and whether it is new. None, if the points are mere centroids."""
+    if not {"SITE_ID", "IS_NEW"} <= set(layer.fields().names()):
+        return []
+    return [(site[legend.field], bool(site["IS_NEW"])) for site in layer.getFeatures()]
+
+
 def _centres(
-    layer: QgsVectorLayer, legend: Legend, base: QgsSymbol
+    legend: Legend, base: QgsSymbol, sites: list[tuple[Any, bool]]
 ) -> QgsCategorizedSymbolRenderer:
     """Centroids whose places mean nothing are listed, but unticked. Sites are real places."""
-    sites = []
-    if {"SITE_ID", "IS_NEW"} <= set(layer.fields().names()):
-        sites = [(site[legend.field], bool(site["IS_NEW"])) for site in layer.getFeatures()]
     existing = {number for number, is_new in sites if number and not is_new}
     square = centre_marker(len(legend.values), existing=True)
     shown = legend.placed or bool(sites)

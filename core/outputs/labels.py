@@ -17,7 +17,7 @@ from ..table import Column
 from ..text import tr
 from .compass import compass_words, coordinates, on_globe
 from .contrasts import compared_values, compared_variables, mode_shares, standard_scores
-from .wording import degrees, digits_for, field_value, number, shorten
+from .wording import all_degrees, digits_for, field_value, number, shorten
 
 if TYPE_CHECKING:
     from .outcome import Outcome
@@ -200,11 +200,9 @@ def _position(outcome: Outcome, means: Floats) -> _Detail:
         step = float(np.ptp(spots, axis=0).max()) / math.sqrt(steps * 4)
         if globe:
             decimals = min(max(-math.floor(math.log10(step)), 0), 8) if step > 1e-9 else 2
-            return [
-                f"{degrees(y, latitude=True, decimals=decimals)} "
-                f"{degrees(x, latitude=False, decimals=decimals)}"
-                for x, y in spots
-            ]
+            latitudes = all_degrees(spots[:, 1], latitude=True, decimals=decimals)
+            longitudes = all_degrees(spots[:, 0], latitude=False, decimals=decimals)
+            return list(map(" ".join, zip(latitudes, longitudes, strict=True)))
         digits = digits_for(float(np.abs(spots).max()), step)
         return [f"x {number(x, digits)}, y {number(y, digits)}" for x, y in spots.tolist()]
 

@@ -6,6 +6,7 @@ import math
 
 import numpy as np
 
+from ..arraytypes import Floats
 from ..reading.fields import Variable
 from ..text import tr
 
@@ -73,14 +74,18 @@ def field_value(variable: Variable, value: float, digits: int = 3) -> str:
 
 
 def degrees(value: float, latitude: bool, decimals: int) -> str:
+    return all_degrees(np.array([value], dtype=float), latitude, decimals)[0]
+
+
+def all_degrees(values: Floats, latitude: bool, decimals: int) -> list[str]:
     positive, negative = (tr("N"), tr("S")) if latitude else (tr("E"), tr("W"))
     if not latitude:
-        value = (value + 180) % 360 - 180
-    value = round(round(value, 10), decimals)  # twice, so that last bits decide no digit
-    side = positive if value > 0 else negative
-    if abs(value) in (0, 180):
-        side = ""
-    return f"{abs(value):.{decimals}f}°{side}"
+        values = (values + 180) % 360 - 180
+    values = values.round(10).round(decimals)  # twice, so that last bits decide no digit
+    sizes = np.abs(values)
+    sides = np.select([(sizes == 0) | (sizes == 180), values > 0], ["", positive], negative)
+    pairs = zip(sizes.tolist(), sides.tolist(), strict=True)
+    return [f"{size:.{decimals}f}°{side}" for size, side in pairs]
 
 
 def quoted_list(texts: list[str], most: int = 10) -> str:

@@ -21,11 +21,11 @@ _HALO = 0.8  # millimetres
 _GAP = 2.2  # millimetres from the point, which clears its marker
 
 
-def label_centres(layer: QgsVectorLayer, legend: Legend) -> None:
+def label_centres(layer: QgsVectorLayer, legend: Legend, all_named: bool) -> None:
     if len(legend.values) > _MOST_LABELLED:
         return
     settings = QgsPalLayerSettings()
-    settings.fieldName = _text(legend)
+    settings.fieldName = '"LABEL"' if all_named else _text(legend)
     settings.isExpression = True
     settings.placement = Qgis.LabelPlacement.AroundPoint
     settings.dist = _GAP
