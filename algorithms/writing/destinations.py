@@ -86,10 +86,10 @@ class Destination:
         return self.temporary or self.address.startswith("memory:")
 
     @property
-    def is_named(self) -> bool:
-        """Whether a user or a model named the layer, as "memory:Depots" does too."""
-        in_address = self.address.startswith("memory:") and self.address != "memory:"
-        return in_address or bool(self.definition.destinationName)
+    def layer_name(self) -> str:
+        """What a user or a model named the layer, as "memory:Depots" does too; or ""."""
+        scheme, _, name = self.address.partition(":")
+        return str(self.definition.destinationName or (name if scheme == "memory" else ""))
 
     def for_mixed_geometry(self, context: QgsProcessingContext) -> Destination:
         """A temporary GeoPackage in place of a memory layer, which holds only one kind of shape."""

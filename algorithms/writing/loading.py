@@ -59,11 +59,12 @@ def prepare_loading(
     for layer in loaded:
         output = layer.destination.output
         details = context.layerToLoadOnCompletionDetails(layer.address)
-        if not layer.destination.is_named:
-            is_main = output.name == tool.outputs[0].name
-            details.name = title if is_main else f"{title}: {output.label}"
-            # Otherwise QGIS prefers the name of a file, which is right if the user chose it.
-            details.forceName = layer.destination.is_scratch
+        is_main = output.name == tool.outputs[0].name
+        usual = title if is_main else f"{title}: {output.label}"
+        details.name = layer.destination.layer_name or usual
+        # QGIS prefers the name of a file, which is right only if the user chose it.
+        if layer.destination.is_scratch:
+            details.forceName = True
         if layer.legend is not None:
             _waiting.append(_Styler(layer.legend, output.name))
             details.setPostProcessor(_waiting[-1])

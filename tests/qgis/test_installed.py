@@ -16,7 +16,7 @@ from qgis.core import (
     QgsProcessingParameterFeatureSource,
 )
 from samples import NINE_POINTS, groups
-from support import column, layer, save
+from support import column, layer, opened, save
 
 # Starts QGIS as a PyQGIS script does, with the packages named in its arguments made absent.
 SCRIPT = """
@@ -101,6 +101,16 @@ def test_the_command_line(profile, nine, tmp_path, arguments):
     assert groups(column(output, "CLASS_ID")) == "123678 / 459"
 
 
+def test_the_command_line_saves_a_style_with_the_users_names(profile, nine, tmp_path):
+    output = tmp_path / "out.gpkg"
+    names = "2,Rural poor,dark green"
+    profile.run("taxonomy:forel", INPUT=nine, RADIUS=4, CLASS_NAMES=names, CENTROIDS=output)
+    centroids = opened(output)
+    second = centroids.renderer().categories()[1]
+    assert (second.label(), second.symbol().color().name()) == ("2: Rural poor", "#006400")
+    assert centroids.labelsEnabled()
+
+
 def test_a_model_feeds_outputs_and_figures_to_later_steps(profile, nine, tmp_path):
     source = QgsProcessingModelChildParameterSource
     model = QgsProcessingModelAlgorithm("chain")
@@ -141,6 +151,8 @@ def test_a_model_feeds_outputs_and_figures_to_later_steps(profile, nine, tmp_pat
     assert groups(column(tmp_path / "kmeans.gpkg", "CLASS_ID")) == "1378 / 2 / 4 / 59 / 6"
     assert set(column(tmp_path / "kmeans.gpkg", "CLASS_ID_2")) == {1, 2, 3, 4, 5}
     assert sum(column(tmp_path / "buffer.gpkg", "SIZE")) == 9
+    styled = opened(tmp_path / "kmeans.gpkg")
+    assert styled.renderer().classAttribute() == "CLASS_ID_2"
 
 
 def test_a_worked_model_runs_by_its_id_and_writes_no_report(profile, nine, tmp_path):
