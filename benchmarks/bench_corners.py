@@ -103,5 +103,27 @@ def regions_on_fields():
     )
 
 
+def _with_many_classes(tool, clusters, size):
+    run = getattr(core, tool)
+    growth(
+        f"{tool}, {clusters:,} classes",
+        size,
+        lambda size: blobs(size, 2, 20),
+        lambda points: run(points, clusters=clusters),
+    )
+
+
+@case
+def centres_with_many_classes():
+    _with_many_classes("kmeans", 2000, 20_000)
+    _with_many_classes("forel", 2000, 4000)
+    _with_many_classes("balanced", 2000, 4000)
+
+
+@case
+def fuzzy_with_many_classes():
+    _with_many_classes("fuzzy", 2000, 20_000)
+
+
 if __name__ == "__main__":
     main()

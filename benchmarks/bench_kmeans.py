@@ -31,6 +31,22 @@ def kmeans_without_groups():
 
 
 @case
+def kmeans_error_without_groups():
+    for seed, (size, axes, clusters) in enumerate(
+        ((8000, 20, 10), (20_000, 4, 30), (30_000, 6, 60), (60_000, 2, 50), (100_000, 3, 12))
+    ):
+        against_scikit_learn(f"uniform, {size:,} x {axes}", uniform(size, axes, seed), clusters)
+
+
+@case
+def chosen_count():
+    points = blobs(1000, 2, 5, seed=7)
+    for tool in ("kmeans", "fuzzy", "forel", "hierarchical", "krab", "mst"):
+        ours = measure(lambda tool=tool: getattr(core, tool)(points, clusters=0))
+        row(f"{tool}, CLUSTERS=0, 1,000 x 2", ours, notes=f"{ours.result.count} classes")
+
+
+@case
 def forel_pass():
     sys.path.insert(0, str(checkout.ROOT / "tests" / "reference"))
     from plain_forel import plain_forel

@@ -25,7 +25,13 @@ class Effort:
     """The restarts that the user asked for, or else a share of the method's budget."""
 
     restarts: int | None = None
-    share: float = 1.0  # the groups of a layer divide one budget among them
+    share: float = 1.0  # of the budget: groups divide it, and a step or a trial gets a part
+    share_of_layer: float = 1.0  # the part of the layer's rows that are in this group
+
+    @staticmethod
+    def of_group(restarts: int | None, share_of_layer: float) -> Effort:
+        """The groups of a layer divide one budget among them, by their rows."""
+        return Effort(restarts, share_of_layer, share_of_layer)
 
     def ticks(self, budget: Budget, objects: float) -> float:
         """The work that a search among so many objects may spend."""
@@ -46,7 +52,7 @@ class Effort:
 
     def part(self, share: float) -> Effort:
         """The effort for a step that another method does, with its own budget."""
-        return Effort(share=self.share * share)
+        return replace(self, restarts=None, share=self.share * share)
 
     def for_trials(self) -> Effort:
         """Less effort, for a run that only helps to choose the class count."""

@@ -3,6 +3,10 @@
 Neither step can raise the error, the weighted sum of squared distances to the centres. Most of the
 measuring is skipped: an object's *lead* is how much nearer its own centre is than the next, and it
 cannot change class until the centres have drifted by that much.
+
+Where classes touch, the plain iteration creeps along for hundreds of steps. So until the gains
+become negligible, the centres overshoot their means and keep part of their last move (Polyak's
+heavy ball, with O'Donoghue and Candès's restart).
 """
 
 from __future__ import annotations
@@ -11,21 +15,26 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 
 from ..arraytypes import Floats, Ints
+from ..blocks import blocks
 from ..progress import Progress
 from ..search.centres import Screen
 from ..space.scatter import squared_errors
 from ..space.space import Space, class_sums, squared_lengths
 
-# Stepping past the mean still lowers the error, and about halves the number of steps.
-_OVERSHOOT = 1.8
+_OVERSHOOT = 1.6  # times the way to the mean; anything under 2 still lowers the error
+_STEPS_TO_HALF_MOMENTUM = 3
+_MOST_MOMENTUM = 0.9  # the share of its last move that a centre keeps
 _MOST_STEPS = 1000
 
 # These were set by trial, and `make bench` guards the speed that they give.
-_FEWEST_FOR_UPDATES = 2000  # objects; with fewer, summing afresh is as quick as updating
+_FEWEST_FOR_LEADS = 60_000  # objects x classes x axes; with fewer, measuring all is quicker
+_FEWEST_FOR_UPDATES = 5000  # objects; with fewer, summing afresh is as quick as updating
 _MOST_MOVED_FOR_UPDATES = 1 / 8  # of the objects, likewise
 _LIGHTEST_CLASS = 1e-6  # of the heaviest: below it, an updated sum may be mostly rounding
+_BLOCK = 2**16  # coordinates; they should stay in the processor's cache
 _WORK_PER_MOVE = 20  # what a step costs of `spare_work`, for each object that changes class
 _OBJECTS_PER_WORK = 50  # and for checking the leads of all
 
@@ -66,6 +75,34 @@ class _ClassTotals:
             self.recount(labels)
 
 
+class _Momentum:
+    """Lengthens the moves of the centres for as long as they keep their direction."""
+
+    def __init__(self) -> None:
+        self._last_move: Floats | None = None
+        self._steps = 0
+
+    def stop(self) -> None:
+        self._last_move = None
+
+    def move(self, to_means: Floats, masses: Floats) -> Floats:
+        last = self._last_move
+        move = _OVERSHOOT * to_means
+        if last is None:
+            move = to_means  # from a fresh start, the mean is the best guess
+            self._steps = 0
+        elif np.einsum("ij,ij,i->", last, to_means, masses) <= 0:  # the last went too far
+            move = to_means
+            self._steps = 0
+        else:
+            move += last * min(
+                self._steps / (self._steps + _STEPS_TO_HALF_MOMENTUM), _MOST_MOMENTUM
+            )
+            self._steps += 1
+        self._last_move = move
+        return move
+
+
 class Lloyd:
     """Prepares the objects once, for any number of runs."""
 
@@ -74,36 +111,50 @@ class Lloyd:
         self._screen = Screen(space.points)
 
     def run(
-        self, centres: Floats, tolerance: float, progress: Progress, spare_work: float = 0
+        self,
+        centres: Floats,
+        tolerance: float,
+        progress: Progress,
+        spare_work: float = 0,
+        guess: tuple[Ints, Floats] | None = None,
     ) -> LloydFit:
         """Runs until no object moves, or until a step gains under `tolerance` of the error.
 
         After that it may spend `spare_work`, counted in objects, to come to a complete rest.
+        A `guess` saves measuring all objects at first. It is a label for each, and a lower bound on
+        its lead, which is negative if the label may be wrong. Both arrays are overwritten.
         """
         space = self.space
-        labels, leads = self._screen.nearest(centres)
-        negligible_gain = tolerance * float(squared_errors(space, labels, centres).sum())
+        labels, leads = self._first_labels(centres, guess)
+        negligible_gain = tolerance * total_error(space, labels, centres)
         totals = _ClassTotals(space, labels, len(centres))
+        momentum = _Momentum()
         drift = 0.0  # the most that any lead can have shrunk since the start
-        overshoot = False
         settling = False  # the gains have become negligible
         may_stop = True  # the next centres will be the plain means of totals made afresh
         for step in range(_MOST_STEPS):
             progress(step / (step + 20))  # the number of steps is not known
 
             # Move the centres.
-            if totals.sizes.all():
+            none_empty = totals.sizes.all()
+            if none_empty:
                 target = space.settle(totals.sums / totals.masses[:, None])
-                gain = float((squared_lengths(target - centres) * totals.masses).sum())
+                to_means = target - centres
+                gain = np.einsum("ij,ij,i->", to_means, to_means, totals.masses)
                 if step > 0 and gain <= negligible_gain:
                     settling = True
-                if overshoot and not settling:
-                    target = space.settle(centres + _OVERSHOOT * (target - centres))
+                if not settling:
+                    move = momentum.move(to_means, totals.masses)
+                    if move is not to_means:
+                        target = space.settle(centres + move)
+                        may_stop = False
             else:
                 target = self._refilled(centres, labels, totals.sizes)
+                momentum.stop()
                 may_stop = False
-            # Twice, as an object's own centre may recede while another approaches.
-            drift += 2 * math.sqrt(squared_lengths(target - centres).max())
+            if leads is not None:
+                # Twice, as an object's own centre may recede while another approaches.
+                drift += 2 * math.sqrt(squared_lengths(target - centres).max())
             centres = target
 
             # Move the objects.
@@ -111,33 +162,51 @@ class Lloyd:
             at_rest = len(moved) == 0
             if at_rest and may_stop:
                 break
-            overshoot = not at_rest
-            if at_rest or not _worth_updating(len(moved), len(labels)):
+            if settling and none_empty:
+                spare_work -= len(moved) * _WORK_PER_MOVE + len(labels) / _OBJECTS_PER_WORK
+            if at_rest:
+                momentum.stop()
+            may_stop = at_rest or not _worth_updating(len(moved), len(labels))
+            if may_stop:
                 totals.recount(labels)
-                may_stop = at_rest or settling
             else:
                 totals.update(labels, moved, old_classes)
-                may_stop = False
+            if spare_work < 0 and totals.sizes.all():
+                break
+        return LloydFit(centres, labels, total_error(space, labels, centres))
 
-            if settling and totals.sizes.all():
-                spare_work -= len(moved) * _WORK_PER_MOVE + len(labels) / _OBJECTS_PER_WORK
-                if spare_work < 0:
-                    break
-        return LloydFit(centres, labels, float(squared_errors(space, labels, centres).sum()))
+    def _first_labels(
+        self, centres: Floats, guess: tuple[Ints, Floats] | None
+    ) -> tuple[Ints, Floats | None]:
+        """Each object's nearest centre, and its lead unless the problem is too small for leads."""
+        if len(self.space) * centres.size < _FEWEST_FOR_LEADS:
+            return self._by_table(centres), None
+        if guess is None:
+            return self._screen.nearest(centres)
+        self._reassign(centres, *guess, drift=0)
+        return guess
+
+    def _by_table(self, centres: Floats) -> Ints:
+        table = scipy.spatial.distance.cdist(self.space.points, centres, "sqeuclidean")
+        return np.asarray(table.argmin(axis=1))
 
     def _reassign(
-        self, centres: Floats, labels: Ints, leads: Floats, drift: float
+        self, centres: Floats, labels: Ints, leads: Floats | None, drift: float
     ) -> tuple[Ints, Ints]:
         """Updates `labels` and `leads` in place. Gives the objects that moved, and from where."""
-        unsure = np.flatnonzero(leads <= drift)
-        if 2 * len(unsure) > len(labels):  # measuring all is then quicker than picking them out
-            unsure = np.arange(len(labels))
-            nearest, new_leads = self._screen.nearest(centres)
+        unsure = None  # all
+        if leads is None:
+            nearest = self._by_table(centres)
         else:
+            in_doubt = leads <= drift
+            # For more than half, measuring all is quicker than picking them out.
+            if 2 * np.count_nonzero(in_doubt) <= len(labels):
+                unsure = in_doubt.nonzero()[0]
             nearest, new_leads = self._screen.nearest(centres, unsure)
-        leads[unsure] = new_leads + drift  # the drift so far does not count against a new lead
-        changed = np.flatnonzero(nearest != labels[unsure])
-        moved = unsure[changed]
+            # The drift so far does not count against a new lead.
+            leads[slice(None) if unsure is None else unsure] = new_leads + drift
+        changed = (nearest != (labels if unsure is None else labels[unsure])).nonzero()[0]
+        moved = changed if unsure is None else unsure[changed]
         old_classes = labels[moved]
         labels[moved] = nearest[changed]
         return moved, old_classes
@@ -150,6 +219,19 @@ class Lloyd:
         centres = centres.copy()
         centres[empty] = self.space.points[worst]
         return centres
+
+
+def total_error(space: Space, labels: Ints, centres: Floats) -> float:
+    """The sum of `squared_errors`, without an array as long as the objects."""
+    axes = centres.shape[1]
+    error = 0.0
+    for block in blocks(len(space), _BLOCK // axes):
+        squares = centres.take(labels[block], axis=0)
+        squares -= space.points[block]
+        squares *= squares
+        # Repeated weights make one flat sum, which is many times quicker than one for each row.
+        error += float(np.einsum("i,i->", space.weights[block].repeat(axes), squares.ravel()))
+    return error
 
 
 def _worth_updating(moved: int, objects: int) -> bool:

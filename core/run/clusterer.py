@@ -48,7 +48,7 @@ class Task(Generic[Extra]):
 
     @property
     def effort(self) -> Effort:
-        return Effort(self.values.get("RESTARTS"), self.share)
+        return Effort.of_group(self.values.get("RESTARTS"), self.share)
 
     def name(self, position: int) -> str:
         """How messages name one of the objects."""

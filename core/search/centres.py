@@ -85,6 +85,7 @@ class Screen:
 
     def __init__(self, points: Floats) -> None:
         self.points = points
+        self._searched = 0  # points so far
 
     def nearest(self, centres: Floats, subset: Ints | None = None) -> tuple[Ints, Floats]:
         """The nearest centres, and for each point a lower bound on its *lead*.
@@ -94,6 +95,9 @@ class Screen:
         size = len(self.points if subset is None else subset)
         if size * len(centres) < _FEW_PAIRS or len(centres) == 1 or _suits_tree(size, centres):
             return self._exact(centres, subset)
+        self._searched += size
+        if subset is not None and self._searched < len(self.points):  # too few yet to scale all
+            return Screen(self.points.take(subset, axis=0)).nearest(centres)
         scaled = self._scaled
         scaled_centres = (centres - scaled.origin) / scaled.scale
         if np.abs(scaled_centres).max() > _FARTHEST:

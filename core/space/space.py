@@ -191,7 +191,10 @@ def class_sums(points: Floats, weights: Floats, labels: Ints, count: int) -> Flo
     """The weighted sum of each class's points, count x d."""
     size = len(labels)
     if size * points.shape[1] < _SPARSE_FROM:
-        return np.column_stack([np.bincount(labels, weights * axis, count) for axis in points.T])
+        sums = np.empty((count, points.shape[1]))
+        for axis in range(points.shape[1]):
+            sums[:, axis] = np.bincount(labels, weights * points[:, axis], count)
+        return sums
     membership = scipy.sparse.csc_array((weights, labels, np.arange(size + 1)), (count, size))
     return np.asarray(membership @ points)
 

@@ -10,6 +10,7 @@ from samples import battery, same_partition
 from scipy.spatial.distance import cdist
 
 from geotaxonomy import core
+from geotaxonomy.core.errors import TaxonomyError
 
 
 def peers_best(points, clusters, fuzziness=2):
@@ -94,3 +95,9 @@ def test_no_table_of_objects_by_classes_is_held():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 40_000 * 100 * 8 / 2
+
+
+def test_too_many_classes_for_the_rows_are_refused():
+    points = np.random.default_rng(0).random((100_000, 2))
+    with pytest.raises(TaxonomyError, match="use K-means"):
+        core.fuzzy(points, clusters=60_000)

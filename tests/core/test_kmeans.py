@@ -7,7 +7,11 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
 from geotaxonomy import core
+from geotaxonomy.core.centres.grid import grid_for
+from geotaxonomy.core.progress import Progress
 from geotaxonomy.core.search.centres import Screen
+from geotaxonomy.core.space.distinct import sort_rows
+from geotaxonomy.core.space.space import Space
 
 
 def test_the_battery_is_no_worse_than_scikit_learn():
@@ -59,3 +63,64 @@ def test_a_weight_counts_as_copies():
     weighted = core.kmeans(points, clusters=4, weights=copies)
     repeated = core.kmeans(points.repeat(copies, axis=0), clusters=4)
     assert same_partition(weighted.labels.repeat(copies), repeated.labels)
+
+
+def large_layer(shape, size=120_000):
+    random = np.random.default_rng(5)
+    cloud = random.normal(size=(size, 2))
+    if shape == "lattice":
+        return np.column_stack(np.divmod(np.arange(size), 400)).astype(float)
+    if shape == "one axis":
+        return random.random((2 * size, 1))
+    if shape == "dome":
+        return np.column_stack((cloud, (cloud**2).sum(axis=1) / 20))
+    if shape == "far outlier":
+        return np.vstack((random.random((size, 2)), [[1e5, -1e5]]))
+    return random.random((size, 2)) + 5e6
+
+
+@pytest.mark.parametrize("shape", ["lattice", "one axis", "dome", "far outlier", "far from zero"])
+def test_a_grid_is_never_sure_of_a_wrong_centre(shape):
+    points = large_layer(shape, 400_000)
+    centres = points[:: len(points) // 7][:7]
+    labels, leads = grid_for(Space.of(points), 7, Progress()).guess(centres)
+    table = cdist(points, centres)
+    own = table[np.arange(len(points)), labels]
+    table[np.arange(len(points)), labels] = np.inf
+    assert (leads <= table.min(axis=1) - own).all()
+    assert (leads > 0).mean() > 0.5
+
+
+@pytest.mark.parametrize("shape", ["lattice", "far outlier", "far from zero"])
+def test_a_search_on_a_grid_gives_nearest_centres_in_any_row_order(shape):
+    points = large_layer(shape, 200_000)
+    found = core.kmeans(points, clusters=6)
+    table = cdist(points, found.centres, "sqeuclidean")
+    assert (table[np.arange(len(points)), found.labels] == table.min(axis=1)).all()
+    assert found.criterion == pytest.approx(table.min(axis=1).sum())
+    assert (core.kmeans(points[::-1], clusters=6).labels[::-1] == found.labels).all()
+
+
+@pytest.mark.parametrize(("size", "axes", "clusters"), [(8000, 20, 10), (6000, 12, 15)])
+def test_many_fields_without_groups_are_no_worse_than_scikit_learn(size, axes, clusters):
+    points = np.random.default_rng(12).random((size, axes))
+    theirs = KMeans(clusters, n_init=10, random_state=0).fit(points).inertia_
+    assert core.kmeans(points, clusters=clusters).criterion <= theirs * 1.001
+
+
+@pytest.mark.parametrize("kind", ["reals", "repeats", "outlier", "huge integers", "infinite"])
+def test_rows_are_sorted_as_lexsort_does(kind):
+    random = np.random.default_rng(4)
+    repeats = random.integers(-20, 20, 5000)
+    leading = {
+        "reals": random.normal(size=5000),
+        "repeats": repeats / 7,
+        "outlier": np.append(repeats[1:] / 7, 1e100),
+        "huge integers": repeats + 2**62 * (repeats % 2),
+        "infinite": np.append(repeats[1:], np.inf),
+    }[kind]
+    keys = [leading, np.zeros(5000), random.integers(3, size=5000)]
+    order, first = sort_rows(keys)
+    assert (order == np.lexsort(keys[::-1])).all()
+    differs = np.any([key[order][1:] != key[order][:-1] for key in keys], axis=0)
+    assert (first[1:] == differs).all()

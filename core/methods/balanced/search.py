@@ -46,7 +46,7 @@ _SAMPLE_PER_CLASS = 60
 _BASE_START_CAP = 12  # the cap on starts rises by one for so many objects:
 _OBJECTS_PER_START = 8
 _AGREEING_STARTS = 4  # if the first so many end in the same classes, no more are tried
-_KMEANS_EFFORT = Effort(share=0.2)
+_KMEANS_SHARE = 0.2  # of its usual effort, for the first start
 
 
 def compact_classes(
@@ -57,10 +57,9 @@ def compact_classes(
     found = problem.solution(labels, count)
     if count in (1, len(problem)):
         return found
-    ticks = effort.ticks(BUDGET, len(problem))
     passes = 1 if count <= MOST_AT_ONCE else _PASSES
     for number in range(passes):
-        plan = _plan_of_pass(problem, number, passes, ticks)
+        plan = _plan_of_pass(problem, number, passes, effort)
         found = _after_pass(problem, found, plan, rng, progress.part(0.1, 1).step(number, passes))
     if found.within_limits:
         return found
@@ -70,6 +69,7 @@ def compact_classes(
 @dataclass(frozen=True)
 class _PassPlan:
     ticks: float  # for the whole pass; each neighbourhood gets its share of them
+    kmeans_effort: Effort
     most_classes: int  # in a neighbourhood
     fewest_starts: int  # that are tried whatever they cost
     precision: Precision
@@ -77,11 +77,14 @@ class _PassPlan:
     polishes: bool
 
 
-def _plan_of_pass(problem: Problem, number: int, passes: int, ticks: float) -> _PassPlan:
+def _plan_of_pass(problem: Problem, number: int, passes: int, effort: Effort) -> _PassPlan:
+    ticks = effort.ticks(BUDGET, len(problem))
+    kmeans_effort = effort.part(_KMEANS_SHARE)
     counted = problem.limits.counted
     if passes == 1:
         return _PassPlan(
             ticks,
+            kmeans_effort,
             most_classes=MOST_AT_ONCE,
             fewest_starts=2,  # k-means, and a bisection
             precision=FINE if counted else MIDDLING,
@@ -90,6 +93,7 @@ def _plan_of_pass(problem: Problem, number: int, passes: int, ticks: float) -> _
         )
     return _PassPlan(
         ticks / passes,
+        kmeans_effort,
         most_classes=_NEIGHBOURHOOD,
         fewest_starts=1 if number == _KMEANS_PASS else 0,  # bisection is blind to clear groups
         precision=MIDDLING,
@@ -129,7 +133,7 @@ def _improved(
     on_sample = lloyd if sample is None else replace(lloyd, problem=sample)
     start_ticks = _ticks_per_start(on_sample.problem, lloyd.count)
     starts = max(int(ticks / start_ticks), plan.fewest_starts)
-    rough = _from_many_starts(on_sample, starts, progress.part(0, 0.6))
+    rough = _from_many_starts(on_sample, starts, plan.kmeans_effort, progress.part(0, 0.6))
 
     candidates = [problem.solution(labels, lloyd.count)]
     if sample is None:
@@ -169,7 +173,9 @@ def _sample(problem: Problem, count: int) -> Problem | None:
     return replace(sample, limits=Limits(least, most, counted=True))
 
 
-def _from_many_starts(lloyd: BoundedLloyd, starts: int, progress: Progress) -> list[Solution]:
+def _from_many_starts(
+    lloyd: BoundedLloyd, starts: int, kmeans_effort: Effort, progress: Progress
+) -> list[Solution]:
     """Rough solutions, best first.
 
     The first start is plain k-means, and about a quarter are bisections. The rest are the best
@@ -184,7 +190,9 @@ def _from_many_starts(lloyd: BoundedLloyd, starts: int, progress: Progress) -> l
             break
         part = progress.step(number, starts)
         if number == 0:
-            centres = _kmeans_centres(problem, lloyd.count, lloyd.rng, part.part(0, 0))
+            centres = _kmeans_centres(
+                problem, lloyd.count, kmeans_effort, lloyd.rng, part.part(0, 0)
+            )
             found.append(lloyd.from_centres(centres, ROUGH, part))
         elif number <= bisections:
             labels = bisected(problem, lloyd.count, lloyd.rng, part.part(0, 0))
@@ -201,16 +209,14 @@ def _all_alike(solutions: list[Solution]) -> bool:
 
 
 def _kmeans_centres(
-    problem: Problem, count: int, rng: np.random.Generator, progress: Progress
+    problem: Problem, count: int, effort: Effort, rng: np.random.Generator, progress: Progress
 ) -> Floats:
     """Those of k-means without limits, repeated if there are too few distinct objects."""
     sites = distinct(list(problem.space.points.T))
     weights = np.bincount(sites.of_row, problem.space.weights)
     space = replace(problem.space.take(sites.rows), weights=weights)
     seed = int(rng.integers(2**31))
-    found = kmeans(
-        space, min(count, len(space)), effort=_KMEANS_EFFORT, seed=seed, progress=progress
-    )
+    found = kmeans(space, min(count, len(space)), effort=effort, seed=seed, progress=progress)
     return space.centres(found.labels, found.count)[np.arange(count) % found.count]
 
 

@@ -151,11 +151,8 @@ def one_pass(
 
 
 def layer_size(space: Space, effort: Effort) -> float:
-    """The size at which to read `BUDGET`: a group takes its share of the whole layer's.
-
-    A trial of a class count has a tenth of the effort, and so counts as a tenth of a larger layer.
-    """
-    return len(space) / effort.share
+    """The size at which to read `BUDGET`: a group takes its share of the whole layer's."""
+    return len(space) / effort.share_of_layer
 
 
 def _first_pass_share(objects: int, effort: Effort) -> float:

@@ -14,17 +14,20 @@ import numpy as np
 
 from ...arraytypes import Floats, Ints
 from ...centres.seeding import seed_centres
+from ...count.family import Cut
 from ...effort import Budget, Effort
 from ...kd_tree import kd_tree
 from ...progress import Progress
+from ...search.centres import nearest_centres
 from ...space.distinct import Objects
 from ...space.partition import Partition
 from ...space.scatter import squared_errors
 from ...space.space import Space, class_means
 from ...text import tr
 from ..kmeans.kmeans import kmeans
+from ..kmeans.trials import CountTrials
 from .coinciding import parted_centres
-from .iteration import FuzzyFit, FuzzyIteration
+from .iteration import MANY_CLASSES, FuzzyFit, FuzzyIteration
 
 # The budget and the tuning below were set by trial. tests/core/test_fuzzy.py guards the quality
 # that they give, and `make bench` the speed.
@@ -37,6 +40,7 @@ _MOST_RESTARTS = 20
 _KMEANS_SHARE = 0.25  # of its usual effort, for the first start
 
 # The iteration stops when a step moves the centres by this share of the classes' width.
+_IN_TRIALS = 3e-2
 _WHILE_SEARCHING = 1e-3
 _WHILE_REFINING = 1e-5
 _AT_THE_END = 1e-7
@@ -112,6 +116,21 @@ def fuzzy(
     return FuzzyPartition(labels, centres, objective, {"MEMBERSHIP": own}, memberships=memberships)
 
 
+def count_trials(space: Space, fuzziness: float, effort: Effort, seed: int) -> Cut:
+    """Quick partitions for CLUSTERS=0: one rough run from the centres of k-means for each count."""
+    crisp = CountTrials(space, effort, seed)
+    iteration = FuzzyIteration(space, fuzziness)
+
+    def cut(clusters: int, progress: Progress) -> Partition:
+        found = crisp.partition(clusters, progress.part(0, 0.5))
+        start = space.centres(found.labels, found.count)
+        centres = iteration.run(start, _IN_TRIALS, progress.part(0.5, 1)).centres
+        _, labels = np.unique(nearest_centres(space.points, centres), return_inverse=True)
+        return Partition(labels)
+
+    return cut
+
+
 def _search(
     whole: FuzzyIteration, clusters: int, effort: Effort, seed: int, progress: Progress
 ) -> Floats:
@@ -130,7 +149,10 @@ def _search(
         small.run(fit.centres, _WHILE_REFINING, progress.part(0.8, 0.8)).centres
         for fit in _best_and_rivals(rough_fits)
     ]
-    best = min(finalists, key=lambda centres: whole.step(centres, progress.part(0.8, 1)).objective)
+    best = finalists[0]
+    if len(finalists) > 1:
+        part = progress.part(0.8, 1)
+        best = min(finalists, key=lambda centres: whole.step(centres, part).objective)
     if objects > _FINER_SUMMARY_FROM * cells:  # most of the remaining way is cheaper on a summary
         finer = _summary(whole, _FINER_SUMMARY * cells)
         best = finer.run(best, _WHILE_REFINING, progress.part(1, 1)).centres
@@ -154,9 +176,9 @@ def _starts(
     """K-means centres first, as they hold far groups apart. The fuzzy optimum may lie elsewhere."""
     distance_ticks = _TICKS_PER_DISTANCE * (1 + space.points.shape[1] / _AXES_TO_DOUBLE_COST)
     run_ticks = _TICKS_PER_RUN + len(space) * clusters * distance_ticks
-    count = effort.runs(
-        _BUDGET, len(space), run_ticks, fewest=_FEWEST_RESTARTS, most=_MOST_RESTARTS
-    )
+    # Among many classes, a random start always has some in the wrong place, and so loses.
+    fewest = 1 if clusters > MANY_CLASSES else _FEWEST_RESTARTS
+    count = effort.runs(_BUDGET, len(space), run_ticks, fewest=fewest, most=_MOST_RESTARTS)
 
     crisp = kmeans(space, clusters, effort=effort.part(_KMEANS_SHARE), seed=seed, progress=progress)
     starts = [space.centres(crisp.labels, crisp.count)]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import scipy
@@ -13,10 +14,11 @@ from ...arraytypes import Floats, Ints
 from ...blocks import blocks
 from ...progress import Progress
 from ...space.space import Space
+from ...threads import in_threads
 
 _CELLS = 2**15  # distances held at once; they should stay in the processor's cache
 _SHORTEST_BLOCK = 64  # objects, however many the classes
-_BLOCKS_BETWEEN_CHECKS = 256  # for cancelling
+_PIECE = 2**21  # distances: what one thread takes at a time, and so between checks for cancelling
 _LOWEST_POWER = -600  # exp is slow where it underflows, and e^-600 is as good as zero
 _LEAST_MEMBERSHIP = 1e-100  # beside an object's largest; any less is written as 0
 
@@ -25,6 +27,9 @@ _FIRST_STRIDE = 2.0  # plain steps that are taken as one, to leave a saddle
 _STRIDE_GROWTH = 1.5  # each time that this gains
 _LEVEL_STEPS = 3  # the valley is level if so many steps gain less than
 _LEVEL_GAIN = 3e-7  # this share of the objective
+# Among more classes than this, a few are always still shifting, and each matters little.
+MANY_CLASSES = 100
+_LEVEL_GAIN_OF_MANY = 3e-5
 _MEMORY = 6  # earlier steps from which the next is extrapolated
 _MOST_STEPS = 500
 _LARGE = 5_000_000  # objects x classes, from which a long, level valley is not worth following
@@ -57,8 +62,11 @@ class FuzzyIteration:
         self._offsets = np.ones((space.points.shape[1] + 1, len(space)))
         self._offsets[:-1] = (space.points - self._origin).T
 
+    def _pieces(self, centres: Floats) -> list[slice]:
+        return list(blocks(len(self.space), max(_PIECE // len(centres), _SHORTEST_BLOCK)))
+
     def _blocks(
-        self, centres: Floats, progress: Progress
+        self, centres: Floats, piece: slice
     ) -> Iterator[tuple[slice, Floats, Floats, Floats]]:
         """For each block of objects: their slice, their least d², and two classes x objects tables.
 
@@ -66,9 +74,8 @@ class FuzzyIteration:
         Ratios of at most 1 cannot overflow, however near to 1 the fuzziness is.
         """
         length = max(_CELLS // len(centres), _SHORTEST_BLOCK)
-        for number, block in enumerate(blocks(len(self.space), length)):
-            if number % _BLOCKS_BETWEEN_CHECKS == 0:
-                progress(0)
+        for start in range(piece.start, piece.stop, length):
+            block = slice(start, min(start + length, piece.stop))
             table = scipy.spatial.distance.cdist(centres, self.space.points[block], "sqeuclidean")
             table += self._variances[block]
             least_squares = table.min(axis=0)
@@ -84,18 +91,28 @@ class FuzzyIteration:
         """One plain step: the memberships that these centres give, and the centres of those."""
         sums = np.zeros((len(centres), len(self._offsets)))
         objective = 0.0
-        for block, least_squares, ratios, raw_memberships in self._blocks(centres, progress):
+        work = partial(self._sums, centres)
+        for more_sums, more in in_threads(work, self._pieces(centres), progress.part(0, 0)):
+            sums += more_sums
+            objective += more
+        masses = sums[:, -1]
+        moved = centres.copy()
+        pulled = masses > 0
+        moved[pulled] = self._origin + sums[pulled, :-1] / masses[pulled, None]
+        return FuzzyStep(self.space.settle(moved), objective, masses)
+
+    def _sums(self, centres: Floats, piece: slice) -> tuple[Floats, float]:
+        """What a piece of the objects adds to each class's weighted sums, and to the objective."""
+        sums = np.zeros((len(centres), len(self._offsets)))
+        objective = 0.0
+        for block, least_squares, ratios, raw_memberships in self._blocks(centres, piece):
             total = raw_memberships.sum(axis=0)
             scale = self.space.weights[block] / total**self.fuzziness
             objective += float((scale * total * least_squares).sum())
             ratios *= raw_memberships  # times `scale`, this is w u^q
             # Not BLAS, whose sums vary with the number of threads.
             sums += np.einsum("kn,dn->kd", ratios, self._offsets[:, block] * scale)
-        masses = sums[:, -1]
-        moved = centres.copy()
-        pulled = masses > 0
-        moved[pulled] = self._origin + sums[pulled, :-1] / masses[pulled, None]
-        return FuzzyStep(self.space.settle(moved), objective, masses)
+        return sums, objective
 
     def run(self, centres: Floats, tolerance: float, progress: Progress) -> FuzzyFit:
         """Iterates with Anderson's extrapolation, which is dropped whenever it does not gain."""
@@ -133,7 +150,7 @@ class FuzzyIteration:
                 history = history[-1:]
                 stride = _FIRST_STRIDE
             objectives.append(step.objective)
-            if is_large and _is_level(objectives):
+            if is_large and _is_level(objectives, len(centres)):
                 break
         return FuzzyFit(centres, step.objective)
 
@@ -145,20 +162,25 @@ class FuzzyIteration:
         labels = np.empty(size, dtype=np.int64)
         own = np.empty(size)
         table = np.empty((size, len(centres))) if keep_all else None
-        for block, _, ratios, raw_memberships in self._blocks(centres, progress):
-            labels[block] = ratios.argmax(axis=0)
-            own[block] = 1 / raw_memberships.sum(axis=0)  # the nearest class's raw one is 1
-            if table is not None:
-                table[block] = np.where(
-                    raw_memberships > _LEAST_MEMBERSHIP, raw_memberships * own[block], 0
-                ).T
+
+        def fill(piece: slice) -> None:
+            for block, _, ratios, raw_memberships in self._blocks(centres, piece):
+                labels[block] = ratios.argmax(axis=0)
+                own[block] = 1 / raw_memberships.sum(axis=0)  # the nearest class's raw one is 1
+                if table is not None:
+                    table[block] = np.where(
+                        raw_memberships > _LEAST_MEMBERSHIP, raw_memberships * own[block], 0
+                    ).T
+
+        in_threads(fill, self._pieces(centres), progress.part(0, 0))
         return labels, own, table
 
 
-def _is_level(objectives: list[float]) -> bool:
+def _is_level(objectives: list[float], classes: int) -> bool:
     if len(objectives) <= _LEVEL_STEPS:
         return False
-    return objectives[-1 - _LEVEL_STEPS] < objectives[-1] * (1 + _LEVEL_GAIN)
+    gain = _LEVEL_GAIN_OF_MANY if classes > MANY_CLASSES else _LEVEL_GAIN
+    return objectives[-1 - _LEVEL_STEPS] < objectives[-1] * (1 + gain)
 
 
 def _extrapolated(history: list[tuple[Floats, Floats]]) -> Floats:

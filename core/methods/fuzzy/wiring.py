@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...count.family import Cut, Family, restarted_family
-from ...effort import Effort
+from ...count.family import Cut, Family
 from ...errors import TaxonomyError
 from ...outputs.model.class_rules import NEAREST_CENTRE
 from ...outputs.outcome import Outcome
@@ -15,32 +14,45 @@ from ...space.partition import Partition
 from ...space.space import Space
 from ...table import Column
 from ...text import tr
-from .fuzzy import FuzzyPartition, fuzzy
+from .fuzzy import FuzzyPartition, count_trials, fuzzy
 
 MOST_MEMBERSHIPS = 100_000_000  # features times classes, when all are kept
+MOST_DISTANCES = 5_000_000_000  # distinct features times classes: every step measures them all
 
 
 def _cluster(task: Task[None]) -> Family:
     values = task.values
     keep_all = values["ALL_MEMBERSHIPS"]
 
-    def cut_of(space: Space, effort: Effort) -> Cut:
-        def cut(clusters: int, progress: Progress) -> Partition:
-            if keep_all:
-                _require_room(space.counts.sum() / task.share * clusters)
-            return fuzzy(
-                space,
-                clusters,
-                fuzziness=values["FUZZINESS"],
-                effort=effort,
-                seed=values["SEED"],
-                progress=progress,
-                keep_all=keep_all,
-            )
+    def cut(clusters: int, progress: Progress) -> Partition:
+        if clusters < len(task.space):
+            _require_time(len(task.space) * clusters)
+        if keep_all:
+            _require_room(task.space.counts.sum() / task.share * clusters)
+        return fuzzy(
+            task.space,
+            clusters,
+            fuzziness=values["FUZZINESS"],
+            effort=task.effort,
+            seed=values["SEED"],
+            progress=progress,
+            keep_all=keep_all,
+        )
 
-        return cut
+    def trial_cut_of(sample: Space) -> Cut:
+        return count_trials(sample, values["FUZZINESS"], task.effort.for_trials(), values["SEED"])
 
-    return restarted_family(cut_of, task.space, task.effort)
+    return Family(cut, trial_cut_of=trial_cut_of)
+
+
+def _require_time(distances: int) -> None:
+    if distances > MOST_DISTANCES:
+        message = tr(
+            "Fuzzy c-means measures every feature against every class at each step, which would "
+            "take too long with more than {most:,} such pairs. Ask for fewer classes, or use "
+            "K-means."
+        )
+        raise TaxonomyError(message.format(most=MOST_DISTANCES))
 
 
 def _require_room(memberships: float) -> None:

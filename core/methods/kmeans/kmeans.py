@@ -1,10 +1,14 @@
 """K-means: the centres with the least error, the weighted sum of squared distances to them.
 
-Lloyd's iteration finds only a local optimum, so the search has three steps:
+Lloyd's iteration finds only a local optimum, so the search has these steps:
 
 1. Restart it from k-means++ centres, on a sample if the layer is large.
 2. Improve the best fit by the moves in `moves.py`.
-3. Refine the best fits on larger and larger samples, and the winner on all the objects.
+3. Refine the best fits on larger and larger samples.
+4. Where the classes run into each other, anneal the best fit, as `annealing.py` describes.
+5. Refine the winner on all the objects.
+
+Many objects with few axes are first gathered in the cells of a grid, and the search is among those.
 """
 
 from __future__ import annotations
@@ -12,6 +16,7 @@ from __future__ import annotations
 import numpy as np
 
 from ...arraytypes import Floats, Ints
+from ...centres.grid import grid_for
 from ...centres.lloyd import Lloyd, LloydFit
 from ...centres.seeding import Sampler, seed_centres
 from ...effort import Budget, Effort
@@ -19,21 +24,27 @@ from ...progress import Progress
 from ...space.partition import Partition
 from ...space.space import Space
 from ...text import tr
+from .annealing import affordable_anneals, annealed, classes_touch
 from .moves import relocate, transfer
 
 # The budget and the tuning below were set by trial. tests/core/test_kmeans.py guards the quality
 # that they give, and `make bench` the speed.
-_BUDGET: Budget = {0: 7500, 4000: 37_860, 1_000_000: 127_500}
+_BUDGET: Budget = {0: 7500, 4000: 37_860, 1_000_000: 105_000}
 _TICKS_PER_RUN = 120
 _TICKS_PER_OBJECT = 0.6
 _TICKS_PER_DISTANCE = 0.03  # there is one for each object and class
 _MOST_RESTARTS = 60
+_AGREEING_RESTARTS = 6  # once so many have found the best optimum, more are unlikely to beat it
+_SAME_OPTIMUM = 1e-6  # the share by which their errors may differ
 
 # Lloyd's iteration stops once a step gains less than this share of the error.
 _WHILE_SEARCHING = 1e-4
 _WHILE_REFINING = 1e-5
+_AFTER_ANNEALING = 3e-5
 _AT_THE_END = 3e-6
-_WORK_TO_COME_TO_REST = 2e6  # objects that the last run may still look at after that
+_AFTER_THE_GRID = 2e-5  # the slow drift is over, and what is left is the cells' coarseness
+# Objects that the last run may still look at after that. A large layer is too far from rest to try.
+_WORK_TO_COME_TO_REST: Budget = {100_000: 2e6, 500_000: 1}
 
 _SMALLEST_SAMPLE = 4000  # objects
 _SAMPLE_PER_CLASS = 60  # objects, until the sample is large
@@ -62,20 +73,42 @@ def kmeans(
     if clusters == 1:
         return kmeans_from(space, space.points[:1], progress)
     rng = np.random.default_rng(seed)
+    grid = grid_for(space, clusters, progress.part(0, 0.05))
+    if grid is None:
+        centres = _searched(space, len(space), clusters, effort, rng, progress.part(0.05, 0.7))
+        return kmeans_from(space, centres, progress.part(0.7, 1))
+    centres = _searched(grid.cells, len(space), clusters, effort, rng, progress.part(0.05, 0.6))
+    centres = Lloyd(grid.cells).run(centres, _AT_THE_END, progress.part(0.6, 0.8)).centres
+    return _finished(space, centres, _AFTER_THE_GRID, progress.part(0.8, 1), grid.guess(centres))
+
+
+def _searched(
+    space: Space,
+    layer_size: int,
+    clusters: int,
+    effort: Effort,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> Floats:
+    """The best centres for the objects of a layer, or for the cells that stand in for them."""
     samples = _growing_samples(space, clusters, rng, progress.part(0, 0.1))
     searched = Lloyd(samples[0] if samples else space)
 
-    object_ticks = _TICKS_PER_OBJECT + _TICKS_PER_DISTANCE * clusters
-    run_ticks = _TICKS_PER_RUN + len(searched.space) * object_ticks
-    affordable_runs = max(round(effort.ticks(_BUDGET, len(space)) / run_ticks), 1)
-    restarts = effort.restarts or min(affordable_runs, _MOST_RESTARTS)
+    affordable_runs = runs_in_budget(effort, layer_size, len(searched.space), clusters)
     # The budget alone sets this, whatever restarts the user asked for.
     patience = max(min(affordable_runs, _MOST_PATIENCE), effort.at_least(_LEAST_PATIENCE))
 
-    fits = _restarted(searched, clusters, restarts, rng, progress.part(0.1, 0.3))
+    fits = _restarted(searched, clusters, effort, affordable_runs, rng, progress.part(0.1, 0.3))
     fits += _relocated(searched, _ranked(fits)[0], patience, rng, progress.part(0.3, 0.5))
     best = _best_refined(_ranked(fits), samples[1:], progress.part(0.5, 0.7))
-    return kmeans_from(space, best.centres, progress.part(0.7, 1))
+    anneals = affordable_anneals(effort, len(space), clusters)
+    if anneals == 0 or not classes_touch(searched.space, best.centres):
+        return best.centres
+    rivals = annealed(space, best.centres, anneals, rng, progress.part(0.7, 0.85))
+    whole = Lloyd(space)
+    part = progress.part(0.85, 1)
+    fits = [whole.run(centres, _AFTER_ANNEALING, part) for centres in (best.centres, *rivals)]
+    return _ranked(fits)[0].centres
 
 
 def kmeans_from(space: Space, centres: Floats, progress: Progress) -> Partition:
@@ -87,15 +120,27 @@ def kmeans_from(space: Space, centres: Floats, progress: Progress) -> Partition:
         )
         progress.warn(message.format(count=len(space)))
         centres = space.points
-    fit = Lloyd(space).run(centres, _AT_THE_END, progress, spare_work=_WORK_TO_COME_TO_REST)
-    centres, labels = _without_empty_classes(fit)
-    return Partition(labels, centres, fit.error)
+    return _finished(space, centres, _AT_THE_END, progress)
 
 
-def _without_empty_classes(fit: LloydFit) -> tuple[Floats, Ints]:
+def _finished(
+    space: Space,
+    centres: Floats,
+    tolerance: float,
+    progress: Progress,
+    guess: tuple[Ints, Floats] | None = None,
+) -> Partition:
+    spare_work = Effort().ticks(_WORK_TO_COME_TO_REST, len(space))
+    return as_partition(Lloyd(space).run(centres, tolerance, progress, spare_work, guess))
+
+
+def as_partition(fit: LloydFit) -> Partition:
+    """The fit without any class that has ended empty."""
     used = np.bincount(fit.labels, minlength=len(fit.centres)) > 0
+    if used.all():
+        return Partition(fit.labels, fit.centres, fit.error)
     new_numbers = np.cumsum(used) - 1
-    return fit.centres[used], new_numbers[fit.labels]
+    return Partition(new_numbers[fit.labels], fit.centres[used], fit.error)
 
 
 def _growing_samples(
@@ -117,15 +162,31 @@ def _growing_samples(
     return samples
 
 
+def runs_in_budget(effort: Effort, layer_size: int, objects: int, clusters: int) -> int:
+    """How many runs on so many objects the budget of a layer pays for."""
+    run_ticks = _TICKS_PER_RUN + objects * (_TICKS_PER_OBJECT + _TICKS_PER_DISTANCE * clusters)
+    return max(round(effort.ticks(_BUDGET, layer_size) / run_ticks), 1)
+
+
 def _restarted(
-    lloyd: Lloyd, clusters: int, restarts: int, rng: np.random.Generator, progress: Progress
+    lloyd: Lloyd,
+    clusters: int,
+    effort: Effort,
+    affordable_runs: int,
+    rng: np.random.Generator,
+    progress: Progress,
 ) -> list[LloydFit]:
+    restarts = effort.restarts or min(affordable_runs, _MOST_RESTARTS)
     fits = []
     for restart in range(restarts):
         part = progress.step(restart, restarts)
         centres = seed_centres(lloyd.space, clusters, rng, part)
         fit = lloyd.run(centres, _WHILE_SEARCHING, part)
-        fits.append(_transferred_if_small(lloyd, fit, part))
+        fits.append(transferred_if_small(lloyd, fit, part))
+        errors = np.array([fit.error for fit in fits])
+        agreeing = np.count_nonzero(errors <= errors.min() * (1 + _SAME_OPTIMUM))
+        if effort.restarts is None and agreeing == _AGREEING_RESTARTS:
+            break
     return fits
 
 
@@ -138,7 +199,7 @@ def _relocated(
     for attempt in range(_MOST_RELOCATIONS):
         part = progress.step(attempt, _MOST_RELOCATIONS)
         fit = relocate(lloyd, best, moves, _WHILE_SEARCHING, rng, part)
-        fit = _transferred_if_small(lloyd, fit, part)
+        fit = transferred_if_small(lloyd, fit, part)
         fits.append(fit)
         if fit.error > best.error * (1 - _VAIN_GAIN):
             moves = max(moves // 3, 1)  # a smaller change may still gain
@@ -150,7 +211,7 @@ def _relocated(
     return fits
 
 
-def _transferred_if_small(lloyd: Lloyd, fit: LloydFit, progress: Progress) -> LloydFit:
+def transferred_if_small(lloyd: Lloyd, fit: LloydFit, progress: Progress) -> LloydFit:
     objects = len(lloyd.space)
     clusters = len(fit.centres)
     if objects < _FEW_MEMBERS * clusters and objects * clusters < _MOST_TRANSFER_DISTANCES:

@@ -28,12 +28,19 @@ def relocate(
 ) -> LloydFit:
     """Splits the `moves` worst classes, lets the centres settle, and drops the least useful."""
     space = lloyd.space
-    added = _members_of_worst_classes(space, fit, moves, rng)
-    added = added[: len(space) - len(fit.centres)]  # no more centres than objects
-    if len(added) == 0:
+    centres = with_splits(space, fit, moves, rng)
+    surplus = len(centres) - len(fit.centres)
+    if surplus == 0:
         return fit
-    grown = lloyd.run(np.vstack((fit.centres, space.points[added])), _ROUGHER * tolerance, progress)
-    return lloyd.run(_without_least_useful(space, grown.centres, len(added)), tolerance, progress)
+    grown = lloyd.run(centres, _ROUGHER * tolerance, progress)
+    return lloyd.run(_without_least_useful(space, grown.centres, surplus), tolerance, progress)
+
+
+def with_splits(space: Space, fit: LloydFit, splits: int, rng: np.random.Generator) -> Floats:
+    """The centres, and one more in each of the `splits` worst classes that can be split."""
+    added = _members_of_worst_classes(space, fit, splits, rng)
+    added = added[: len(space) - len(fit.centres)]  # no more centres than objects
+    return np.vstack((fit.centres, space.points[added]))
 
 
 def _members_of_worst_classes(
@@ -45,7 +52,9 @@ def _members_of_worst_classes(
     # The noise lets another attempt split other classes.
     class_errors = np.bincount(fit.labels, errors, count) * rng.uniform(0.5, 1, count)
     worst = np.argsort(-class_errors, kind="stable")[:classes]
-    candidates = np.flatnonzero(np.isin(fit.labels, worst) & (errors > 0))
+    is_worst = np.zeros(count, dtype=bool)
+    is_worst[worst] = True
+    candidates = np.flatnonzero(is_worst[fit.labels] & (errors > 0))
     # Of exponential waiting times, each is the shortest in proportion to its rate.
     rates = errors[candidates] / errors.max() + 1e-99
     waits = rng.exponential(size=len(candidates)) / rates

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from ...count.family import Cut, Family, restarted_family
-from ...effort import Effort
+from ...count.family import Cut, Family
 from ...outputs.model.class_rules import NEAREST_CENTRE
 from ...progress import Progress
 from ...run.array_inputs import ArrayInputs
@@ -15,6 +14,7 @@ from ...spec.tool import Values
 from ...text import tr
 from .kmeans import kmeans, kmeans_from
 from .starts import Starts, read_starts
+from .trials import CountTrials
 
 
 def _cluster(task: Task[Starts | None]) -> Partition | Family:
@@ -22,12 +22,13 @@ def _cluster(task: Task[Starts | None]) -> Partition | Family:
         return kmeans_from(task.space, task.extra.of_group(task.group), task.progress)
     seed = task.values["SEED"]
 
-    def cut_of(space: Space, effort: Effort) -> Cut:
-        return lambda clusters, progress: kmeans(
-            space, clusters, effort=effort, seed=seed, progress=progress
-        )
+    def cut(clusters: int, progress: Progress) -> Partition:
+        return kmeans(task.space, clusters, effort=task.effort, seed=seed, progress=progress)
 
-    return restarted_family(cut_of, task.space, task.effort)
+    def trial_cut_of(sample: Space) -> Cut:
+        return CountTrials(sample, task.effort.for_trials(), seed).partition
+
+    return Family(cut, trial_cut_of=trial_cut_of)
 
 
 def _starts_of_layer(prepared: Prepared, values: Values, progress: Progress) -> Starts | None:

@@ -1,0 +1,63 @@
+"""Anneals centres whose classes run into each other, as in data with many fields and no groups.
+
+Such data has very many local optima of nearly equal worth, and a small sample ranks them by chance.
+So each of Lloyd's steps is taken here on a new random batch of the objects. The noise of small
+batches shakes the centres out of shallow optima, and it dies down as the batches grow.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...arraytypes import Floats
+from ...effort import Budget, Effort
+from ...progress import Progress
+from ...search.centres import Screen, two_nearest
+from ...space.space import Space, class_sums
+
+# These were set by trial. tests/core/test_kmeans.py guards the quality that they give.
+_BUDGET: Budget = {1500: 0, 5000: 100_000, 30_000: 400_000}
+_TICKS_PER_STEP = 120
+_TICKS_PER_OBJECT = 0.06
+_TICKS_PER_DISTANCE = 0.002
+_MOST_ANNEALS = 4
+
+_BATCHES = np.geomspace(15, 300, 150).round().astype(np.int64)  # objects a class, at each step
+_OVERSHOOT = 1.5  # times the way to the batch's mean
+_TOUCHING = 2.0  # the error with every object at its second centre, over that at its first
+
+
+def affordable_anneals(effort: Effort, objects: int, clusters: int) -> int:
+    object_ticks = _TICKS_PER_OBJECT + _TICKS_PER_DISTANCE * clusters
+    ticks = _TICKS_PER_STEP * len(_BATCHES) + int(_BATCHES.sum()) * clusters * object_ticks
+    return min(round(effort.ticks(_BUDGET, objects) / ticks), _MOST_ANNEALS)
+
+
+def classes_touch(space: Space, centres: Floats) -> bool:
+    """Whether a typical object is not much farther from its second centre than from its own."""
+    _, first, second = two_nearest(space.points, centres)
+    return bool((second * space.weights).sum() < _TOUCHING * (first * space.weights).sum())
+
+
+def annealed(
+    space: Space, start: Floats, runs: int, rng: np.random.Generator, progress: Progress
+) -> list[Floats]:
+    """The centres at the end of each run. They may be worse than those at the start."""
+    screen = Screen(space.points)
+    count = len(start)
+    # Added to each class's weight, so that the one or two members of a small class cannot fling it.
+    ballast = float(space.weights.mean())
+    ends = []
+    for run in range(runs):
+        centres = start
+        for step, members in enumerate(_BATCHES.tolist()):
+            progress((run + step / len(_BATCHES)) / runs)
+            batch = rng.integers(len(space), size=members * count)
+            labels = screen.nearest(centres, batch)[0]
+            weights = space.weights[batch]
+            masses = np.bincount(labels, weights, count)[:, None]
+            sums = class_sums(space.points.take(batch, axis=0), weights, labels, count)
+            to_means = (sums - centres * masses) / (masses + ballast)
+            centres = space.settle(centres + _OVERSHOOT * to_means)
+        ends.append(centres)
+    return ends
