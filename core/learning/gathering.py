@@ -104,15 +104,20 @@ class Gathering:
             return best, 0.0  # blocks can only take the held-out rows further away
         least = self._mismatch(self._groups, *self.gaps)[0] - self._margin
         most_orphans = self._orphans(self._groups) + MOST_UNCHECKED
-        for gathered in self._candidates():
-            if self._orphans(gathered.blocks) > most_orphans:
-                continue
-            mismatch = self._mismatch(gathered.blocks, *self.gaps)[0]
-            if gathered.natural and are_parcels(gathered.blocks, self._examples):
-                mismatch -= _NATURAL_LEAD
-            if mismatch < least:
-                least = mismatch
-                best = gathered
+        for number, basis in enumerate(self.gaps):
+            # Clumps in the fields take away whole ranges of values, which is harsher than any
+            # new place. So they come second, and only if the map's leave the rows too near.
+            if number > 0 and not self._too_near(best.blocks, basis):
+                break
+            for gathered in self._candidates(basis, self._progress.step(number, len(self.gaps))):
+                if self._orphans(gathered.blocks) > most_orphans:
+                    continue
+                mismatch = self._mismatch(gathered.blocks, *self.gaps)[0]
+                if gathered.natural and are_parcels(gathered.blocks, self._examples):
+                    mismatch -= _NATURAL_LEAD
+                if mismatch < least:
+                    least = mismatch
+                    best = gathered
         return best, least
 
     def _add_map(self, places: Floats) -> None:
@@ -147,20 +152,18 @@ class Gathering:
             return None
         return gaps_off_tracks(examples, self._groups, self._seed, progress)
 
-    def _candidates(self) -> Iterator[Gathered]:
-        yield from self._islands
-        for number, basis in enumerate(self.gaps):
-            progress = self._progress.step(number, len(self.gaps))
-            tree = self._tree(basis)
-            natural = tree.natural(self._examples)
-            if natural is not None:
-                yield Gathered(natural, basis, natural=True)
-            counts = tree.counts()
-            for step, count in enumerate(counts):
-                progress(step / len(counts))
-                blocks = tree.cut(count)
-                if np.bincount(self._folds(blocks)).max() <= len(blocks) / 2:
-                    yield Gathered(blocks, basis)
+    def _candidates(self, basis: Basis, progress: Progress) -> Iterator[Gathered]:
+        yield from (islands for islands in self._islands if islands.basis == basis)
+        tree = self._tree(basis)
+        natural = tree.natural(self._examples)
+        if natural is not None:
+            yield Gathered(natural, basis, natural=True)
+        counts = tree.counts()
+        for step, count in enumerate(counts):
+            progress(step / len(counts))
+            blocks = tree.cut(count)
+            if np.bincount(self._folds(blocks)).max() <= len(blocks) / 2:
+                yield Gathered(blocks, basis)
 
     def _tree(self, basis: Basis) -> ClumpTree:
         if basis not in self._trees:
