@@ -19,7 +19,7 @@ from .cuts import best_property
 from .properties import Property
 
 _SEARCH_ROWS = 3000  # of each side, when a property is looked for
-_LONGEST = 8  # properties in a clause
+LONGEST = 8  # properties in a clause
 _MOST_ON_CREDIT = 3  # properties that a clause may take before they have paid their price
 # Purity is counted with these imagined rows, so that a tiny clause does not look perfect.
 _PRIOR_OWN = 1
@@ -41,12 +41,15 @@ _NOT_YET_ASKED = _Offer(None, math.inf)
 class Covering:
     """`price_shares` is the share of a property's price that each class pays."""
 
-    def __init__(self, examples: Examples, price_shares: Floats, kinds: list[str]) -> None:
+    def __init__(
+        self, examples: Examples, price_shares: Floats, kinds: list[str], longest: int = LONGEST
+    ) -> None:
         self._points = examples.points
         self._targets = examples.targets
         self._count = examples.count
         self._price_shares = price_shares
         self._kinds = kinds
+        self._longest = longest
         # A cache by class and rows. Growing ignores the strictness, so lists can share it.
         self._grown: dict[tuple[int, bytes], list[Property]] = {}
 
@@ -115,7 +118,7 @@ class Covering:
         tests: list[Property] = []
         total_worth = 0.0
         paid = 0  # how many of the tests have together paid their price
-        while len(tests) < min(_LONGEST, paid + _MOST_ON_CREDIT):
+        while len(tests) < min(self._longest, paid + _MOST_ON_CREDIT):
             own = self._targets[rows] == label
             if own.all() or not own.any():
                 break
