@@ -1,9 +1,10 @@
 """The accuracy that the recognisers claim, beside their true accuracy on new places.
 
-Each row is a mean over ten simulated surveys.
+Each row is a mean over ten simulated surveys; ± is the standard error of claimed less true.
 """
 
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -23,9 +24,17 @@ def _note(name, text):
 
 
 def _claims(name, tool, drawn, **keywords):
+    """The means are over the surveys for which an accuracy was claimed, or all if none was."""
     figures = [surveys.claimed_and_true(tool, known, new, **keywords) for known, new in drawn]
-    claimed, confidence, true = np.mean(figures, axis=0)
-    _note(f"{name}, {tool}", f"claimed {claimed:.3f}, confidence {confidence:.3f}, true {true:.3f}")
+    stated = np.array([row for row in figures if row[0] is not None])
+    if len(stated) < 2:
+        confidence, true = np.mean([row[1:] for row in figures], axis=0)
+        text = f"confidence {confidence:.3f}, true {true:.3f}"
+    else:
+        claimed, confidence, true = stated.mean(axis=0)
+        error = (stated[:, 0] - stated[:, 2]).std(ddof=1) / np.sqrt(len(stated))
+        text = f"claimed {claimed:.3f} ± {error:.3f}, confidence {confidence:.3f}, true {true:.3f}"
+    _note(f"{name}, {tool}", f"{text}; no claim in {len(figures) - len(stated)} of {len(figures)}")
 
 
 def _layout(name):
@@ -59,12 +68,29 @@ def scattered():
 
 
 @case
+def more_clumps():
+    """Ten surveys of forty clumps leave a standard error of over two points."""
+    _claims("clumps, 40 further surveys", "gmdh", [surveys.clumps(seed) for seed in range(10, 50)])
+
+
+@case
+def other_layouts():
+    layouts = {"one parcel a class": partial(surveys.few_parcels, count=3), **surveys.OTHER_LAYOUTS}
+    for name, layout in layouts.items():
+        _claims(name, "potential", [layout(seed) for seed in SEEDS])
+
+
+@case
 def fields_alone():
-    drawn = [surveys.parcels(seed, noise=0.3) for seed in SEEDS]
     nothing = {"locations": None, "new_points": None, "new_locations": None}
-    _claims(
-        "overlapping parcels, no geometry and nothing to predict", "potential", drawn, **nothing
-    )
+    layouts = {
+        "overlapping parcels": partial(surveys.parcels, noise=0.3),
+        "few parcels": surveys.few_parcels,
+        "lines": surveys.lines,
+    }
+    for name, layout in layouts.items():
+        drawn = [layout(seed) for seed in SEEDS]
+        _claims(f"{name}, no geometry and nothing to predict", "potential", drawn, **nothing)
 
 
 if __name__ == "__main__":

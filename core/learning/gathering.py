@@ -30,6 +30,7 @@ _LEAST_GAIN = 0.05
 _CHANCE_GAIN = 2.0
 _NATURAL_LEAD = 0.1  # in mismatch; a finer cut can gain a little just by parting a few parcels
 _OUTSIDE = 0.75  # a quantile of gaps; of points between a few parcels, up to half lie within one
+_LEAST_REACH = 3  # times the usual step on the map; less breaks up a parcel of random points
 _FAR = 3  # times the held-out rows' gap; at that distance they say nothing of a new feature
 
 Basis = Literal["rows", "copies", "given", "map", "fields"]
@@ -68,9 +69,7 @@ class Gathering:
             return
         if layout.places is not None:
             self._add_map(layout.places)
-        if not layout.has_fields:
-            return
-        if new_gaps is None and layout.blocks is None:
+        if new_gaps is None and layout.has_fields and layout.blocks is None:
             new_gaps = self._assumed_gaps()
         if new_gaps is not None:
             self.gaps["fields"] = Gaps(examples.points, new_gaps)
@@ -85,16 +84,17 @@ class Gathering:
         # The rule sees the fields alone, so only there can a row vouch for its own parcel.
         if "fields" not in self.gaps or not self._too_near(self._groups, "fields"):
             return self._best_with_every_class()[0]
-        assumed = not self._has_new and self._layout.new_places is None
-        if assumed and self._islands and are_parcels(self._islands[0].blocks, self._examples):
-            return self._islands[0]  # the next feature is taken to be of a new parcel
+        if not self._has_new and self._layout.new_places is None:
+            for islands in self._islands:
+                if are_parcels(islands.blocks, self._examples):
+                    return islands  # the next feature is taken to be of a new parcel
         best, least = self._best_with_every_class()
         still_too_near = self._too_near(best.blocks, "fields")
         for islands in self._islands:
             better = still_too_near or self._mismatch(islands.blocks, *self.gaps)[0] < least
             if better and lone_classes(islands.blocks, self._examples):
                 return islands
-        times_further = self.gaps["fields"].times_further(self._folds(best.blocks))
+        times_further = self.gaps["fields"].times_further(self._folds(best.blocks), 0.5)
         return replace(best, out_of_reach=self._has_new and times_further > _FAR)
 
     def _best_with_every_class(self) -> tuple[Gathered, float]:
@@ -130,7 +130,7 @@ class Gathering:
         if self._too_near(self._groups, "map"):
             # However far off the new features are, only gaps within the area can part islands.
             reach = min(np.quantile(gaps, _OUTSIDE) for gaps in (wanted, within_area))
-            self._add_islands("map", float(reach))
+            self._add_islands("map", max(float(reach), _LEAST_REACH * self._tree("map").usual_step))
 
     def _add_islands(self, basis: Basis, reach: float) -> None:
         islands = self._tree(basis).islands(reach)

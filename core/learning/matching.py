@@ -44,10 +44,10 @@ class Gaps:
         too_far = float(np.maximum(excess, 0).mean())
         return round(too_near + too_far, _DECIMALS), round(too_near, _DECIMALS)
 
-    def times_further(self, folds: Ints) -> float:
-        """The wanted distance over the held-out rows', by their upper quartiles."""
-        held_out = np.quantile(self.held_out(folds), 0.75)
-        return float((np.quantile(self.wanted, 0.75) + self._floor) / (held_out + self._floor))
+    def times_further(self, folds: Ints, level: float) -> float:
+        """The wanted distance over the held-out rows', both at the quantile `level`."""
+        held_out = np.quantile(self.held_out(folds), level)
+        return float((np.quantile(self.wanted, level) + self._floor) / (held_out + self._floor))
 
     def _log_quantiles(self, gaps: Floats) -> Floats:
         return np.asarray(np.log(np.quantile(gaps, _LEVELS) + self._floor))

@@ -87,7 +87,7 @@ def gaps_off_tracks(
     if np.median(wanted) < _LEAST_OFF_TRACK * np.sqrt(points.var(axis=0).sum()):
         return None
     folds = dealt(groups, examples, seed) % FOLDS
-    return wanted if Gaps(points, wanted).times_further(folds) > _OFF_TRACK else None
+    return wanted if Gaps(points, wanted).times_further(folds, 0.75) > _OFF_TRACK else None
 
 
 def _blends(examples: Examples, generator: np.random.Generator) -> Floats:

@@ -2,15 +2,25 @@
 
 import numpy as np
 import pytest
-from recognition_sets import overlapping
-from survey_layouts import LAYOUTS, claimed_and_true, coin_tosses, parcels
+from recognition_sets import overlapping, public_set
+from survey_layouts import (
+    LAYOUTS,
+    OTHER_LAYOUTS,
+    claimed_and_true,
+    coin_tosses,
+    few_parcels,
+    lines,
+    parcels,
+)
 
 from geotaxonomy import core
 from geotaxonomy.core.errors import TaxonomyError
 from geotaxonomy.core.learning.layout import sample_of_new
 from geotaxonomy.core.learning.scoring import Scoring
 
-FIELDS_ALONE = {"locations": None, "new_points": None, "new_locations": None}
+NO_MAP = {"locations": None, "new_locations": None}
+NOTHING_TO_PREDICT = {"new_points": None, "new_locations": None}
+FIELDS_ALONE = NO_MAP | NOTHING_TO_PREDICT
 
 
 def memoriser(points, targets, **keywords):
@@ -33,14 +43,71 @@ def test_accuracy_and_confidence_hold_on_new_places(layout):
     assert confidence == pytest.approx(true, abs=0.08)
 
 
-@pytest.mark.parametrize(
-    "withheld", [FIELDS_ALONE, {"locations": None, "new_locations": None}, {"new_points": None}]
-)
+@pytest.mark.parametrize("withheld", [FIELDS_ALONE, NO_MAP, {"new_points": None}])
 def test_parcels_are_found_from_whatever_is_given(withheld):
     claimed, _, true = mean_figures(
         (parcels(seed, each=8, noise=0.3) for seed in range(4)), **withheld
     )
     assert claimed == pytest.approx(true, abs=0.06)
+
+
+@pytest.mark.parametrize("layout", OTHER_LAYOUTS)
+def test_other_layouts_get_about_their_true_accuracy(layout):
+    claimed, _, true = mean_figures(map(OTHER_LAYOUTS[layout], range(4)))
+    assert claimed == pytest.approx(true, abs=0.12)  # four surveys of so few blocks vary this much
+
+
+@pytest.mark.parametrize("layout", [few_parcels, lines])
+@pytest.mark.parametrize("withheld", [FIELDS_ALONE, NOTHING_TO_PREDICT])
+def test_few_parcels_and_lines_are_found_with_nothing_to_predict(layout, withheld):
+    claimed, _, true = mean_figures(map(layout, range(4)), **withheld)
+    assert true - 0.15 < claimed < true + 0.08
+
+
+@pytest.mark.parametrize("withheld", [{}, NOTHING_TO_PREDICT, NO_MAP])
+def test_one_parcel_a_class_gives_no_accuracy_and_little_confidence(withheld):
+    for known, new in (few_parcels(seed, count=3) for seed in range(2)):
+        claimed, confidence, _ = claimed_and_true("potential", known, new, **withheld)
+        assert claimed is None
+        assert 1 / 3 < confidence < 0.55
+
+
+@pytest.mark.parametrize("shift", [0, 1e5])
+def test_a_region_for_each_class_keeps_its_accuracy_if_the_new_features_are_alike(shift):
+    points, labels = public_set("iris")
+    places = 5000 * labels[:, None] + np.random.default_rng(0).normal(0, 300, (150, 2))
+    new = {"new_points": points[1::2], "new_locations": places[1::2] + shift}
+    assert memoriser(points[::2], labels[::2], locations=places[::2], **new).accuracy > 0.88
+
+
+def test_kinds_that_mingle_on_the_map_are_not_taken_for_parcels():
+    known, _ = few_parcels(0)
+    places = np.random.default_rng(0).permutation(known.places)
+    assert memoriser(known.points, known.targets, locations=places).accuracy > 0.95
+
+
+@pytest.mark.parametrize("withheld", [{}, FIELDS_ALONE, NOTHING_TO_PREDICT])
+def test_a_few_parcels_are_held_out_whole_for_numbers(withheld):
+    known, new = few_parcels(0, count=6)
+    numbers = np.random.default_rng(0).normal(size=6)[known.sites]
+    given = {"locations": known.places, "new_points": new.points, "new_locations": new.places}
+    assert (
+        core.gmdh(known.points, numbers, task="number", **given | withheld).rmse
+        > 0.9 * numbers.std()
+    )
+
+
+def test_simplification_does_not_learn_parcels_by_heart():
+    gains = []
+    for known, new in (parcels(seed, each=6) for seed in range(4)):
+        by_parcel, by_row = (
+            core.simplification(known.points, known.targets, validation=how)
+            for how in ("matched", "random")
+        )
+        assert len(by_parcel.recogniser.rule.clauses) < len(by_row.recogniser.rule.clauses)
+        right = [fitted.predict(new.points) == new.targets for fitted in (by_parcel, by_row)]
+        gains.append(right[0].mean() - right[1].mean())
+    assert np.mean(gains) > 0
 
 
 def test_random_folds_flatter_and_given_blocks_do_not():

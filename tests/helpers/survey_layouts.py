@@ -19,8 +19,12 @@ class Features:
     targets: np.ndarray
     sites: np.ndarray | None = None
 
+    def take(self, rows):
+        sites = None if self.sites is None else self.sites[rows]
+        return Features(self.places[rows], self.points[rows], self.targets[rows], sites)
 
-def parcels(seed, count=60, each=20, noise=0.15):
+
+def parcels(seed, count=60, each=20, noise=0.15, width=100):
     """Each parcel has one class and values of its own, which its points nearly repeat."""
     random = np.random.default_rng(seed)
     means = random.normal(0, 0.6, (CLASSES, FIELDS))
@@ -30,11 +34,28 @@ def parcels(seed, count=60, each=20, noise=0.15):
         values = means[classes] + random.normal(size=(count, FIELDS))
         centres = random.uniform(0, SIDE, (count, 2))
         sites = np.arange(count).repeat(each)
-        places = centres[sites] + random.uniform(-50, 50, (len(sites), 2))
+        places = centres[sites] + random.uniform(-width / 2, width / 2, (len(sites), 2))
         points = values[sites] + random.normal(0, noise, (len(sites), FIELDS))
         return Features(places, points, classes[sites], sites)
 
     return draw(count, each), draw(1000, 2)
+
+
+def unequal_parcels(seed):
+    """30 parcels of 2 to 80 points."""
+    known, new = parcels(seed, count=30, each=80, noise=0.25)
+    sizes = np.random.default_rng(seed).lognormal(2.2, 1.1, 30).clip(2, 80)
+    return known.take(np.arange(30 * 80) % 80 < sizes[known.sites]), new
+
+
+def parcels_and_singles(seed):
+    """12 parcels of 30 points, and 108 single points."""
+    known, new = parcels(seed, count=120, each=30, noise=0.25)
+    return known.take((known.sites < 12) | (np.arange(120 * 30) % 30 == 0)), new
+
+
+def few_parcels(seed, count=9):
+    return parcels(seed, count, each=40, noise=0.3, width=800)
 
 
 def _landscape(random, places):
@@ -71,6 +92,30 @@ def scattered(seed, size=400):
     return _landscape(random, random.uniform(0, SIDE, (size, 2)))
 
 
+def beside(seed):
+    """Samples in the west half, and new features in the east."""
+    random = np.random.default_rng(seed)
+    known, new = _landscape(random, random.uniform(0, (SIDE / 2, SIDE), (400, 2)))
+    return known, new.take(new.places[:, 0] > 0.55 * SIDE)
+
+
+def visits(seed):
+    """100 sites, each visited up to eight times, with errors of position and of measurement."""
+    random = np.random.default_rng(seed)
+    places = random.uniform(0, SIDE, (100, 2)).repeat(random.integers(1, 9, 100), axis=0)
+    survey = _landscape(random, places + random.normal(0, 5, places.shape))
+    for features in survey:
+        features.points += random.normal(0, 0.2, features.points.shape)
+    return survey
+
+
+OTHER_LAYOUTS = {
+    "few parcels": few_parcels,
+    "unequal parcels": unequal_parcels,
+    "parcels and singles": parcels_and_singles,
+    "visits": visits,
+    "beside": beside,
+}
 LAYOUTS = {"parcels": parcels, "clumps": clumps, "lines": lines, "scattered": scattered}
 
 

@@ -195,3 +195,23 @@ def test_one_very_common_class_does_not_make_parcels_of_clumps():
     crop = np.where(np.arange(320) % 16 == 0, "hops", "rye")
     done = memorise(features(KNOWN.points, KNOWN.places, crop=crop))
     assert int(re.search(r"in (\d+) blocks", done.text)[1]) > 12
+
+
+def test_polygons_in_degrees_are_held_out_by_parcel():
+    def triangles(survey, **more):
+        corners = (survey.places / 100_000 + (179.95, 60) + (180, 0)) % (360, 360) - (180, 0)
+        shapes = [
+            f"Polygon(({x} {y},{x + 1e-5} {y},{x} {y + 1e-5},{x} {y}))" for x, y in corners.tolist()
+        ]
+        return layer(shapes, "EPSG:4326", **dict(zip(FIELDS, survey.points.T, strict=True)), **more)
+
+    new = NEW.take(np.arange(0, 2000, 4))
+    done = memorise(triangles(new), TRAINING=triangles(KNOWN, crop=KNOWN.targets))
+    assert done["ACCURACY"] == pytest.approx(np.mean(done.classes == new.targets), abs=0.15)
+    assert "close on the map" in done.text
+
+
+def test_location_alone_from_one_parcel_a_class_has_no_accuracy_elsewhere():
+    known = large_parcels(["rye", "oats", "hops"])
+    source = features(NEW.points[:100], NEW.places[:100])
+    assert memorise(source, TRAINING=known, FIELDS=[])["ACCURACY"] is None
