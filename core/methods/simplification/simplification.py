@@ -135,7 +135,7 @@ def _list_for_parcels(
 
 def _lead(first: Bools, second: Bools) -> float:
     """How much more often the first is right, in standard errors (McNemar's statistic)."""
-    disputed = max(np.count_nonzero(first != second), 1)
+    disputed = max(int(np.count_nonzero(first != second)), 1)
     return float((np.count_nonzero(first) - np.count_nonzero(second)) / np.sqrt(disputed))
 
 
