@@ -13,7 +13,7 @@ _MOST_WORK = 10**10  # about an hour of one core, and a run makes two fits or mo
 def work(examples: Examples) -> int:
     """Each class looks for its clauses among all the rows, along every axis."""
     size, axes = examples.points.shape
-    return examples.count * size * (axes + _SHAPES)
+    return int(examples.count * size * (axes + _SHAPES))
 
 
 def check_workload(examples: Examples) -> None:
