@@ -92,7 +92,7 @@ def _follow_time(layer: QgsVectorLayer, names: tuple[str, ...]) -> None:
 
 
 def _sites(layer: QgsVectorLayer, legend: Legend) -> list[tuple[Any, bool]]:
-    """The class of each site, and whether it is new. None, if the points are mere centroids."""
+    """The class of each site, and whether it is new. Empty for mere centroids."""
     if not {"SITE_ID", "IS_NEW"} <= set(layer.fields().names()):
         return []
     return [(site[legend.field], bool(site["IS_NEW"])) for site in layer.getFeatures()]

@@ -13,12 +13,14 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QColor, QFont
 
 from ....core.table import Legend
+from .symbols import CROWD
 
 _MOST_LABELLED = 100  # classes; more labels would hide the map
 _FONTS = ["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"]  # every system has one
 _POINTS = 9
-_HALO = 0.8  # millimetres
+_HALO = 1.0  # millimetres
 _GAP = 2.2  # millimetres from the point, which clears its marker
+_GAP_IN_A_CROWD = 1.3  # where markers are smaller
 
 
 def label_centres(layer: QgsVectorLayer, legend: Legend, all_named: bool) -> None:
@@ -28,7 +30,7 @@ def label_centres(layer: QgsVectorLayer, legend: Legend, all_named: bool) -> Non
     settings.fieldName = '"LABEL"' if all_named else _text(legend)
     settings.isExpression = True
     settings.placement = Qgis.LabelPlacement.AroundPoint
-    settings.dist = _GAP
+    settings.dist = _GAP_IN_A_CROWD if len(legend.values) > CROWD else _GAP
     settings.distUnits = Qgis.RenderUnit.Millimeters
     settings.setFormat(_format())
     layer.setLabeling(QgsVectorLayerSimpleLabeling(settings))

@@ -13,7 +13,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QColor
 
-_CROWD = 30  # classes; with more, large centroid markers would hide the map
+CROWD = 30  # classes; with more, large centroid markers would hide the map
 _SQUARE_SIZE = 0.75  # of a diamond's, which then looks as large
 
 
@@ -25,7 +25,7 @@ def coloured(base: QgsSymbol, colour: str) -> QgsSymbol:
 
 def centre_marker(classes: int, existing: bool = False) -> QgsMarkerSymbol:
     """A diamond, or a square for a site that is there already."""
-    crowded = classes > _CROWD
+    crowded = classes > CROWD
     size = (2.8 if crowded else 4.2) * (_SQUARE_SIZE if existing else 1)
     shape = {"name": "square" if existing else "diamond", "size": str(size)}
     symbol = QgsMarkerSymbol.createSimple(
