@@ -20,11 +20,11 @@ _BUDGET: Budget = {1500: 0, 5000: 100_000, 30_000: 400_000}
 _TICKS_PER_STEP = 120
 _TICKS_PER_OBJECT = 0.06
 _TICKS_PER_DISTANCE = 0.002
-_MOST_ANNEALS = 4
+_MOST_ANNEALS = 6
 
-_BATCHES = np.geomspace(15, 300, 150).round().astype(np.int64)  # objects a class, at each step
+_BATCHES = np.geomspace(8, 300, 150).round().astype(np.int64)  # objects a class, at each step
 _OVERSHOOT = 1.5  # times the way to the batch's mean
-_TOUCHING = 2.0  # the error with every object at its second centre, over that at its first
+_TOUCHING = 2.9  # the error with every object at its second centre, over that at its first
 
 
 def affordable_anneals(effort: Effort, objects: int, clusters: int) -> int:

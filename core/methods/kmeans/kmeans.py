@@ -52,6 +52,8 @@ _LARGE_SAMPLE = 30_000
 _LEAST_SAMPLE_PER_CLASS = 20  # objects, however large that makes it
 _SAMPLE_GROWTH = 6  # from one stage to the next
 _MOST_FINALISTS = 5  # fits that are refined on a later sample
+_RIVAL_ERROR = 1.03  # times the best: a worse fit will not overtake it
+_JUDGING_PER_CLASS = 2000  # objects of a sample that ranks annealed fits as well as all would
 _FINALIST_DISTANCES = 8_000_000  # objects x classes x finalists
 
 _MOST_RELOCATIONS = 30
@@ -100,14 +102,16 @@ def _searched(
 
     fits = _restarted(searched, clusters, effort, affordable_runs, rng, progress.part(0.1, 0.3))
     fits += _relocated(searched, _ranked(fits)[0], patience, rng, progress.part(0.3, 0.5))
-    best = _best_refined(_ranked(fits), samples[1:], progress.part(0.5, 0.7))
+    larger = [space] if len(samples) == 1 else samples[1:]
+    best = _best_refined(_ranked(fits), larger, progress.part(0.5, 0.7))
     anneals = affordable_anneals(effort, len(space), clusters)
     if anneals == 0 or not classes_touch(searched.space, best.centres):
         return best.centres
     rivals = annealed(space, best.centres, anneals, rng, progress.part(0.7, 0.85))
-    whole = Lloyd(space)
+    large = (sample for sample in samples if len(sample) >= _JUDGING_PER_CLASS * clusters)
+    judge = Lloyd(next(large, space))
     part = progress.part(0.85, 1)
-    fits = [whole.run(centres, _AFTER_ANNEALING, part) for centres in (best.centres, *rivals)]
+    fits = [judge.run(centres, _AFTER_ANNEALING, part) for centres in (best.centres, *rivals)]
     return _ranked(fits)[0].centres
 
 
@@ -225,6 +229,7 @@ def _best_refined(ranked: list[LloydFit], samples: list[Space], progress: Progre
     for number, sample in enumerate(samples):
         affordable = _FINALIST_DISTANCES // (len(sample) * clusters)
         finalists = ranked[: max(min(affordable, _MOST_FINALISTS), 1)]
+        finalists = [fit for fit in finalists if fit.error <= _RIVAL_ERROR * ranked[0].error]
         lloyd = Lloyd(sample)
         part = progress.step(number, len(samples))
         ranked = _ranked([lloyd.run(fit.centres, _WHILE_REFINING, part) for fit in finalists])
