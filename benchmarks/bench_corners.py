@@ -4,6 +4,7 @@ A case calls `growth` once for each shape. `--only CASE` runs one case.
 """
 
 import warnings
+from functools import partial
 
 import numpy as np
 import shapely
@@ -123,6 +124,44 @@ def centres_with_many_classes():
 @case
 def fuzzy_with_many_classes():
     _with_many_classes("fuzzy", 2000, 20_000)
+
+
+def labelled(size, fields=8, classes=4):
+    random = np.random.default_rng(4)
+    labels = random.integers(classes, size=size)
+    centres = random.normal(0, 2 / np.sqrt(fields), (classes, fields))
+    return centres[labels] + noise(size, fields), labels
+
+
+def learning(tool):
+    def run(lesson):
+        with warnings.catch_warnings(action="ignore"):  # that a sample is learnt from
+            getattr(core, tool)(*lesson).predict(lesson[0])
+
+    return run
+
+
+@case
+def collective_of_many_classes():
+    growth("collective, 200 classes", 2000, partial(labelled, classes=200), learning("collective"))
+
+
+@case
+def recognisers_on_many_rows():
+    for tool in ("potential", "simplification", "gmdh", "collective"):
+        growth(f"{tool}, all known", 10_000, labelled, learning(tool))
+
+
+@case
+def collective_of_wide_rows():
+    def wide_category(size):
+        points, labels = labelled(size, 4)
+        levels = (np.random.default_rng(5).integers(150, size=size) + 13 * labels) % 190
+        return np.column_stack((points, np.eye(190)[levels])), labels
+
+    run = learning("collective")
+    growth("collective, 100 fields", 500, partial(labelled, fields=100), run)
+    growth("collective, a category of 190 levels", 500, wide_category, run)
 
 
 if __name__ == "__main__":

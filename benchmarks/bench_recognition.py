@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from harness import case, main, measure, row
+from harness import blobs, case, main, measure, row
 from sklearn.datasets import make_friedman1
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.svm import SVC
@@ -59,6 +59,21 @@ def speed_million():
         fitted = getattr(core, tool)(points[:1000], labels[:1000])
         timing = measure(partial(fitted.predict, points[1000:]), patience=0)
         row(f"{tool}, predicting 1,000,000 from 1,000, 8-D", timing)
+
+
+@case
+def speed_layer():
+    """The fields and classes of `layers.points`: learning, scoring and predicting together."""
+    points = blobs(1_000_000, 4, 6, 3, seed=3)
+    high = points > np.median(points, axis=0)
+    labels = np.where(high[:, 0], "dry", np.where(high[:, 1], "wet", "mixed"))
+    lesson = points[:5000], labels[:5000]
+    svc = measure(lambda: SVC().fit(*lesson).predict(points), patience=0)
+    for tool in ("potential", "collective"):
+        timing = measure(lambda tool=tool: getattr(core, tool)(*lesson).predict(points), patience=0)
+        right, by_svc = (np.mean(found.result == labels) for found in (timing, svc))
+        notes = f"accuracy {right:.1%} vs {by_svc:.1%}"
+        row(f"{tool}, 5,000 known, 1,000,000 new, 4-D", timing, "SVC", svc, notes)
 
 
 @case

@@ -39,7 +39,7 @@ _LARGEST_TARGET = 1e100  # its squares must not overflow
 _LARGEST_WHOLE = 9e18  # still fits a 64-bit integer
 _BLOCK_ROWS = 8192  # predicted at once
 _BLOCK_SCORES = 10**6  # rows times classes held at once
-_BLOCK_COORDINATES = 2**16  # rows times axes; each may be compared with every example's
+_BLOCK_COORDINATES = 2**15  # rows times axes; each may be compared with every example's
 _MOST_THREADS = 4  # that predict; more would mostly wait for the interpreter's lock
 _BLOCKS_CHOSEN = 0.05  # the share of the work that is done by then
 _FITTED = 0.85  # once every rule is fitted
@@ -253,9 +253,12 @@ def _check(training: TrainingSet) -> None:
         raise TaxonomyError(tr("The target's values are too large. Divide them by a constant."))
 
 
-def row_blocks(size: int, axes: int, classes: int, progress: Progress) -> Iterator[Ints]:
-    """Rows to predict at once: so few that any rule is soon done, and the run can be cancelled."""
-    length = min(_BLOCK_ROWS, _BLOCK_COORDINATES // axes, _BLOCK_SCORES // max(classes, 1))
+def row_blocks(size: int, axes: int, scores: int, progress: Progress) -> Iterator[Ints]:
+    """Rows to predict at once: so few that any rule is soon done, and the run can be cancelled.
+
+    Each has so many `axes`, and gets so many `scores`.
+    """
+    length = min(_BLOCK_ROWS, _BLOCK_COORDINATES // axes, _BLOCK_SCORES // max(scores, 1))
     for block in blocks(size, length, progress):
         yield np.arange(block.start, block.stop)
 

@@ -14,6 +14,7 @@ from ..space.space import squared_lengths
 from .screen import central_origin, product_error, query_rows, target_rows
 
 _TABLE = 2**19  # distances held at once
+_FEWEST_QUERIES = 64  # at once, or the product would mostly wait for the fixed points to be read
 _ORIGIN_SAMPLE = 200  # points
 _BUNDLES_PER_NEIGHBOUR = 4  # so that few of the nearest points share a bundle
 _FEWEST_BUNDLES = 256  # the least of each is found a whole row of bundles at a time
@@ -37,7 +38,8 @@ class DistanceTable:
         squares = squared_lengths(moved)
         queries = query_rows(moved, squares, np.float64)
         error = product_error(points.shape[1], np.float64)
-        for block in blocks(len(points), _TABLE // self._targets.shape[1]):
+        length = max(_TABLE // self._targets.shape[1], _FEWEST_QUERIES)
+        for block in blocks(len(points), length):
             # One more than is wanted shows whether the last place is tied.
             values, columns = _least(queries[block] @ self._targets, count + 1)
             # A target at a squared distance v has a squared length of at most 2 (|q|² + v).

@@ -8,8 +8,8 @@ from __future__ import annotations
 import numpy as np
 
 from ...arraytypes import Bools, Floats, Ints
-from ...blocks import blocks
 from ...learning.examples import winners
+from ...learning.recogniser import row_blocks
 from ...progress import Progress
 from ...search.point_index import PointIndex
 
@@ -20,7 +20,6 @@ _PRIOR = 3  # rows' worth of a member's overall accuracy in its local accuracy
 _CHANCE = 1.5  # standard deviations by which one choice may beat another through luck
 _CHANCE_OF_REGIONS = 2.1  # the same odds for the best of the four sizes
 _TIE_BREAK = 1e-6  # of accuracy: less than one row is worth, and more than rounding
-_BLOCK_ROWS = 1000  # whose neighbours are held at once
 
 
 def local_competence(
@@ -72,7 +71,8 @@ def _neighbour_tallies(
     index = PointIndex(points)
     tallies = np.zeros((len(sizes), *right.shape))
     counts = np.zeros((len(sizes), len(points), 1))
-    for block in blocks(len(points), _BLOCK_ROWS, progress):
+    votes_a_row = sizes[-1] * right.shape[1]
+    for block in row_blocks(len(points), points.shape[1], votes_a_row, progress):
         around = index.nearest(points[block], sizes[-1] + 1)
         others = fold_keys[around] != fold_keys[block, None]  # not the row itself, nor its block
         votes = right[around] & others[..., None]

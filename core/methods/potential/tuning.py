@@ -48,13 +48,17 @@ def tune(examples: Examples, settings: PotentialSettings, progress: Progress) ->
     """Alpha and the number of passes.
 
     The whole range of alpha is surveyed on a sample. More rows bear a narrower potential, so
-    the search then goes on from there with all of them.
+    the search then goes on from there with all of them. Of many classes, some stand for all in
+    that search, each with all its rows.
     """
     examples = examples.sample(max(examples.worth, _ENOUGH_IN_BLOCKS))
     if settings.alpha is not None:
         return settings.alpha, _trial(examples, settings, settings.alpha, progress).passes
+    if examples.count > _MANY_CLASSES:
+        alpha, _ = tune(_of_few_classes(examples), settings, progress.part(0, 0.3))
+        return alpha, _trial(examples, settings, alpha, progress.part(0.3, 1)).passes
     alphas = _ladder(examples)
-    survey = _of_few_classes(examples).sample(_SURVEY_ROWS)
+    survey = examples.sample(_SURVEY_ROWS)
     trials: dict[int, _AlphaTrial] = {}  # by rung
     for rung in range(0, len(alphas), 2):
         part = progress.part(0, 0.2).step(rung, len(alphas))
@@ -79,9 +83,7 @@ def tune(examples: Examples, settings: PotentialSettings, progress: Progress) ->
 
 
 def _of_few_classes(examples: Examples) -> Examples:
-    """The rows of the classes that come first. A sample keeps some of every class it is given."""
-    if examples.count <= _MANY_CLASSES:
-        return examples
+    """The rows of the classes that come first."""
     classes, first_rows = np.unique(examples.targets, return_index=True)
     kept = classes[np.argsort(first_rows, kind="stable")[:_MANY_CLASSES]]
     few = examples.take(np.isin(examples.targets, kept))
