@@ -9,6 +9,7 @@ from sklearn.metrics import mutual_info_score
 from geotaxonomy import core
 from geotaxonomy.core.errors import TaxonomyError
 from geotaxonomy.core.learning.examples import Examples, winners
+from geotaxonomy.core.methods.collective.competence import local_competence
 from geotaxonomy.core.methods.collective.members import taking_part
 from geotaxonomy.core.methods.collective.spec import MEMBERS
 from geotaxonomy.core.methods.potential.charges import Potentials
@@ -131,3 +132,11 @@ def test_a_potential_tunes_itself_among_many_classes():
     rule = fit_rule("potential", points[:800], labels[:800])
     best_possible = np.mean(cdist(points[800:], centres).argmin(axis=1) == labels[800:])
     assert np.mean(winners(rule.predict(points[800:])) == labels[800:]) > best_possible - 0.1
+
+
+def test_an_erratic_member_does_not_lead_for_want_of_a_clear_defeat():
+    rows = np.arange(30)
+    steady, erratic, best = rows < 16, rows >= 15, rows < 20
+    right = np.column_stack((steady, erratic, best))
+    size, competence = local_competence(np.zeros((30, 1)), rows, right, Progress())
+    assert (size, winners(competence).tolist()) == (0, [2])

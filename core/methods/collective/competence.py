@@ -53,15 +53,13 @@ def local_competence(
 
 
 def _champion(right: Bools, fold_keys: Ints) -> int:
-    """The first member that the most accurate one does not clearly beat.
+    """The first member, unless the most accurate one clearly beats it.
 
-    The members stand in the order in which they usually do, which a lead by luck must not upset.
+    The first usually does best, which a lead by luck must not upset. The others have no such
+    claim: an erratic one would be chosen just because no lead over it is ever clear.
     """
     top = int(right.mean(axis=0).argmax())
-    for member in range(top):
-        if _clear_lead(right[:, top], right[:, member], fold_keys, _CHANCE) <= 0:
-            return member
-    return top
+    return top if _clear_lead(right[:, top], right[:, 0], fold_keys, _CHANCE) > 0 else 0
 
 
 def _neighbour_tallies(

@@ -73,7 +73,7 @@ class Potentials:
         moved = probes[:, :-2]
         centre = (moved.min(axis=0) + moved.max(axis=0)) / 2
         reach = np.sqrt(squared_lengths(moved - centre).max()) + np.sqrt(-np.log(floor))
-        near = self._sources @ np.append(centre, (centre @ centre, 1)) >= -(reach**2)
+        near = self._sources @ np.array([*centre, centre @ centre, 1]) >= -(reach**2)
         return slice(None) if near.mean() > _NEARLY_ALL else np.flatnonzero(near)
 
     def _sums_of(self, probes: Floats, sources: Floats, charges: Floats) -> Floats:
