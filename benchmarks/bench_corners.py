@@ -12,6 +12,8 @@ from harness import blobs, case, growth, main
 
 from geotaxonomy import core
 
+warnings.simplefilter("ignore", UserWarning)  # about the data, such as its separate pieces
+
 TOWN_METRES = 500  # to a unit of `blobs`, so that a town is about 2 km across
 
 
@@ -51,8 +53,8 @@ def regions_on_buffers():
         return places, shapely.buffer(shapely.points(places), 200)
 
     def run(layer):
-        with warnings.catch_warnings(action="ignore"):  # outlying buffers are linked across gaps
-            core.regions(noise(len(layer[0])), places=layer[0], shapes=layer[1])
+        places, shapes = layer
+        core.regions(noise(len(places)), places=places, shapes=shapes)
 
     growth("regions, overlapping 200 m buffers in towns", 3000, buffers, run)
 

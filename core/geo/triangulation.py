@@ -24,8 +24,12 @@ _STRAIGHT = 1e-7  # of the points' extent: with none further from a line, they f
 # moved by up to this share of the distance to their nearest neighbour.
 _JOGGLE = 1e-4
 # Most of its time on such points goes into merging facets, which the joggle makes needless (Q0).
-# Where rounding still defeats it, it says so, and the next options are tried.
-_QHULL_OPTIONS = ("Qbb Qc Qz Q12 Q0", "Qbb Qc Qz Q12")
+# Where rounding still defeats it, it says so, and the next joggle and options are tried.
+_ATTEMPTS = (
+    (_JOGGLE, "Qbb Qc Qz Q12 Q0"),
+    (10 * _JOGGLE, "Qbb Qc Qz Q12 Q0"),
+    (_JOGGLE, "Qbb Qc Qz Q12"),
+)
 _BLOCK = 200_000  # triangles that are measured between two progress reports
 ANGLE_ROUNDING = 1e-6  # radians
 
@@ -83,7 +87,9 @@ def _edges_in_view(sites: Floats, view: Floats, progress: Progress) -> tuple[Int
     if len(view) < 3 or np.abs(view[:, 0] * far_y - view[:, 1] * far_x).max() < _STRAIGHT:
         order = np.argsort(view[:, 0] * far_x + view[:, 1] * far_y, kind="stable")
         return np.column_stack((order[:-1], order[1:])), np.zeros(len(view) - 1)
-    pairs, widest = _edges_of(joggled_delaunay(view, progress).simplices, sites, progress)
+    # A copy, as the original would keep all the memory of Qhull's thread from being given back.
+    triangles = joggled_delaunay(view, progress).simplices.copy()
+    pairs, widest = _edges_of(triangles, sites, progress)
     progress(0)
     strays = _strays(view, pairs)
     return np.vstack((pairs, strays)), np.append(widest, np.zeros(len(strays)))
@@ -116,8 +122,9 @@ def joggled_delaunay(view: Floats, progress: Progress) -> Any:
 
 def _joggled_delaunay(view: Floats) -> Any:
     nearest = kd_tree(view).query(view, [2])[0]
-    joggled = view + _JOGGLE * nearest * np.random.default_rng(0).uniform(-1, 1, view.shape)
-    for options in _QHULL_OPTIONS:
+    directions = np.random.default_rng(0).uniform(-1, 1, view.shape)
+    for joggle, options in _ATTEMPTS:
+        joggled = view + joggle * nearest * directions
         with suppress(scipy.spatial.QhullError):
             return scipy.spatial.Delaunay(joggled, qhull_options=options)
     return scipy.spatial.Delaunay(joggled, qhull_options="QJ")
