@@ -130,7 +130,7 @@ def _unite(
         for block in blocks(len(rows), batch_size):
             batches.append(shapes[rows[block]])
             batch_labels.append(label)
-    united = []
+    united: list[shapely.Geometry] = []
     pool = ThreadPoolExecutor()  # GEOS works without the interpreter's lock
     try:
         for result in [pool.submit(union, batch) for batch in batches]:

@@ -43,7 +43,7 @@ def extent_of(diagram: Voronoi, least_margin: float = 0.0) -> shapely.Geometry:
     # A cell has the area of two triangles. Points along a line have only their steps to go by.
     cell = np.sqrt(2 * areas[kept].mean()) if kept.any() else 0.0
     margin = max(cell / 2, np.quantile(diagram.spans, 0.25) / 2, least_margin)
-    grown = [buffered(body, margin, _MITRE)]
+    grown = [buffered(body, float(margin), _MITRE)]
     # The rim too, where its triangles are so flat that they have no area.
     shapely.prepare(body)
     loose = np.concatenate(

@@ -29,7 +29,8 @@ class Pools:
         _, starts, feature_of = np.unique(features, return_index=True, return_inverse=True)
         # A feature is known by the sum of a random 64-bit number for each of its kinds of move.
         kinds = distinct(traits).of_row
-        marks = np.random.default_rng(0).integers(2**64, size=kinds.max() + 1, dtype=np.uint64)
+        kind_count = int(kinds.max()) + 1
+        marks = np.random.default_rng(0).integers(2**64, size=kind_count, dtype=np.uint64)
         signatures = np.add.reduceat(marks[kinds], starts)
         _, firsts, pool_of = np.unique(signatures, return_index=True, return_inverse=True)
         ranks = np.arange(len(features)) - starts[feature_of]
