@@ -149,9 +149,9 @@ def collective_of_many_classes():
 
 
 @case
-def recognisers_on_many_rows():
-    for tool in ("potential", "simplification", "gmdh", "collective"):
-        growth(f"{tool}, all known", 10_000, labelled, learning(tool))
+def collective_of_many_rows():
+    """The other three recognisers are among its members."""
+    growth("collective, all known", 10_000, labelled, learning("collective"))
 
 
 @case
