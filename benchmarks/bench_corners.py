@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 import shapely
-from harness import blobs, case, growth, main
+from harness import blobs, case, growth, main, measure, row
 
 from geotaxonomy import core
 
@@ -164,6 +164,44 @@ def collective_of_wide_rows():
     run = learning("collective")
     growth("collective, 100 fields", 500, partial(labelled, fields=100), run)
     growth("collective, a category of 190 levels", 500, wide_category, run)
+
+
+def beside_tree(name, size, make, run):
+    """With many fields exact search is quadratic, and so the spanning tree is the yardstick."""
+    with warnings.catch_warnings(action="ignore"):  # these data have no groups
+        ours = growth(name, size, make, run)
+        points = make(10 * size)
+        tree = measure(lambda: core.mst(points, clusters=10), patience=0)
+    row(f"{name}, {10 * size:,}", ours, "mst", tree)
+
+
+@case
+def nearest_on_many_fields():
+    beside_tree(
+        "nearest with CLUSTER_LIMIT, 30 fields",
+        10_000,
+        lambda size: noise(size, 30),
+        lambda points: core.nearest(points, cluster_limit=10),
+    )
+
+
+@case
+def twothreshold_on_many_fields():
+    beside_tree("twothreshold, 30 fields", 20_000, lambda size: noise(size, 30), core.twothreshold)
+
+
+@case
+def ward_on_a_wide_category():
+    def numbers_and_levels(size):
+        levels = np.random.default_rng(3).integers(190, size=size)
+        return np.hstack((noise(size, 4), np.eye(190)[levels]))
+
+    beside_tree(
+        "Ward, four numbers and a category of 190 levels",
+        2000,
+        numbers_and_levels,
+        lambda points: core.hierarchical(points, linkage="ward", clusters=10),
+    )
 
 
 if __name__ == "__main__":

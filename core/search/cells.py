@@ -17,7 +17,7 @@ from ..blocks import blocks
 from ..progress import Progress
 from ..space.space import class_means, members
 from .centres import nearest_centres
-from .pair_screen import Pairs, PairScreen
+from .pair_screen import Pairs, PairScreen, Targets
 
 # These change only the speed, and were set by trial.
 CELL = 256  # points, on average
@@ -43,6 +43,7 @@ class Cells:
         self.resolution = float(np.finfo(float).tiny) ** (
             1 / power if 2 < power < math.inf else 0.5
         )
+        self._targets = Targets(points, power)
         labels, self.centres = _compact_cells(points, progress)
         self.members = members(labels, len(self.centres))
         self.sizes = np.bincount(labels)
@@ -60,6 +61,10 @@ class Cells:
         directions = _dual((self.centres[others] - centre) / lengths[:, None], self.power)
         offsets = points - centre
         return np.asarray(offsets @ directions.T + _MARGIN * np.abs(offsets).max())
+
+    def gaps(self) -> Floats:
+        """For each two cells, a length that no distance between their points is below."""
+        return np.maximum(self._apart * (1 - _MARGIN) - self._reaches - self._reaches.T, 0)
 
     def around(self, cell: int) -> Ints:
         """All cells, the nearest first."""
@@ -98,9 +103,9 @@ class Cells:
                 continue
             reached = others[batch][within.any(axis=0)]
             targets = np.concatenate([self.members[other] for other in reached])
-            screen = PairScreen(queries[asking], limit[asking], self.centres[cell], self.power)
+            screen = PairScreen(self._targets, queries[asking], limit[asking], self.centres[cell])
             sides = None if fragments is None else (fragments[0][asking], fragments[1])
-            at, found, lengths = screen.close_pairs(self.points, targets, sides)
+            at, found, lengths = screen.close_pairs(targets, sides)
             if len(at):
                 yield asking[at], found, lengths
 

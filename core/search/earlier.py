@@ -58,7 +58,7 @@ def nearest_earlier(space: Space, order: Ints, progress: Progress) -> tuple[Ints
         else:
             present = np.flatnonzero(turn_of < end)
             points = space.points.take(present, axis=0)
-            index = index_of(points, space.power, stage.part(0, 0))
+            index = index_of(points, space.power, stage.part(0, 0), tight_boxes=False)
             ask = partial(_ask_index, index, points)
             turns = turn_of[present]
             asking = index.order[turns[index.order] >= done]

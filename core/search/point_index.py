@@ -14,14 +14,16 @@ from ..progress import Progress
 from ..space.distinct import distinct
 from ..space.space import Space
 from .by_table import DistanceTable
+from .cells import Cells
 from .dimension import tree_pays
-from .indexes import index_of
+from .indexes import CellIndex, TreeIndex, suits_cells
 from .queries import MOST_DISTANCES, workers_for
 
 _LEAF_SIZE = 32  # points; another size would choose differently among equally near ones
 _MANY_AXES = 10  # from here on, a table of all the distances can be quicker than the tree
 _FEW_PAIRS = 2**14  # with no more, making a tree costs more than it saves
 _FARTHEST = 1e150  # a larger coordinate's square would overflow, and the tree would find nothing
+_TIED = 1e-12  # distances that differ by a smaller share may be equal but for rounding
 
 
 class PointIndex:
@@ -66,10 +68,7 @@ def nearest_saved(
     found = np.empty(len(points), dtype=np.int64)
     gaps = np.empty(len(points))
     if space.has_means and len(points) * len(saved) > _FEW_PAIRS:
-        index = index_of(saved, space.power, progress.part(0, 0), _LEAF_SIZE)
-        positions, lengths = index.nearest(points, rank, math.inf, progress)
-        found = positions[:, -1]
-        gaps = lengths[:, -1]
+        found, gaps = _by_index(points, saved, space.power, rank, progress)
     else:
         for block in blocks(len(points), MOST_DISTANCES // len(saved), progress):
             table = space.cross(points[block], saved)
@@ -78,3 +77,24 @@ def nearest_saved(
             found[block] = table.argmin(axis=1)
             gaps[block] = table.min(axis=1)
     return found[objects.of_row], gaps[objects.of_row]
+
+
+def _by_index(
+    points: Floats, saved: Floats, power: float, rank: int, progress: Progress
+) -> tuple[Ints, Floats]:
+    """Among equally near points it is always the tree that chooses, as saved models rely on it."""
+    found = np.empty((len(points), rank), dtype=np.int64)
+    gaps = np.empty(found.shape)
+    unsettled = np.arange(len(points))
+    if suits_cells(saved, power):
+        cells = CellIndex(Cells(saved, power, progress.part(0, 0)))
+        listed, lengths = cells.nearest(points, rank + 1, math.inf, progress)
+        found[:] = listed[:, :rank]
+        gaps[:] = lengths[:, :rank]
+        unsettled = np.flatnonzero((lengths[:, 1:] <= lengths[:, :-1] * (1 + _TIED)).any(axis=1))
+        progress = progress.part(1, 1)
+    if len(unsettled):
+        tree = TreeIndex(kd_tree(saved, _LEAF_SIZE), power)
+        queries = points.take(unsettled, axis=0)
+        found[unsettled], gaps[unsettled] = tree.nearest(queries, rank, math.inf, progress)
+    return found[:, -1], gaps[:, -1]

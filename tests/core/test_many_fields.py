@@ -7,14 +7,16 @@ import pytest
 from plain_density import plain_dbscan
 from plain_sequential import plain_two_threshold
 from samples import same_partition
+from scipy.cluster import hierarchy
 from scipy.spatial.distance import cdist, pdist
 
 from geotaxonomy import core
+from geotaxonomy.core.methods.hierarchical.ward_islands import islands
 from geotaxonomy.core.progress import Progress
 from geotaxonomy.core.search import cells, indexes, pair_screen
 from geotaxonomy.core.search.dimension import tree_pays
 from geotaxonomy.core.search.earlier import nearest_earlier
-from geotaxonomy.core.search.point_index import nearest_saved
+from geotaxonomy.core.search.point_index import PointIndex, nearest_saved
 from geotaxonomy.core.space.space import Space
 
 KINDS = ["cloud", "far blobs", "small whole numbers", "one outlier", "tiny steps"]
@@ -79,6 +81,13 @@ def test_new_points_find_the_nearest_saved_one(rank, in_cells):
     assert (found == cdist(new, saved).argsort()[:, rank - 1]).all()
 
 
+def test_a_saved_model_chooses_among_equally_near_points_as_its_tree_does(in_cells):
+    saved = table("small whole numbers")
+    new = table("small whole numbers", 200, seed=2)
+    found = nearest_saved(Space.of(new), saved, Progress())[0]
+    assert (found == PointIndex(saved).at_ranks(new, range(1, 2))[0][:, 0]).all()
+
+
 @pytest.mark.parametrize("needed", [3, 12, 70])
 @pytest.mark.parametrize(("metric", "named"), [("euclidean",) * 2, ("manhattan", "cityblock")])
 def test_dbscan_chains_clumps_that_fill_their_own_lists(needed, metric, named, in_cells):
@@ -104,6 +113,17 @@ def test_two_threshold_equals_the_plain_loop(kind, join, merge):
     order = np.random.default_rng(0).permutation(len(points))
     expected = plain_two_threshold(Space.of(points), order, 60, join, merge)[0]
     assert same_partition(found.labels, expected)
+
+
+@pytest.mark.parametrize("spread", [0.01, 1.5, 2.2])
+def test_ward_on_islands_gives_the_tree_of_the_whole(spread, in_cells):
+    random = np.random.default_rng(0)
+    homes = random.uniform(-10, 10, (6, 18))[random.integers(6, size=600)]
+    points = np.unique(homes + random.normal(0, spread, homes.shape), axis=0)
+    assert islands(points, np.ones(len(points)), Progress())
+    rows = points.repeat(random.integers(1, 4, len(points)), axis=0)
+    heights = core.hierarchical(rows, linkage="ward", clusters=2).merges[:, 2]
+    np.testing.assert_allclose(heights, hierarchy.ward(rows)[:, 2], rtol=1e-9)
 
 
 def test_a_tree_is_kept_for_fields_that_repeat_each_other_but_not_for_a_wide_category():

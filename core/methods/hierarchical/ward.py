@@ -16,6 +16,7 @@ from ...progress import Progress
 from ...search.dimension import tree_pays
 from ...space.space import squared_lengths
 from ...trees.dendrogram import Dendrogram
+from .ward_islands import islands
 from .ward_partners import Partners
 
 _SLOW_ROUND = 16  # a round is slow if it has fewer pairs than one for this many classes
@@ -28,8 +29,12 @@ def ward(points: Floats, weights: Floats, progress: Progress) -> Dendrogram:
     # Powers of two rescale exactly, and keep the costs clear of overflow and underflow.
     length = np.frexp(np.abs(points).max())[1]
     mass = np.frexp(weights.max())[1]
-    rounds = _Rounds(np.ldexp(points, -length), np.ldexp(weights, -mass), progress)
-    rounds.merge_up_to(np.inf, np.arange(len(points)))
+    points = np.ldexp(points, -length)
+    weights = np.ldexp(weights, -mass)
+    rounds = _Rounds(points, weights, progress)
+    for island, ceiling in islands(points, weights, progress.part(0, 0)):
+        rounds.merge_up_to(ceiling, island)
+    rounds.merge_up_to(np.inf, np.flatnonzero(~rounds.absorbed))
     heights = np.ldexp(np.sqrt(np.ldexp(rounds.costs, mass + 1)), length)
     return Dendrogram.by_height(rounds.pairs, heights)
 
@@ -45,7 +50,7 @@ class _Rounds:
         self._weights = weights
         self._progress = progress
         self._formed_at = np.zeros(size)  # the cost of the merge that made each class
-        self._absorbed = np.zeros(size, dtype=bool)
+        self.absorbed = np.zeros(size, dtype=bool)
         self._made = 0
 
     def merge_up_to(self, ceiling: float, heads: Ints) -> None:
@@ -81,7 +86,7 @@ class _Rounds:
             if _is_slow(len(first), len(heads)):
                 changed |= self._follow_wave(ceiling, heads, cost)
             # Whoever changed, or had chosen one that changed, chooses again.
-            left = within & ~self._absorbed[heads]
+            left = within & ~self.absorbed[heads]
             stale = (changed | changed[partner])[left]
             partner = (np.cumsum(left) - 1)[partner[left]]  # renumbered among those left
             heads = heads[left]
@@ -98,7 +103,7 @@ class _Rounds:
         few: Bools = cost <= lower_ceiling
         if lower_ceiling >= ceiling or np.count_nonzero(few) >= len(heads) / 2:
             return np.zeros(len(heads), dtype=bool)
-        self.merge_up_to(lower_ceiling, heads[few & ~self._absorbed[heads]])
+        self.merge_up_to(lower_ceiling, heads[few & ~self.absorbed[heads]])
         return few
 
     def _merge(self, kept: Ints, absorbed: Ints, costs: Floats) -> None:
@@ -108,7 +113,7 @@ class _Rounds:
         centres[kept], weights[kept] = _united(centres, weights, kept, absorbed)
         # Rounding must not put a merge below one that it builds on.
         formed_at[kept] = np.maximum(costs, np.maximum(formed_at[kept], formed_at[absorbed]))
-        self._absorbed[absorbed] = True
+        self.absorbed[absorbed] = True
         steps = slice(self._made, self._made + len(kept))
         self.pairs[steps, 0] = kept
         self.pairs[steps, 1] = absorbed
