@@ -64,7 +64,8 @@ class Cells:
 
     def gaps(self) -> Floats:
         """For each two cells, a length that no distance between their points is below."""
-        return np.maximum(self._apart * (1 - _MARGIN) - self._reaches - self._reaches.T, 0)
+        gaps = self._apart * (1 - _MARGIN) - self._reaches - self._reaches.T
+        return np.asarray(np.maximum(gaps, 0))
 
     def around(self, cell: int) -> Ints:
         """All cells, the nearest first."""

@@ -65,8 +65,8 @@ def nearest_saved(
     # Sorted points walk the tree in order, and repeated ones are looked up once.
     objects = distinct(list(space.points.T))
     points = space.points[objects.rows]
-    found = np.empty(len(points), dtype=np.int64)
-    gaps = np.empty(len(points))
+    found: Ints = np.empty(len(points), dtype=np.int64)
+    gaps: Floats = np.empty(len(points))
     if space.has_means and len(points) * len(saved) > _FEW_PAIRS:
         found, gaps = _by_index(points, saved, space.power, rank, progress)
     else:

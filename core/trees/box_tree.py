@@ -63,7 +63,7 @@ class BoxTree:
         former = self.along[own]
         self.axes = self.axes.take(former, axis=1)
         self._number((np.cumsum(own) - 1)[last_slots])
-        return former
+        return np.asarray(former)
 
     def between_leaves(self, first: Ints, second: Ints) -> Floats:
         """From each point of each leaf to each of that leaf's partner, slot x slot x pair."""

@@ -14,13 +14,15 @@ from ...search.screen import Precision, central_origin, lowered_squares, query_r
 from .ward_costs import BLOCK, SAFE_BOUND, BestPartners
 
 # These change only the speed. They were set by trial.
-_BUNDLE = 32  # classes that share one bound
-_FLOAT32_BUNDLES = 8  # weighed for a class, before its bounds are taken to be too rough
+_BUNDLE = 16  # classes that share one bound
+_FLOAT32_BUNDLES = 12  # weighed for a class, before its bounds are taken to be too rough
 _FAILURES_ALLOWED = 100  # such classes, and one more
 _CLASSES_A_FAILURE = 50  # for so many asked about, before float32 is given up for the rest
 _ORIGIN_SAMPLE = 64  # centres
 _SHORTEST_BLOCK = 16  # classes
 _LONGEST_BLOCK = 256
+_PRODUCT = 2**18  # multiplications; so few stay on one BLAS thread, and leave the cores to ours
+_PRODUCT_ROWS = 32  # classes asked about in one product
 _BOUNDS_HELD = 8 * BLOCK  # by one thread
 
 
@@ -42,8 +44,6 @@ def _screen(best: BestPartners, at: Ints, bundles: Ints, precision: Precision, m
     # Layer i holds the i-th class of each bundle, as columns.
     layers = targets.reshape(_BUNDLE, len(bundles), -1).transpose(0, 2, 1).copy()
     lightest = best.inverse_weights[bundles[:, -1]]
-    # Products this small stay on one BLAS thread, and so leave the other cores to ours.
-    product_length = max(2 * BLOCK // layers[0].size, _SHORTEST_BLOCK)
     unsure: list[Ints] = [at[:0]]
 
     def work(block: Ints) -> None:
@@ -53,15 +53,23 @@ def _screen(best: BestPartners, at: Ints, bundles: Ints, precision: Precision, m
         rows = best.rows[block]
         ours = best.centres[rows] - origin
         queries = query_rows(ours, lowered_squares(ours, precision), precision)
-        bounds = np.empty((len(block), len(bundles)))
-        for some in blocks(len(block), product_length):
-            bounds[some] = (queries[some] @ layers).min(axis=0)
+        bounds = _least_products(queries, layers)
         bounds /= lightest + best.inverse_weights[rows, None]
         unsure.append(_weigh_best_bundles(best, block, bundles, bounds, most))
 
     length = min(max(_BOUNDS_HELD // len(bundles), _SHORTEST_BLOCK), _LONGEST_BLOCK)
     best.in_blocks(work, at, length)
     return np.concatenate(unsure)
+
+
+def _least_products(queries: Floats, layers: Floats) -> Floats:
+    """For each query and bundle, the least product with any of its classes."""
+    least = np.empty((len(queries), layers.shape[2]))
+    columns = _PRODUCT // (_PRODUCT_ROWS * queries.shape[1])
+    for some in blocks(layers.shape[2], columns):  # these stay in the cache for all the queries
+        for rows in blocks(len(queries), _PRODUCT_ROWS):
+            least[rows, some] = (queries[rows] @ layers[:, :, some]).min(axis=0)
+    return least
 
 
 def _weigh_best_bundles(
