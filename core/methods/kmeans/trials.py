@@ -18,7 +18,7 @@ from .kmeans import as_partition, runs_in_budget, transferred_if_small
 from .moves import relocate, with_splits
 
 # These were set by trial. `benchmarks/bench_reuse.py quality` measures the counts that they give.
-_TOLERANCE = 5e-4  # of the error: Lloyd's iteration stops once a step gains less
+_TOLERANCE = 2e-4  # of the error: Lloyd's iteration stops once a step gains less
 _MOST_RESTARTS = 3
 _MOST_RELOCATIONS = 30
 _PATIENCE = 2  # vain relocations after which the search stops
