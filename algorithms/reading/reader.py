@@ -27,6 +27,7 @@ from ...core.progress import Progress
 from ...core.table import Column, GeometryKind, Table
 from ...core.text import tr
 from ..parameters import is_unset
+from ..stand_in import left_in_files
 from ..values import column_from_qgis, shapes_from_qgis
 from .batches import NotPlain
 from .bulk import plain_file
@@ -61,7 +62,8 @@ def open_source(
     layer = algorithm.parameterAsVectorLayer({name: value}, name, context)
     if layer is None or not layer.isValid():
         raise TaxonomyError(algorithm.invalidSourceError(parameters, name))
-    return LayerSource(layer, definition, context)
+    with left_in_files():
+        return LayerSource(layer, definition, context)
 
 
 class LayerSource:

@@ -14,44 +14,25 @@ from dataclasses import replace
 from pathlib import Path
 
 from qgis.core import (
-    QgsDataProvider,
     QgsExpression,
     QgsFeatureIterator,
     QgsFeatureRequest,
     QgsFields,
     QgsProcessingUtils,
-    QgsProject,
     QgsVectorLayer,
-    QgsVectorLayerFeatureSource,
 )
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import QObject, pyqtSlot
 
 from ...core.arraytypes import Ints
 from ...core.progress import Progress
+from ..stand_in import FileInUse, StandIn
 from .sink import Layout, Sink, open_layer
 
 FEWEST_IN_A_FILE = 100_000  # features; fewer are in memory within half a second
 _ROWS = 65_536  # between two looks at the cancel button
 _COPYING = 0.25  # the share of the time, where the features then go into memory
 
-
-class _Companion(QObject):
-    """A child of a layer that has stayed in its file, and so deleted together with it."""
-
-    def __init__(self, layer: QgsVectorLayer) -> None:
-        super().__init__(layer)
-        # While this lives, a deleted layer closes its file at once, and not in some later event.
-        self._features = QgsVectorLayerFeatureSource(layer)
-        QgsProject.instance().destroyed.connect(self.outlive_qgis)
-
-    @pyqtSlot()  # type: ignore[untyped-decorator]
-    def outlive_qgis(self) -> None:
-        """A script may still hold the layer at exitQgis(), after which deleting it would crash."""
-        sip.transferto(self.parent(), None)
-
-
-_files: dict[Path, _Companion] = {}
+_files: dict[Path, FileInUse] = {}
 
 
 def write_temporary(
@@ -94,14 +75,22 @@ def _described(fields: QgsFields) -> list[tuple[object, ...]]:
 
 
 def _leave_in_file(sink: Sink, layout: Layout, address: str) -> None:
-    """Processing makes, names and registers the layer as usual, and then it changes its source."""
+    """Processing makes, names and registers an empty layer, and the stand-in takes its place."""
     sink.write([], layout)
-    layer = sink.layer
-    options = QgsDataProvider.ProviderOptions()
-    options.transformContext = sink.context.transformContext()
-    layer.setDataSource(address, layer.name(), "ogr", options, False)
+    empty = sink.layer
+    options = QgsVectorLayer.LayerOptions(sink.context.transformContext(), loadDefaultStyle=False)
+    options.skipCrsValidation = True
+    layer = StandIn(address, empty.name(), options)
+    layer.setId(empty.id())
+    layer.setCustomProperties(empty.customProperties())
     layer.setCrs(layout.crs)
-    _files[Path(address)] = _Companion(layer)
+    for index, field in enumerate(layout.fields):
+        layer.setFieldAlias(index, field.alias())
+    store = sink.context.temporaryLayerStore()
+    store.removeMapLayer(empty)
+    store.addMapLayer(layer)
+    layer.file_in_use.keep_python_half()
+    _files[Path(address)] = layer.file_in_use
 
 
 def _in_blocks(
@@ -119,10 +108,10 @@ def _in_blocks(
 
 def _delete_unused_files() -> None:
     """So that a script's loop does not fill the disk. QGIS deletes the rest when it closes."""
-    for path, companion in list(_files.items()):
+    for path, in_use in list(_files.items()):
         with suppress(OSError):
-            # A duplicate of the layer, which may outlive it, has the file open.
-            if sip.isdeleted(companion) and not _is_open(path):
+            # A tool that is running, or a project that was saved and opened, may have it open.
+            if sip.isdeleted(in_use) and not _is_open(path):
                 path.unlink()
                 shutil.rmtree(path.parent, ignore_errors=True)
                 _files.pop(path, None)

@@ -15,6 +15,7 @@ from qgis.core import (
     QgsApplication,
     QgsProcessingAlgRunnerTask,
     QgsProcessingException,
+    QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import QCoreApplication
 from support import Log, column, desktop_context, layer, opened, run, save
@@ -95,11 +96,12 @@ def test_a_full_disk(tmp_path, monkeypatch, capfd, name, in_bulk):
 def test_a_temporary_layer_with_no_room_on_the_disk_goes_into_memory(tmp_path, monkeypatch):
     monkeypatch.setattr("geotaxonomy.algorithms.writing.temporary.FEWEST_IN_A_FILE", 0)
     source = opened(save(cloud(6000), tmp_path / "in.gpkg"))
-    needed = Path(run("kmeans", source, RESTARTS=1)["OUTPUT"].source()).stat().st_size
-    for room in (needed // 2, needed - 5000):  # for some of the rows, and for most of the index
+    in_file = run("kmeans", source, RESTARTS=1)["OUTPUT"]
+    needed = Path(QgsVectorLayer.source(in_file)).stat().st_size
+    for room in (1000, needed // 2, needed - 5000):  # for no table, some rows, most of the index
         with room_for(room):
             output = run("kmeans", source, RESTARTS=1)["OUTPUT"]
-        assert (output.providerType(), output.featureCount()) == ("memory", 6000)
+        assert (QgsVectorLayer.providerType(output), output.featureCount()) == ("memory", 6000)
 
 
 def test_a_full_disk_while_a_table_is_replaced_among_others(tmp_path):

@@ -23,9 +23,12 @@ from qgis.core import (
     QgsProcessingModelOutput,
     QgsProcessingUtils,
     QgsProject,
+    QgsVectorLayer,
+    QgsVectorLayerCache,
     edit,
 )
-from qgis.PyQt.QtCore import QDate, QEventLoop, QMetaType
+from qgis.gui import QgsAttributeTableModel
+from qgis.PyQt.QtCore import QCoreApplication, QDate, QEvent, QEventLoop, QMetaType
 from support import Log, column, desktop_context, layer, opened, run, save
 
 from geotaxonomy.algorithms.reading import bulk
@@ -64,8 +67,18 @@ def source(tmp_path):
 def as_scripts_see(output):
     fields = [(f.name(), f.type(), f.length(), f.precision(), f.alias()) for f in output.fields()]
     rows = [(f.id(), f.attributes(), f.geometry().asWkt()) for f in output.getFeatures()]
+    # For a temporary layer QGIS warns on closing, and offers Make Permanent.
     whole = output.name(), output.wkbType(), output.crs(), output.featureCount()
     return *whole, output.extent().toString(), output.isTemporary(), *fields, *rows
+
+
+def provider(output):
+    """As QGIS itself finds it. A script's own question would move the layer into memory."""
+    return QgsVectorLayer.providerType(output)
+
+
+def file_of(output):
+    return Path(QgsVectorLayer.source(output))
 
 
 def our_files():
@@ -89,10 +102,12 @@ def test_it_is_the_layer_that_memory_would_hold(tmp_path, monkeypatch, shape, cr
     monkeypatch.setattr(bulk, "FEWEST_FEATURES", 10**9)
     in_memory = run("kmeans", made, FIELDS=["rate"])["OUTPUT"]
     gc.collect()  # the contexts
-    assert (in_file.providerType(), in_memory.providerType()) == ("ogr", "memory")
+    assert (provider(in_file), provider(in_memory)) == ("ogr", "memory")
+    assert as_scripts_see(in_file) == as_scripts_see(in_memory)
+    assert in_file.clone().crs() == in_memory.crs()
+    assert in_file.providerType() == "memory"  # now that a script has asked
     assert as_scripts_see(in_file) == as_scripts_see(in_memory)
     assert in_file.attributeAlias(1) == "Inhabitants"
-    assert in_file.isTemporary()  # for which QGIS warns on closing, and offers Make Permanent
 
 
 def test_what_a_file_would_change_stays_in_memory(tmp_path, source):
@@ -100,11 +115,11 @@ def test_what_a_file_would_change_stays_in_memory(tmp_path, source):
     for other in (with_gaps, save(towns(), tmp_path / "in.shp"), towns()):
         before = our_files()
         output = run("kmeans", other)["OUTPUT"]
-        assert output.providerType() == "memory"
+        assert provider(output) == "memory"
         assert output.fields().names()[:-2] == opened(other).fields().names()
         assert [feature.id() for feature in output.getFeatures()] == list(range(1, SIZE + 1))
         assert our_files() <= before
-    assert run("kmeans", source, OUTPUT="memory:")["OUTPUT"].providerType() == "memory"
+    assert provider(run("kmeans", source, OUTPUT="memory:")["OUTPUT"]) == "memory"
 
 
 def test_a_crs_set_on_the_input_carries_through(source):
@@ -117,7 +132,7 @@ def test_it_stays_in_memory_where_qgis_would_not_warn_of_its_loss(source, monkey
     """As when Processing's temporary folder has been moved out of the system's."""
     QgsProcessingUtils.tempFolder()
     monkeypatch.setenv("TMPDIR", str(Path(source).parent))
-    assert run("kmeans", source)["OUTPUT"].providerType() == "memory"
+    assert provider(run("kmeans", source)["OUTPUT"]) == "memory"
 
 
 def test_it_can_be_edited_and_the_input_stays_as_it_was(source):
@@ -136,6 +151,128 @@ def test_it_can_be_edited_and_the_input_stays_as_it_was(source):
     assert Path(source).read_bytes() == before
 
 
+def copies_features(output):
+    return output.dataProvider().addFeatures(list(output.getFeatures())[:3])[0]
+
+
+def copies_a_feature_while_editing(output):
+    held = output.dataProvider
+    with edit(output):
+        output.addFeature(output.getFeature(1))
+    return held().featureCount()
+
+
+def empties_a_clone(output):
+    duplicate = output.clone()
+    return duplicate.dataProvider().truncate()
+
+
+def filters(output):
+    return output.setSubsetString("name ILIKE 'n%' AND $x > 500 OR people / 2 = 1")
+
+
+def deletes_fid(output):
+    with edit(output):
+        return output.deleteAttribute(0)
+
+
+def renumbers_while_reading(output):
+    for feature in output.getFeatures():
+        output.dataProvider().changeAttributeValues({feature.id(): {0: feature.id() // 2}})
+
+
+def selects_and_then_edits(output):
+    output.selectByIds([2, 5])
+    output.addExpressionField("people * 2", QgsField("twice", QMetaType.Type.LongLong))
+    with edit(output):
+        return output.deleteSelectedFeatures()
+
+
+def merges_with_a_clone(output):
+    parameters = {"LAYERS": [output, output.clone()], "OUTPUT": "TEMPORARY_OUTPUT"}
+    return column(processing.run("native:mergevectorlayers", parameters)["OUTPUT"], "fid")
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        copies_features,
+        copies_a_feature_while_editing,
+        empties_a_clone,
+        filters,
+        deletes_fid,
+        renumbers_while_reading,
+        selects_and_then_edits,
+        merges_with_a_clone,
+    ],
+)
+def test_a_script_does_to_it_what_it_does_to_a_memory_layer(source, script):
+    in_file = run("kmeans", source, RESTARTS=1)["OUTPUT"]
+    in_memory = run("kmeans", source, RESTARTS=1, OUTPUT="memory:Classified")["OUTPUT"]
+    assert provider(in_file) == "ogr"
+    assert script(in_file) == script(in_memory)
+    assert as_scripts_see(in_file) == as_scripts_see(in_memory)
+
+
+def test_our_next_tool_reads_it_from_its_file(source):
+    first = run("kmeans", source)["OUTPUT"]
+    second = run("kmeans", first)["OUTPUT"]
+    assert (provider(first), provider(second)) == ("ogr", "ogr")
+
+
+@pytest.mark.parametrize("saved", [False, True])
+def test_edits_made_in_the_desktop_keep_their_feature_ids(source, saved):
+    output = run("kmeans", source)["OUTPUT"]
+    QgsVectorLayer.startEditing(output)  # as QGIS itself calls it
+    output.deleteFeature(1)
+    if saved:
+        assert output.commitChanges()
+    assert output.providerType() == "ogr"
+    assert [feature.id() for feature in output.getFeatures()] == list(range(2, SIZE + 1))
+
+
+def test_a_filtered_layers_duplicate_has_all_the_features_and_the_filter(source):
+    output = run("kmeans", source)["OUTPUT"]
+    QgsVectorLayer.setSubsetString(output, '"fid" <= 10')
+    duplicate = output.clone()
+    assert (provider(duplicate), duplicate.featureCount()) == ("memory", 10)
+    duplicate.setSubsetString("")
+    assert duplicate.featureCount() == SIZE
+
+
+def test_in_a_project_it_keeps_its_style_as_it_moves_into_memory(source, monkeypatch, tmp_path):
+    """As when a plugin that saves memory layers looks at it."""
+    monkeypatch.setattr("processing.gui.Postprocessing.iface", None)
+    parameters = {"INPUT": source, "OUTPUT": "TEMPORARY_OUTPUT"}
+    layer_id = processing.runAndLoadResults("taxonomy:kmeans", parameters)["OUTPUT"]
+    gc.collect()
+    loaded = QgsProject.instance().mapLayer(layer_id)
+    before = loaded.id(), loaded.renderer().dump(), as_scripts_see(loaded)
+    assert provider(loaded) == "ogr"
+    assert loaded.dataProvider().name() == "memory"
+    assert (loaded.id(), loaded.renderer().dump(), as_scripts_see(loaded)) == before
+    assert QgsProject.instance().write(str(tmp_path / "p.qgs"))
+    assert QgsProject.instance().read(str(tmp_path / "p.qgs"))
+    assert QgsProject.instance().mapLayer(layer_id).isValid()
+    QgsProject.instance().clear()
+
+
+def test_once_made_permanent_it_stays_in_the_users_file(source, tmp_path):
+    output = run("kmeans", source)["OUTPUT"]
+    permanent = save(output, tmp_path / "kept.gpkg")
+    output.setDataSource(permanent, output.name(), "ogr")
+    assert output.clone().source() == output.source() == permanent
+
+
+def test_an_open_attribute_table_keeps_its_rows_as_it_moves_into_memory(source):
+    output = run("kmeans", source)["OUTPUT"]
+    cache = QgsVectorLayerCache(output, SIZE)
+    table = QgsAttributeTableModel(cache)
+    table.loadLayer()
+    assert output.providerType() == "memory"
+    assert table.rowCount() == SIZE
+
+
 def test_it_is_loaded_named_and_styled_as_a_memory_layer_is(source, monkeypatch):
     monkeypatch.setattr("processing.gui.Postprocessing.iface", None)
     found = []
@@ -144,7 +281,7 @@ def test_it_is_loaded_named_and_styled_as_a_memory_layer_is(source, monkeypatch)
         parameters = {"INPUT": source, "OUTPUT": "TEMPORARY_OUTPUT"}
         results = processing.runAndLoadResults("taxonomy:kmeans", parameters)
         loaded = QgsProject.instance().mapLayer(results["OUTPUT"])
-        found.append((loaded.providerType(), loaded.renderer().dump(), as_scripts_see(loaded)))
+        found.append((provider(loaded), loaded.renderer().dump(), as_scripts_see(loaded)))
         QgsProject.instance().clear()
     assert [each[0] for each in found] == ["ogr", "memory"]
     assert found[0][1:] == found[1][1:]
@@ -158,7 +295,8 @@ def test_a_run_in_the_background_hands_it_to_the_main_thread(source):
     QgsApplication.taskManager().addTask(task)
     loop.exec()
     output = context.takeResultLayer(found["OUTPUT"])
-    assert (output.providerType(), output.thread()) == ("ogr", loop.thread())
+    assert (provider(output), output.thread()) == ("ogr", loop.thread())
+    assert output.providerType() == "memory"
     assert len(column(output, "CLASS_ID")) == SIZE
 
 
@@ -182,24 +320,29 @@ def test_a_model_feeds_it_to_later_steps(source):
     names = [output.name() for output in model.destinationParameterDefinitions()]
     results = processing.run(model, dict.fromkeys(names, "TEMPORARY_OUTPUT"))
     first, second, last = (results[name] for name in names)
-    assert (first.providerType(), second.providerType()) == ("ogr", "ogr")
+    assert (provider(first), provider(second)) == ("ogr", "ogr")
+    assert first.providerType() == "memory"
     assert column(last, "CLASS_ID") == column(first, "CLASS_ID")
     assert column(last, "CLASS_ID_2") == column(second, "CLASS_ID_2")
 
 
 def test_its_file_is_deleted_once_no_layer_uses_it(source):
-    kept, dropped, copied = (run("kmeans", source)["OUTPUT"] for _ in range(3))
-    paths = [Path(output.source()) for output in (kept, dropped, copied)]
+    kept, dropped, moved, shared = (run("kmeans", source)["OUTPUT"] for _ in range(4))
+    paths = [file_of(output) for output in (kept, dropped, moved, shared)]
     assert column(dropped, "CLASS_ID") == column(kept, "CLASS_ID")
-    duplicate = copied.clone()
-    del dropped, copied
+    duplicate = dropped.clone()
+    moved.dataProvider()
+    reopened = opened(paths[3])  # as by a saved project
+    del dropped, shared
     gc.collect()
     run("kmeans", source)
-    assert [path.parent.exists() for path in paths] == [True, False, True]
-    assert column(duplicate, "CLASS_ID") == column(kept, "CLASS_ID")
-    del duplicate
+    assert [path.parent.exists() for path in paths] == [True, False, False, True]
+    for other in (duplicate, moved, reopened):
+        assert column(other, "CLASS_ID") == column(kept, "CLASS_ID")
+    del reopened, other
+    QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     run("kmeans", source)
-    assert not paths[2].parent.exists()
+    assert not paths[3].parent.exists()
 
 
 def test_a_cancelled_run_leaves_no_file(source):
@@ -214,15 +357,20 @@ def test_a_cancelled_run_leaves_no_file(source):
 
 
 SCRIPT = """
-import sys
-from qgis.core import QgsApplication
+import gc, sys
+from qgis.core import QgsApplication, QgsProject, QgsVectorLayer
 application = QgsApplication([], False)
 application.initQgis()
 import checkout
 checkout.start_qgis()
 import processing
 output = processing.run("taxonomy:kmeans", {"INPUT": sys.argv[1], "RESTARTS": 1})["OUTPUT"]
-print(output.source())
+print(QgsVectorLayer.source(output))
+# Here, and not under pytest, which holds on to the project's layers.
+parameters = {"INPUT": sys.argv[1], "RESTARTS": 1, "OUTPUT": "TEMPORARY_OUTPUT"}
+layer_id = processing.runAndLoadResults("taxonomy:kmeans", parameters)["OUTPUT"]
+gc.collect()
+print(QgsProject.instance().mapLayer(layer_id).providerType())
 application.exitQgis()
 """
 
@@ -236,6 +384,8 @@ def test_a_script_that_holds_it_to_the_end_exits_cleanly_and_leaves_no_file(tmp_
     command = [sys.executable, "-c", SCRIPT, str(tmp_path / "in.gpkg")]
     folder = Path(checkout.__file__).parent
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True)
-    path = Path(done.stdout.strip())
+    address, in_the_project = done.stdout.splitlines()
+    assert in_the_project == "memory"
+    path = Path(address)
     assert path.suffix == ".gpkg"
     assert not path.exists()
