@@ -20,6 +20,7 @@ from qgis.core import (
     QgsSymbol,
     QgsVectorLayer,
 )
+from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtXml import QDomDocument
 
 from ...core.outputs.colours import UNCLASSIFIED_COLOUR
@@ -32,7 +33,8 @@ from .sink import open_layer
 
 _NO_CLASS = ""  # "all other values" to QGIS; a category of NULL matches nothing
 _CLASSLESS = -1  # stands for the class of a feature that was left out on purpose
-_CLASSLESS_SIZE = 0.6  # of a class's marker or line
+_CLASSLESS_WIDTH = 0.6  # of a class's line
+_CLASSLESS_DOT = "#dadada"  # pale, as the input's own dot would show around a small one
 
 
 def style_layer(layer: QgsVectorLayer, legend: Legend, output: str) -> bool:
@@ -144,23 +146,23 @@ def _by_class(legend: Legend, base: QgsSymbol, output: str) -> QgsCategorizedSym
 def _above_classless(
     legend: Legend, label: str, entries: list[Entry], base: QgsSymbol
 ) -> QgsCategorizedSymbolRenderer:
-    """The classes on top, and the features that were left out small and grey beneath them."""
+    """The classes on top, and the features that were left out faint and grey beneath them."""
     top = base.clone()
     top.symbolLayer(0).setRenderingPass(1)
     categories = _categories(entries, top)
     grey = coloured(base, UNCLASSIFIED_COLOUR)
-    small = grey.clone()
-    if isinstance(small, QgsMarkerSymbol):
-        small.setSize(small.size() * _CLASSLESS_SIZE)
-    elif isinstance(small, QgsLineSymbol):
-        small.setWidth(small.width() * _CLASSLESS_SIZE)
+    faint = grey.clone()
+    if isinstance(faint, QgsMarkerSymbol):
+        faint.setColor(QColor(_CLASSLESS_DOT))
+    elif isinstance(faint, QgsLineSymbol):
+        faint.setWidth(faint.width() * _CLASSLESS_WIDTH)
     attribute = legend.field
     if legend.classless_field is None:
-        categories.append(QgsRendererCategory(_NO_CLASS, small, label))
+        categories.append(QgsRendererCategory(_NO_CLASS, faint, label))
     else:
         field, flag = map(QgsExpression.quotedColumnRef, (legend.field, legend.classless_field))
         attribute = f"if({flag} = true, {_CLASSLESS}, {field})"
-        categories.append(QgsRendererCategory(_CLASSLESS, small, label))
+        categories.append(QgsRendererCategory(_CLASSLESS, faint, label))
         categories.append(QgsRendererCategory(_NO_CLASS, grey, tr("Unclassified")))
     renderer = QgsCategorizedSymbolRenderer(attribute, categories)
     renderer.setUsingSymbolLevels(True)

@@ -125,9 +125,11 @@ def test_a_link_within_noise_is_not_drawn_as_cut():
     assert [s.color().name() for s in symbols] == ["#2b6cb0", UNCLASSIFIED_COLOUR, "#1a1a1a"]
 
 
-def test_noise_is_drawn_small_and_beneath():
+def test_noise_is_drawn_pale_and_beneath():
     renderer, symbols = drawn("OUTPUT", NOISE=[False, True, None])
     member, noise, unclassified = symbols
-    assert noise.size() < member.size() == unclassified.size()
+    assert noise.color().lightness() > unclassified.color().lightness()
+    # Each hides QGIS's default marker of 2 mm, with which the input is drawn beneath.
+    assert noise.size() == member.size() == unclassified.size() > 2.2
     assert renderer.usingSymbolLevels()
     assert noise.symbolLayer(0).renderingPass() < member.symbolLayer(0).renderingPass()

@@ -15,6 +15,10 @@ from qgis.PyQt.QtGui import QColor
 
 CROWD = 30  # classes; with more, large centroid markers would hide the map
 _SQUARE_SIZE = 0.75  # of a diamond's, which then looks as large
+# In millimetres. A dot hides that of the input layer, which is usually still on beneath it.
+_DOT = "2.3"
+_SMALL_DOT = "1.4"
+_MANY_POINTS = 20_000  # which would hide each other at the full size
 
 
 def coloured(base: QgsSymbol, colour: str) -> QgsSymbol:
@@ -47,7 +51,7 @@ def base_symbol(layer: QgsVectorLayer, output: str, classes: int) -> QgsSymbol |
     if output == "CENTROIDS" and kind == Qgis.GeometryType.Point:
         return centre_marker(classes)
     if kind == Qgis.GeometryType.Point:
-        size = "2.2" if layer.featureCount() < 2000 else "1.4"
+        size = _DOT if layer.featureCount() < _MANY_POINTS else _SMALL_DOT
         return QgsMarkerSymbol.createSimple({"size": size, "outline_style": "no"})
     if kind == Qgis.GeometryType.Line:
         # Those to the sites are many and meet at a point, so they are thin.
