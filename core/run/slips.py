@@ -21,6 +21,8 @@ from .clusterer import Clusterer, Suggestion, Task
 _FEWEST_OBJECTS = 10  # among fewer, any classes may be meant
 _NEARLY_ALL = 0.98  # of the features, in one class
 _NEARLY_EACH = 0.9  # classes for each distinct feature that has one
+_FAR_TOO_LARGE = 100  # times the distance that suits, which points to another unit
+_KILOMETRE = 1000  # metres
 
 
 def warn_of_slip(tool: Tool, method: Clusterer[Any], task: Task[Any], found: Partition) -> bool:
@@ -100,9 +102,26 @@ def _advice(tool: Tool, task: Task[Any], suggestion: Suggestion, larger: bool) -
     stated = stated.format(parameter=_named(parameter), value=_typed(given), units=task.units)
     if _points_the_way(suggestion, given, larger):
         remedy = tr("For this data, try {value}.").format(value=_typed(suggestion.value or 0))
+        if not suggestion.is_size:
+            remedy = f"{remedy} {_on_the_unit(task, given, suggestion.value or 0)}".strip()
     else:
         remedy = tr("Try a larger value.") if larger else tr("Try a smaller value.")
     return " ".join(filter(None, (stated, suggestion.remark, remedy)))
+
+
+def _on_the_unit(task: Task[Any], given: float, suggested: float) -> str:
+    """The dialog may be set to kilometres, or the user may believe that the unit is metres."""
+    if task.units == tr("metres on the ground"):
+        if max(given, suggested) < _KILOMETRE:
+            return ""
+        return tr("That is {length} km.").format(length=_typed(suggested / _KILOMETRE))
+    is_scaled = task.units == tr("scaled units")
+    if is_scaled and task.values.get("FIELDS") and given > _FAR_TOO_LARGE * suggested:
+        return tr(
+            "If you meant metres on the map, choose no fields to compare. An amount such as "
+            "population can be the weight field."
+        )
+    return ""
 
 
 def _given(tool: Tool, task: Task[Any], suggestion: Suggestion) -> float:

@@ -179,3 +179,18 @@ def test_a_report_does_not_praise_classes_that_it_doubts(tmp_path):
 
     parted = even.assign(a=even["a"] + 9 * (np.arange(ROWS) % 2))
     assert re.search(PRAISE, report("kmeans", parted, fields=["a"], clusters=2))
+
+
+def test_a_long_suggestion_is_given_in_kilometres_too():
+    _, said = run("forel", scattered(), radius=50)
+    assert f"That is {suggested(said) / 1000:g} km." in said
+
+
+def test_metres_beside_a_compared_field_lead_to_the_weight_field():
+    _, said = run("forel", scattered(), radius=20_000, fields=["people"])
+    assert "If you meant metres" in said
+    _, said = run("forel", scattered(), radius=20_000, weight_field="people")
+    assert not is_slip(said)
+    _, said = run("forel", scattered(), radius=3, fields=["people"])
+    assert is_slip(said)
+    assert "If you meant metres" not in said
