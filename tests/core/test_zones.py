@@ -263,7 +263,7 @@ def test_a_stray_point_is_part_of_the_nearest_zone():
 
 def test_mistakes_are_named():
     field = noisy_field(0)
-    with pytest.raises(TaxonomyError, match="whole area has only"):
+    with pytest.raises(TaxonomyError, match="more than the whole area"):
         frames.zones(field, class_field="kind", min_area=5000)
     with pytest.raises(TaxonomyError, match="has no polygons"):
         frames.zones(field, class_field="kind", boundary=field)

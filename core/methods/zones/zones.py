@@ -45,11 +45,11 @@ def zones(
             least_area=least,
             progress=progress.part(0.3, 1),
         )
-    total = float(tiling.areas.sum())
-    if total < least * (1 - _ROUNDING):
+    # The message gives no total: so large a minimum pools the points, which widens their extent.
+    if tiling.areas.sum() < least * (1 - _ROUNDING):
         message = tr(
-            "The smallest zone is to have {least} ha, but the whole area has only {total} ha. Set "
+            "The smallest zone is to have {least} ha, which is more than the whole area. Set "
             "a smaller minimum, in hectares: one is 10,000 square metres."
         )
-        raise TaxonomyError(message.format(least=number(hectares), total=number(total / HECTARE)))
+        raise TaxonomyError(message.format(least=number(hectares)))
     return tiling
