@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -15,6 +13,7 @@ from ..blocks import blocks
 from ..errors import TaxonomyError
 from ..progress import Progress
 from ..text import tr
+from ..threads import in_threads
 from .examples import (
     FOLDS,
     AnnotatingRule,
@@ -40,7 +39,6 @@ _LARGEST_WHOLE = 9e18  # still fits a 64-bit integer
 _BLOCK_ROWS = 8192  # predicted at once
 _BLOCK_SCORES = 10**6  # rows times classes held at once
 _BLOCK_COORDINATES = 2**15  # rows times axes; each may be compared with every example's
-_MOST_THREADS = 4  # that predict; more would mostly wait for the interpreter's lock
 _BLOCKS_CHOSEN = 0.05  # the share of the work that is done by then
 _FITTED = 0.85  # once every rule is fitted
 _COMPACTED = 0.95  # and once the last one is made quick
@@ -95,16 +93,12 @@ class Recogniser:
             return texts
 
         row_lists = list(row_blocks(size, len(self.lows), self.count, progress.part(0, 0)))
-        threads = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
-        try:
-            for rows, texts in zip(row_lists, threads.map(answer_block, row_lists), strict=True):
-                progress(rows[-1] / size)
-                for name, text in texts.items():
-                    if name not in annotations:
-                        annotations[name] = np.empty(size, dtype=object)
-                    annotations[name][rows] = text
-        finally:
-            threads.shutdown(cancel_futures=True)
+        texts_of_blocks = in_threads(answer_block, row_lists, progress)
+        for rows, texts in zip(row_lists, texts_of_blocks, strict=True):
+            for name, text in texts.items():
+                if name not in annotations:
+                    annotations[name] = np.empty(size, dtype=object)
+                annotations[name][rows] = text
         return Answers(predicted, unusual, None if self.numeric else confidence, annotations)
 
     def choose(self, scores: Floats) -> Array:
