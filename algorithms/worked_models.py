@@ -44,6 +44,8 @@ class WorkedModel(QgsProcessingModelAlgorithm):
             settings = step.algorithm().parameterDefinition(name).metadata().get("widget_wrapper")
             if settings and settings["widget_type"] != NUMBER:
                 own.setMetadata({"widget_wrapper": {**settings, "input": fed["INPUT"]}})
+                # The file names the unit for the Model Designer, where there is no choice.
+                own.setDescription(own.description().removesuffix(" (metres)"))
 
     def createInstance(self) -> WorkedModel:
         return WorkedModel(self.path)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from qgis.core import Qgis, QgsProcessingContext, QgsProcessingParameters, QgsUnitTypes
@@ -19,6 +20,13 @@ _DECIMALS = 15  # that can be typed: a steepness in 1/m² is very small
 _LARGEST = 1e15
 _SHORTEST = -128  # QLocale's precision for as few digits as give the same number
 _LEAST_WIDTH = 110  # pixels
+_UNITS = (  # each with its name in the list, and how people type it after a number
+    (Qgis.DistanceUnit.Meters, METRES, "m|met(re|er)s?"),
+    (Qgis.DistanceUnit.Kilometers, tr("kilometres"), "km|kilomet(re|er)s?"),
+    (Qgis.DistanceUnit.Feet, tr("feet"), "ft|feet|foot"),
+    (Qgis.DistanceUnit.Miles, tr("miles"), "mi|miles?"),
+)
+_WITH_UNIT = re.compile(r"\s*([\d.,]+)\s*([a-z]+)\s*", re.IGNORECASE)
 
 
 class _SpinBox(QgsDoubleSpinBox):
@@ -28,13 +36,21 @@ class _SpinBox(QgsDoubleSpinBox):
         return str(locale.toString(float(f"{value:.15g}"), "f", _SHORTEST))
 
 
+class _LengthBox(_SpinBox):
+    def valueFromText(self, text: str) -> float:
+        typed = _WITH_UNIT.fullmatch(text)
+        return float(super().valueFromText(typed[1] if typed else text))
+
+
 class NumberWrapper(Wrapper):
+    box_type = _SpinBox
+
     def createWidget(self) -> QWidget:
         definition = self.parameterDefinition()
         self.is_optional = bool(definition.flags() & Qgis.ProcessingParameterFlag.Optional)
         least = max(definition.minimum(), -_LARGEST)
         most = min(definition.maximum(), _LARGEST)
-        self.box = _SpinBox()
+        self.box = self.box_type()
         self.box.setDecimals(_DECIMALS)
         self.box.setSingleStep(0.1 if most - least <= 2 else 1)
         # Otherwise it is as wide as the largest number.
@@ -120,6 +136,8 @@ class LengthWrapper(_RemarkedWrapper):
     Otherwise it names the run's unit in their place, and gives the number as it is shown.
     """
 
+    box_type = _LengthBox
+
     def follows(self) -> tuple[str, ...]:
         how = ("FIELDS", "CATEGORY_FIELDS", "LOCATION_SHARE", "METRIC", "PLANAR")
         return (self._input(), *how, "NETWORK", "SPEED_FIELD", "DISTANCES")
@@ -131,17 +149,13 @@ class LengthWrapper(_RemarkedWrapper):
         widget = super().createWidget()
         self.in_metres = False
         self.units = QComboBox()
-        for name, unit in (
-            (METRES, Qgis.DistanceUnit.Meters),
-            (tr("kilometres"), Qgis.DistanceUnit.Kilometers),
-            (tr("feet"), Qgis.DistanceUnit.Feet),
-            (tr("miles"), Qgis.DistanceUnit.Miles),
-        ):
+        for unit, name, _ in _UNITS:
             metres = QgsUnitTypes.fromUnitToUnitFactor(unit, Qgis.DistanceUnit.Meters)
             self.units.addItem(name, metres)
         self.row.addWidget(self.units)
         self.units.hide()
         self.units.currentIndexChanged.connect(self.announce_change)
+        self.box.findChild(QLineEdit).textEdited.connect(self._take_typed_unit)
         # For the modeller, where it is all that can be said.
         if self.setting("length") == "ground":
             self.remark.setText(tr("metres, or layer units with raw coordinates"))
@@ -149,11 +163,23 @@ class LengthWrapper(_RemarkedWrapper):
             self.remark.setText(tr("metres; other units with fields,\nspeeds or raw coordinates"))
         return widget
 
+    def _take_typed_unit(self, text: str) -> None:
+        """Otherwise "50 km" would run as 50 of the unit in the list."""
+        typed = _WITH_UNIT.fullmatch(text)
+        for index, (_, _, spellings) in enumerate(_UNITS):
+            if typed and re.fullmatch(spellings, typed[2], re.IGNORECASE):
+                self.units.setCurrentIndex(index)
+                if not self.followed:  # in the modeller, this is how we learn that it is a length
+                    self._show_unit(METRES)
+
     def refresh_from_others(self) -> None:
         values = self.other_values()
         values["METRIC"] = list(ANY_METRIC.options)[values.get("METRIC", 0)]
         layer = self.layer_of(self._input())
         unit = unit_of(self.setting("length"), values, layer is None or _has_crs(layer))
+        self._show_unit(unit)
+
+    def _show_unit(self, unit: str) -> None:
         self.in_metres = unit == METRES
         self.remark.setText(unit)
         self.remark.setVisible(not self.in_metres)

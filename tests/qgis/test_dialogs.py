@@ -14,6 +14,7 @@ from qgis.core import (
     QgsProject,
 )
 from qgis.PyQt.QtCore import QDate, QMetaType
+from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QComboBox, QDoubleSpinBox, QLabel, QLineEdit
 from samples import NINE_POINTS
 from support import layer, run
@@ -221,8 +222,36 @@ def test_a_very_small_number_is_kept():
 
 
 def test_a_worked_model_has_the_choice_of_units():
+    assert algorithm("model_depots").parameterDefinition("radius").description() == "Longest trip"
     opened = dialog("model_depots", towns=towns())
     enter(widget(opened, "radius"), 100, "kilometres")
     assert opened.createProcessingParameters()["radius"] == 100_000
     opened.setParameters({"towns": towns(None)})
     assert shown(widget(opened, "radius")) == ["100", "layer units"]
+
+
+@pytest.mark.parametrize(
+    ("text", "metres"), [("50 km", 50_000), ("1.5KM", 1500), ("2 miles", 3218.688), ("80 m", 80)]
+)
+def test_a_unit_that_is_typed_after_the_number_counts(text, metres):
+    opened = dialog("sites", INPUT=towns())
+    row = widget(opened, "RADIUS")
+    row.findChild(QComboBox).setCurrentText("feet")
+    box = row.findChild(QDoubleSpinBox)
+    box.selectAll()
+    QTest.keyClicks(box, text)
+    box.interpretText()
+    assert opened.createProcessingParameters()["RADIUS"] == pytest.approx(metres)
+
+
+def test_a_unit_that_is_typed_in_the_modeller_is_saved_as_metres():
+    from processing.modeler.ModelerParametersDialog import ModelerParametersDialog
+
+    support, model = DialogSupport(), QgsProcessingModelAlgorithm()
+    opened = ModelerParametersDialog(algorithm("forel"), model)
+    (box,) = [b for b in opened.findChildren(QDoubleSpinBox) if "<b>Radius</b>" in b.toolTip()]
+    box.selectAll()
+    QTest.keyClicks(box, "50 km")
+    (radius,) = opened.createAlgorithm().parameterSources()["RADIUS"]
+    support.remove()
+    assert radius.staticValue() == 50_000
