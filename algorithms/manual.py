@@ -24,6 +24,7 @@ body { max-width: 920px; margin: 0 auto; padding: 20px 28px 60px; color: #1c2430
 nav { padding-bottom: 10px; border-bottom: 1px solid #dfe4ea; } nav a { margin-right: 22px; }
 a { color: #2b6cb0; } h2 { margin-top: 34px; } img { max-width: 100%; }
 code, pre { background: #f2f5f9; font: 0.9em Consolas, Menlo, monospace; }
+blockquote { margin: 0; padding-left: 14px; border-left: 3px solid #dfe4ea; }
 pre { padding: 12px; overflow-x: auto; }
 table { display: block; margin: 14px 0; overflow-x: auto; border-collapse: collapse; }
 th, td { padding: 5px 10px; border: 1px solid #dfe4ea; font-size: 14.5px; vertical-align: top; }

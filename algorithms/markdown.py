@@ -62,6 +62,8 @@ def _container(block: QTextBlock) -> tuple[str, int]:
 
 def _paragraph(block: QTextBlock, link: Link) -> str:
     level = block.blockFormat().headingLevel()
+    if block.blockFormat().hasProperty(QTextFormat.Property.BlockQuoteLevel):
+        return f"<blockquote>{_words(block, link)}</blockquote>"
     if not level:
         return f"<p>{_words(block, link)}</p>"
     anchor = re.sub(r"[^\w\- ]", "", block.text().lower()).replace(" ", "-")  # as on GitHub

@@ -16,7 +16,7 @@ from qgis.PyQt.QtGui import QColor
 CROWD = 30  # classes; with more, large centroid markers would hide the map
 _SQUARE_SIZE = 0.75  # of a diamond's, which then looks as large
 # In millimetres. A dot hides that of the input layer, which is usually still on beneath it.
-_DOT = "2.3"
+_DOT = "2.5"
 _SMALL_DOT = "1.4"
 _MANY_POINTS = 20_000  # which would hide each other at the full size
 
