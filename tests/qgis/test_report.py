@@ -91,6 +91,7 @@ OWN_SECTIONS = {
     "krab": "The tree and its cuts",
     "forel": "Classes against radius",
     "sites": "The sites",
+    "territories": "Loads and limits",
 }
 NEEDED = {
     "nearest": {"MAX_DISTANCE": 2.5},

@@ -1,4 +1,4 @@
-"""The report's section: what made a class, and when each class was active."""
+"""The report's section: what made a class, how dense it is, and when each class was active."""
 
 from __future__ import annotations
 
@@ -9,16 +9,18 @@ import numpy as np
 from ...outputs.colours import UNCLASSIFIED_COLOUR
 from ...outputs.outcome import Outcome, Part
 from ...outputs.report.charts import ACCENT, chart
-from ...outputs.report.key import ClassKey
-from ...outputs.report.page import Html, figure, join, long_table, number, paragraph
-from ...outputs.wording import field_value
+from ...outputs.report.key import ClassKey, in_metres
+from ...outputs.report.page import Html, figure, join, long_table, note, number, paragraph
+from ...outputs.wording import NOTHING, field_value, shorten
 from ...reading.dates import DAY
 from ...reading.fields import Variable
 from ...text import tr
 from .groups import DenseGroups
+from .outlines import dense_outlines
 
 _MOST_DRAWN = 40  # classes in the timeline
 _MOST_LISTED = 200
+_ONE_PLACE = 0.01  # metres from the centre, which rounding alone can give
 _MOST_TICKS = 100  # for the members of one class
 _BINS = 60  # at most, of the features over time
 _ROW_HEIGHT = 0.17  # inches
@@ -56,10 +58,32 @@ def density_section(outcome: Outcome, key: ClassKey, part: Part) -> tuple[str, H
     rule = paragraph(f"{rule_in_words(found)} {meaning}")
     times = outcome.dataset.times
     if times is None or len(part.classes) == 0:
-        return tr("What makes a class"), rule
+        return tr("What makes a class"), join(rule, _densities(outcome, key, part))
     return tr("Timeline"), join(
         _timeline(outcome, key, part, times), _periods(outcome, key, part, times), rule
     )
+
+
+def _densities(outcome: Outcome, key: ClassKey, part: Part) -> Html:
+    """How hot each spot is, as its outline has it. Nothing unless the classes are places."""
+    are_places = in_metres(outcome) and outcome.dataset.table.geometry == "point"
+    if not are_places or not 0 < outcome.count <= _MOST_LISTED:
+        return Html()
+    *_, areas, densities = dense_outlines(outcome).columns.values()
+    rows = []
+    remark = None
+    for label in np.sort(part.classes).tolist():
+        cells = [number(areas.values[label]), number(densities.values[label])]
+        if outcome.radii[label] < _ONE_PLACE:
+            cells = [tr("one place"), NOTHING]
+            remark = tr(
+                "A class at one place may be an address that is given when the true one is not "
+                "known, such as that of a police station."
+            )
+        rows.append([key.chip(label), *cells])
+    what = shorten(outcome.values["WEIGHT_FIELD"] or tr("Features"), 40)
+    header = [tr("Class"), tr("Area, ha"), tr("{what} per ha").format(what=what)]
+    return join(long_table(header, rows), note(remark))
 
 
 def _largest_by_start(outcome: Outcome, part: Part, most: int) -> list[int]:

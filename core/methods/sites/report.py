@@ -12,7 +12,8 @@ from ...outputs.outcome import Outcome
 from ...outputs.report.charts import ACCENT, chart
 from ...outputs.report.fields import field_sections
 from ...outputs.report.key import ClassKey, axis_units, in_metres, length, units
-from ...outputs.report.maps import Mark, class_map
+from ...outputs.report.map_text import Mark
+from ...outputs.report.maps import class_map
 from ...outputs.report.page import (
     NOTHING,
     Html,

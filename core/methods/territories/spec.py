@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ...errors import TaxonomyError
-from ...spec.common import CLUSTERS, OUTLINES, SEED, clustering_tool
+from ...spec.common import CLUSTERS, ID_FIELD, OUTLINES, SEED, clustering_tool
 from ...spec.sizes import MAX_SIZE, MIN_SIZE, SECOND_SIZE_FIELD, SIZE_FIELD, check_size_order
 from ...spec.tool import Parameter, Values
 from ...text import tr
@@ -102,7 +102,10 @@ _TOOL = clustering_tool(
     criterion=tr("Sum of squared distances to the centres"),
     check=_check,
 )
-_OUTLINES = replace(OUTLINES, in_dialog=True)  # they are the territories that people come for
+_OUTLINES = replace(OUTLINES, label=tr("Territories"), in_dialog=True)
+_ID_FIELD = replace(ID_FIELD, suggested="name")  # so that a territory goes by its main place
 TOOL = replace(
-    _TOOL, outputs=tuple(_OUTLINES if output is OUTLINES else output for output in _TOOL.outputs)
+    _TOOL,
+    parameters=tuple(_ID_FIELD if p is ID_FIELD else p for p in _TOOL.parameters),
+    outputs=tuple(_OUTLINES if output is OUTLINES else output for output in _TOOL.outputs),
 )

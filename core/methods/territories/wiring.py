@@ -16,7 +16,6 @@ from ...outputs.centroids import centroid_table
 from ...outputs.model.class_rules import NEAREST_MEMBER
 from ...outputs.outcome import Outcome
 from ...outputs.outlines import outline_table
-from ...outputs.report.loads import load_section
 from ...progress import Progress
 from ...reading.feature_names import FeatureNames
 from ...run.array_inputs import ArrayInputs, checked_array
@@ -29,6 +28,7 @@ from ...text import tr
 from ..balanced.limits import Demand
 from ..regions.wiring import GEOGRAPHY, Geography, regions_of
 from .bases import NO_BASE, Bases, bases_at, read_bases
+from .report import territory_report
 from .territories import territories
 
 
@@ -156,10 +156,10 @@ METHOD = Clusterer(
     merges_duplicates=False,
     needs_location=True,
     divides_map=True,
-    report=partial(load_section, with_shapes=True),
     outputs={
         "CENTROIDS": partial(_with_bases, centroid_table),
         "OUTLINES": partial(_with_bases, partial(outline_table, tiled=True)),
+        "REPORT": territory_report,
     },
     suggest=_suggest,
 )

@@ -15,6 +15,7 @@ from ...spec.common import (
     INPUT,
     NUM_CLUSTERS,
     OUTPUT,
+    REPORT,
     SCALING,
     UNCLASSIFIED,
 )
@@ -116,6 +117,7 @@ TOOL = Tool(
             label=tr("Features by zone"),
             help=tr("Every input feature, with the class and the number of its zone."),
         ),
+        replace(REPORT, help=tr("One self-contained page with a map and a table of the zones.")),
     ),
     results=(
         ScalarResult("NUM_ZONES", "number", tr("Number of zones")),

@@ -26,6 +26,7 @@ from ...spec.tool import Tool, Values
 from ...table import Column, Result, Table
 from ...text import tr
 from .area import Area
+from .report import zone_report
 from .zones import HECTARE, zones
 
 # A feature with a missing value still has a class and a place, and so belongs in a zone.
@@ -103,16 +104,6 @@ def _result(
     columns = (classes.class_ids.take(labels), Column.of("integer", zone_of + 1))
     names = free_names([classes.class_field, "ZONE_ID"])
     added = {name: c.spread(rows, table.size) for name, c in zip(names, columns, strict=True)}
-    outputs: dict[str, Table | str] = {}
-    if "ZONES" in wanted:
-        by_zone = replace(
-            classes,
-            rows=rows,
-            space=classes.space.take(placed),
-            labels=zone_of,
-            count=len(tiling.labels),
-        )
-        outputs["ZONES"] = _zone_table(classes, by_zone, tiling)
     between, within = sums_of_squares(classes.space.points[placed], labels)
     explained = between / (between + within) if between > 0 else 0.0
     _log(classes, tiling, int(np.count_nonzero(labels != classes.labels[placed])), progress)
@@ -133,6 +124,18 @@ def _result(
         ids = classes.class_names
         legend = classes.naming.legend(replace(legend, labels=ids), ids)
     classes.naming.log(classes.class_names, _usual_labels(classes), progress)
+    by_zone = replace(
+        classes,
+        rows=rows,
+        space=classes.space.take(placed),
+        labels=zone_of,
+        count=len(tiling.labels),
+    )
+    outputs: dict[str, Table | str] = {}
+    if "ZONES" in wanted:
+        outputs["ZONES"] = _zone_table(classes, by_zone, tiling)
+    if "REPORT" in wanted:
+        outputs["REPORT"] = zone_report(by_zone, tiling, legend, explained)
     return Result(added, outputs, results, legend, table.record)
 
 

@@ -82,6 +82,28 @@ def class_page(
     )
 
 
+def division_page(
+    outcome: Outcome, title: str, areas: Array | None, method_section: MethodSection
+) -> str:
+    """For classes that share out a map. Nobody asks of those whether they are real groups."""
+    key = ClassKey.of(outcome)
+    progress = outcome.progress
+    map_ = _map(outcome, key, areas)
+    progress(0.6)
+    return page(
+        title.format(layer=shorten(outcome.dataset.source.name), count=number(outcome.count)),
+        _subtitle(outcome),
+        tiles(_feature_counts(outcome)) if outcome.unusable else None,
+        warning_boxes(progress.notes),
+        map_ and _with_legend(map_, outcome, key),
+        *method_sections(outcome, key, method_section, progress.part(0.6, 0.8)),
+        _classes_section(outcome, key, None),
+        *field_sections(outcome, key, progress.part(0.8, 1)),
+        settings_section(outcome.tool, outcome.values),
+        log_section(progress.notes),
+    )
+
+
 def classless_page(outcome: Outcome) -> str:
     """The page of a run that left every feature without a class."""
     notes = outcome.progress.notes
@@ -96,7 +118,7 @@ def classless_page(outcome: Outcome) -> str:
     )
 
 
-def _map(outcome: Outcome, key: ClassKey) -> Html:
+def _map(outcome: Outcome, key: ClassKey, areas: Array | None = None) -> Html:
     return class_map(
         outcome.dataset,
         outcome.rows,
@@ -104,6 +126,7 @@ def _map(outcome: Outcome, key: ClassKey) -> Html:
         key.colours,
         key.names,
         classless=outcome.legend.classless,
+        areas=areas,
     )
 
 
@@ -159,7 +182,7 @@ def _label(outcome: Outcome, index: int) -> Html:
     return tag("span", tag("b", label), " (", unbroken(outcome.traits[index]), ")")
 
 
-def _classes_section(outcome: Outcome, key: ClassKey, quality: Quality) -> Html:
+def _classes_section(outcome: Outcome, key: ClassKey, quality: Quality | None) -> Html:
     shown = key.largest(_MOST_LISTED)
     columns: list[_TableColumn] = [
         (tr("Class"), [key.chip(index) for index in shown]),
@@ -167,7 +190,7 @@ def _classes_section(outcome: Outcome, key: ClassKey, quality: Quality) -> Html:
         _typical_column(outcome, shown),
         *_size_columns(outcome, shown),
         *_spread_columns(outcome, shown),
-        *_silhouette_columns(quality, shown),
+        *(_silhouette_columns(quality, shown) if quality else ()),
     ]
     header, cells = zip(*columns, strict=True)
     explanation = tr(

@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from ...arraytypes import Floats
+from ...arraytypes import Array, Floats
 from ...count.size_limits import LimitedPartition, Limits
 from ...geo.compactness import polsby_popper
 from ...text import tr
 from ..outcome import Outcome, Part
-from ..outlines import outline_table
 from .charts import ALERT, SOFT, chart
 from .key import ClassKey
 from .page import NOTHING, Html, figure, join, long_table, note, number, shorten, tiles
@@ -39,12 +38,12 @@ class _Load:
 
 
 def load_section(
-    outcome: Outcome, key: ClassKey, part: Part, with_shapes: bool = False
+    outcome: Outcome, key: ClassKey, part: Part, outlines: Array | None = None
 ) -> tuple[str, Html] | None:
-    """`with_shapes` scores the outlines too, for classes that are pieces of the map."""
+    """The `outlines` of classes that are pieces of the map are scored too."""
     classes = np.sort(part.classes)
     loads = _loads(outcome, part)
-    if not with_shapes and not loads[0].given_limits:
+    if outlines is None and not loads[0].given_limits:
         return None
     listed = classes[:_MOST_LISTED].tolist()
     headlines = []
@@ -59,7 +58,7 @@ def load_section(
         heading = tr("From the mean") if at == 0 else tr("From its mean")
         columns[heading] = [join(_signed(share)) for share in off[: len(listed)]]
     explanation = None
-    scores = _compactness(outcome)[classes] if with_shapes else np.empty(0)
+    scores = np.empty(0) if outlines is None else _compactness(outcome, outlines)[classes]
     if np.isfinite(scores).any():
         headlines.append((f"{np.nanmean(scores):.2f}", tr("mean compactness")))
         columns[tr("Compactness")] = [
@@ -87,10 +86,9 @@ def _loads(outcome: Outcome, part: Part) -> list[_Load]:
     return loads
 
 
-def _compactness(outcome: Outcome) -> Floats:
+def _compactness(outcome: Outcome, outlines: Array) -> Floats:
     dataset = outcome.dataset
-    outlines = outline_table(outcome, tiled=True).shapes
-    if outlines is None or dataset.ground is None:
+    if dataset.ground is None:
         return np.full(outcome.count, np.nan)
     return polsby_popper(outlines, dataset.ground, dataset.source.crs)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import shapely
@@ -13,12 +13,13 @@ from ...geo.ellipsoid import UNIT_SPHERE
 from ...geo.mending import mended
 from ...geo.sheet import lonlat_of
 from ...space.dataset import Dataset
-from ...space.space import Space, class_argmin, class_means, members, squared_lengths
+from ...space.space import Space, members
 from ...text import tr
 from ..colours import UNCLASSIFIED_COLOUR
 from ..sampling import class_order, class_sample
-from .charts import INK, SOFT, picture
-from .page import Html, figure, number, shorten
+from .charts import INK, picture
+from .map_text import Mark, draw_marks, draw_scale, name_areas, name_members
+from .page import Html, figure, number
 
 Project = Callable[[Floats], Floats]  # from the layer's coordinates to the map's
 
@@ -29,27 +30,13 @@ _MOST_VERTICES = 3_000_000  # likewise, once simplified
 _SIMPLIFY_FROM = 300_000  # vertices
 _MOST_BORDERED = 3000  # polygons; borders would drown smaller ones
 _BENEATH_AREA = 0.4  # of a dot, for one that has no class
-_MOST_NAMES = 60  # classes that are named on the map
-_MIXED_SHARE = 0.45  # of the scatter, within classes; with more, they stand in no one place
+_AREA_OPACITY = 0.5  # the picture's palette has this tint of each colour
 _WORLDWIDE_COSINE = -0.1  # a feature further from the middle, about 96°, needs a map of the world
 
 # In inches.
 _MOST_WIDTH = 9.4
 _MOST_HEIGHT = 5.0
 _MARGINS = 0.6  # of two sides together
-_NAME_SPACING = 0.22
-_LETTER_WIDTH = 0.07
-_SMALL_CLASS_RADIUS = 0.15  # a name would hide such a class,
-_NAME_OFFSET = 0.17  # so it stands this far above
-
-
-class Mark(NamedTuple):
-    """A place to show on top of the classes."""
-
-    xy: Floats  # in the layer's CRS
-    name: str
-    colour: str
-    marker: str  # as matplotlib calls it
 
 
 def class_map(
@@ -61,11 +48,13 @@ def class_map(
     caption: str | None = None,
     classless: str | None = None,
     marks: Sequence[Mark] = (),
+    areas: Array | None = None,
 ) -> Html:
     """The layer with `rows` coloured by `labels` and the others grey; nothing without geometry.
 
     `names` are written on classes that stand in one place. `classless` says what the others are,
-    if they were left out on purpose; they are then drawn small, beneath the classes.
+    if they were left out on purpose; they are then drawn small, beneath the classes. `areas`
+    has a polygon for each class, which is drawn with its border.
     """
     if dataset.xy is None or dataset.readings.places is None:
         return Html()
@@ -93,7 +82,10 @@ def class_map(
     extent = xy if paths is None else np.vstack([xy, *(vertices for vertices, _ in paths)])
     marks = [mark for mark in marks if not np.isnan(mark.xy[0])]
     marked = project(np.array([mark.xy for mark in marks])) if marks else xy[:0]
-    extent = np.vstack([extent, marked])
+    borders = []
+    if areas is not None:
+        borders = _paths(areas, np.arange(len(areas)), len(areas), project)
+    extent = np.vstack([extent, marked, *(vertices for vertices, _ in borders)])
 
     def draw(sheet: Any) -> None:
         axes = map_axes(sheet, extent)
@@ -101,15 +93,19 @@ def class_map(
             draw_points(axes, xy, classes, palette, None if classless is None else classes == 0)
         else:
             _draw_paths(axes, paths, palette, dataset.table.geometry == "polygon", len(xy))
+        if borders:
+            _draw_areas(axes, borders, colours)
         if dataset.ground is not None:
             globe = None if project is unchanged else dataset.ground.ellipsoid
-            _draw_scale(axes, globe.radius if globe else dataset.ground.metres_per_unit)
-        if names is not None and len(names) <= _MOST_NAMES:
-            _write_names(axes, xy[classes > 0], classes[classes > 0] - 1, names)
+            draw_scale(axes, globe.radius if globe else dataset.ground.metres_per_unit)
+        if names is not None and areas is not None:
+            name_areas(axes, areas, project, names)
+        elif names is not None:
+            name_members(axes, xy[classes > 0], classes[classes > 0] - 1, names)
         if marks:
-            _draw_marks(axes, marked, marks)
+            draw_marks(axes, marked, marks)
 
-    drawn = picture(draw, tr("Map of the classes"), *map_size(extent), palette)
+    drawn = picture(draw, tr("Map of the classes"), *map_size(extent), list(dict.fromkeys(palette)))
     return figure(drawn, " ".join(sentences))
 
 
@@ -233,13 +229,11 @@ def _draw_paths(
     axes: Any, paths: list[tuple[Floats, Array]], palette: list[str], filled: bool, size: int
 ) -> None:
     from matplotlib.collections import PathCollection
-    from matplotlib.path import Path
 
-    drawn = [Path(xy, np.where(starts, Path.MOVETO, Path.LINETO)) for xy, starts in paths]
     bordered = filled and size < _MOST_BORDERED
     axes.add_collection(
         PathCollection(
-            drawn,
+            _for_matplotlib(paths),
             facecolors=palette if filled else "none",
             edgecolors="white" if bordered else palette,
             linewidths=0.35 if filled else 0.9,
@@ -248,61 +242,18 @@ def _draw_paths(
     )
 
 
-def _draw_scale(axes: Any, metres_per_unit: float | None) -> None:
-    """A bar of 1, 2 or 5 times a power of ten metres, up to a sixth of the map wide."""
-    if metres_per_unit is None:
-        return
-    width = np.ptp(axes.get_xlim()) * metres_per_unit
-    power = 10 ** np.floor(np.log10(width / 6))
-    metres = max(step * power for step in (1, 2, 5) if step == 1 or step * power <= width / 6)
-    text = tr("{length} km") if metres >= 1000 else tr("{length} m")
-    text = text.format(length=number(metres / 1000 if metres >= 1000 else metres, 1))
-    corner = {"transform": axes.transAxes, "color": SOFT, "zorder": 4}
-    axes.plot([0.01, 0.01 + metres / width], [0.01, 0.01], lw=1.2, **corner)
-    axes.text(0.01, 0.025, text, fontsize=8, **corner)
+def _draw_areas(axes: Any, paths: list[tuple[Floats, Array]], colours: Sequence[str]) -> None:
+    """Pale beneath the features, with the borders above them."""
+    from matplotlib.collections import PathCollection
+
+    drawn = _for_matplotlib(paths)
+    fills = PathCollection(drawn, facecolors=colours, alpha=_AREA_OPACITY, linewidths=0, zorder=0)
+    borders = PathCollection(drawn, facecolors="none", edgecolors=INK, linewidths=0.8, zorder=3)
+    axes.add_collection(fills, autolim=False)
+    axes.add_collection(borders, autolim=False)
 
 
-def _draw_marks(axes: Any, xy: Floats, marks: Sequence[Mark]) -> None:
-    """Each with its name above it, unless that would cover an earlier name."""
-    is_crowded = len(marks) > _MOST_NAMES
-    for marker in sorted({mark.marker for mark in marks}):
-        at = [index for index, mark in enumerate(marks) if mark.marker == marker]
-        colours = [marks[index].colour for index in at]
-        area = 14 if is_crowded else 60  # square points
-        axes.scatter(*xy[at].T, area, colours, marker=marker, ec=INK, lw=0.8, zorder=4)
-    if is_crowded:
-        return
-    inch = np.ptp(axes.get_xlim()) / axes.figure.get_figwidth()
-    box = {"boxstyle": "round,pad=0.15", "fc": "white", "ec": "none", "alpha": 0.85}
-    taken: list[tuple[float, float, float]] = []  # each name's place and half its width
-    for (x, y), mark in zip(xy.tolist(), marks, strict=True):
-        text = shorten(mark.name, 20)
-        half = len(text) * _LETTER_WIDTH * inch / 2
-        if any(abs(x - a) < half + w and abs(y - b) < _NAME_OFFSET * inch for a, b, w in taken):
-            continue
-        taken.append((x, y, half))
-        above = y + _NAME_OFFSET * inch
-        axes.text(x, above, text, ha="center", va="center", c=INK, size=8, bbox=box, zorder=5)
+def _for_matplotlib(paths: list[tuple[Floats, Array]]) -> list[Any]:
+    from matplotlib.path import Path
 
-
-def _write_names(axes: Any, xy: Floats, labels: Ints, names: Sequence[str]) -> None:
-    """Names each class at its middle member, unless that would mislead or cover another name."""
-    if len(xy) == 0:
-        return
-    used, labels = np.unique(labels, return_inverse=True)
-    means = class_means(xy, np.ones(len(xy)), labels, len(used))
-    gaps = squared_lengths(xy - means[labels])
-    if gaps.sum() > _MIXED_SHARE * squared_lengths(xy - xy.mean(axis=0)).sum():
-        return  # the classes are mixed on the map
-    taken: list[Floats] = []
-    inch = np.ptp(axes.get_xlim()) / axes.figure.get_figwidth()
-    box = {"boxstyle": "round,pad=0.25", "fc": "white", "ec": "none", "alpha": 0.85}
-    for label, spot in enumerate(xy[class_argmin(gaps, labels, len(used), xy[:, 0])]):
-        if any(np.abs(spot - other).max() <= _NAME_SPACING * inch for other in taken):
-            continue
-        taken.append(spot)
-        x, y = spot
-        if gaps[labels == label].max() < (_SMALL_CLASS_RADIUS * inch) ** 2:
-            y += _NAME_OFFSET * inch
-        text = shorten(names[used[label]], 16)
-        axes.text(x, y, text, ha="center", va="center", c=INK, bbox=box, zorder=5)
+    return [Path(xy, np.where(starts, Path.MOVETO, Path.LINETO)) for xy, starts in paths]

@@ -12,7 +12,7 @@ from ...arraytypes import Floats, Ints
 from ...progress import Note
 from ...spec.common import LOCATION_SHARE
 from ...spec.tool import Parameter, Tool, Values
-from ...spec.units import share_applies, unit_of
+from ...spec.units import METRES, share_applies, unit_of
 from ...text import tr
 from ..criteria import cross_table
 from .page import Html, folded, join, note, number, section, shaded, shorten, table, tag
@@ -21,6 +21,7 @@ _MOST_WARNINGS = 6  # at the top of the page
 _MOST_NOTES = 60  # in the log
 _MOST_ROWS = 40  # of a cross table
 _MOST_COLUMNS = 20
+_KILOMETRE = 1000  # metres
 
 
 def warning_boxes(notes: Sequence[Note]) -> Html:
@@ -46,7 +47,8 @@ def settings_section(tool: Tool, values: Values) -> Html:
             continue  # its 0 would read as if location were ignored
         text = shorten(_setting(parameter, value), 2000)
         if parameter.length:
-            text += f" {unit_of(parameter.length, values, has_crs=values['INPUT'].crs is not None)}"
+            unit = unit_of(parameter.length, values, has_crs=values["INPUT"].crs is not None)
+            text = _length(value, unit)
         is_idle = parameter.name not in tool.basic and value == parameter.default
         (defaults if is_idle else chosen).append([parameter.label, text])
     rest = folded(tr("Left at their defaults"), table(["", ""], defaults, "ll"))
@@ -91,6 +93,12 @@ def _largest(labels: Ints, names: Sequence[str], most: int) -> tuple[Ints, list[
 def _first(texts: list[str], most: int) -> list[str]:
     more = [tr("… and {count} more.").format(count=len(texts) - most)] if len(texts) > most else []
     return [shorten(text, 1500) for text in texts[:most]] + more
+
+
+def _length(value: float, unit: str) -> str:
+    if unit == METRES and value >= _KILOMETRE:
+        return tr("{length} km").format(length=f"{value / _KILOMETRE:.15g}")
+    return f"{value:.15g} {unit}"
 
 
 def _setting(parameter: Parameter, value: Any) -> str:
