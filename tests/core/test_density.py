@@ -1,5 +1,7 @@
 """DBSCAN and HDBSCAN, against plain versions and scikit-learn's."""
 
+import warnings
+
 import numpy as np
 import pytest
 from plain_density import plain_dbscan, plain_reachability_lengths
@@ -177,6 +179,14 @@ def test_a_wide_group_beside_a_dense_one_is_no_background(seed):
 def test_random_points_have_no_hot_spots(seed, size, width):
     points = np.random.default_rng(seed).random((size, 2)) * [width, 1]
     assert core.density(points).count == 0
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_cloud_that_is_densest_in_its_middle_is_not_called_random(seed):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        core.density(np.random.default_rng(seed).normal(size=(400, 2)))
+    assert not any("no hot spots" in str(warning.message) for warning in caught)
 
 
 def test_random_points_that_are_divided_on_request_get_a_warning():

@@ -41,6 +41,7 @@ _DIMENSION_SLACK = 0.35
 _CONNECTED = 0.9  # of the background, and of the hot spots: the share that must be in one piece
 _MOST_DENSE_BY_CHANCE = 0.03  # of the weight
 _LEAST_DISORDER = 0.8  # random points have 1, and a lattice 0
+_MOST_UNEVENNESS = 1.7  # random points have 1, or up to 1.5 with their edges; a bell has 2 to 3
 _FEWEST_TO_SHOW_DENSITY = 100  # objects; among fewer, real groups may be no denser than chance
 _SIZE_FACTOR = 0.5  # times the root of the dense rows
 
@@ -79,7 +80,9 @@ def above_background(space: Space, progress: Progress) -> DenseGroups | None:
     found = Branches.of(tree, size, floor=1 / plateau.shortest).selection(space.weights)
     in_classes = distances[found.labels != NO_CLASS]
     if len(in_classes) == 0:
-        is_believed = _is_random(space, cores.neighbours, dense, axes, progress.part(0.9, 1))
+        is_even = _unevenness(cores.neighbours, others, axes) <= _MOST_UNEVENNESS
+        checking = progress.part(0.9, 1)
+        is_believed = is_even and _is_random(space, cores.neighbours, dense, axes, checking)
     else:
         stand_out = _CLEAR_CONTRAST * np.median(in_classes) <= plateau.shortest
         # A dense group that stands apart from a wide one does not make that one a background.
@@ -112,6 +115,14 @@ def _is_random(
     if volumes.std() < _LEAST_DISORDER * volumes.mean():
         return False
     return has_groups(space, progress) is False
+
+
+def _unevenness(neighbours: Neighbours, others: int, axes: int) -> float:
+    """How much the density varies from place to place, as a multiple of what chance makes."""
+    apart = np.maximum(neighbours.apart[:, :others], np.finfo(float).tiny)
+    log_volumes = axes * np.log(apart[:, -1])
+    variance_by_chance = scipy.special.polygamma(1, apart.shape[1])  # of a gamma variable's log
+    return float(log_volumes.std() / math.sqrt(variance_by_chance))
 
 
 def _plateau(cores: Floats, weights: Floats, others: int, axes: int) -> _Plateau | None:
