@@ -145,12 +145,13 @@ def test_speeds_give_minutes_and_missing_ones_take_the_median():
     assert "7 min" in done.text
 
 
-def test_speeds_as_openstreetmap_writes_them():
+@pytest.mark.parametrize("no_figure", ["DE:urban", "50;30", "30 mph;40 mph", "unknown"])
+def test_speeds_as_openstreetmap_writes_them(no_figure):
     lines = [[(start, 0), (start + 1000, 0)] for start in range(0, 5000, 1000)]
-    network = roads(*lines, maxspeed=["60", "30 mph", "20 km/h", "DE:urban", None])
+    network = roads(*lines, maxspeed=["60 km/h", "30 mph", "10 knots", no_figure, None])
     found, done = trips(network, (0, 0), (5000, 0), SPEED_FIELD="maxspeed")
     at_30_mph = 60 / 48.28032  # which is the median too
-    assert found == pytest.approx([1 + 3 + 3 * at_30_mph], abs=1e-5)
+    assert found == pytest.approx([1 + 60 / 18.52 + 3 * at_30_mph], abs=1e-5)
     assert "2 of 5 roads have no speed" in done.warnings
 
 

@@ -30,10 +30,13 @@ _TOUCHING_METRES = 0.1  # an end this near a line is on it: rounding and reproje
 _TOUCHING_SHARE = 1e-7  # of the network's extent: the same, where the unit is unknown
 _MINUTES_A_METRE = 60 / 1000  # at 1 km/h
 
-# OpenStreetMap's maxspeed may have a unit, or name a rule such as "DE:urban" and give no figure.
-_SPEED_WITH_UNIT = re.compile(r"(.*\d)\s*(mph|km/h|kmh|kph)", re.IGNORECASE)
-_SPEED_RULE = re.compile(r"none|signals|variable|walk|[a-z]{2}(-\w+)?:[\w:]+", re.IGNORECASE)
-_KILOMETRES_A_MILE = 1.609344
+# OpenStreetMap's maxspeed may have a unit, or give no one figure: it names a rule such as
+# "DE:urban", or lists the speeds of ways that were merged, as in "50;30".
+_IN_KMH = {"km/h": 1.0, "kmh": 1.0, "kph": 1.0, "mph": 1.609344, "knots": 1.852}
+_SPEED_WITH_UNIT = re.compile(rf"(.*\d)\s*({'|'.join(_IN_KMH)})", re.IGNORECASE)
+_NO_ONE_SPEED = re.compile(
+    r"none|signals|variable|walk|national|unknown|[a-z]{2}(-\w+)?:[\w:]+|.+;.+", re.IGNORECASE
+)
 
 # OpenStreetMap's values, Geofabrik's F, T and B, and those of ArcGIS's street data.
 _FORWARD = {"yes", "y", "true", "1", "f", "ft", "forward"}
@@ -132,9 +135,9 @@ def _without_units(column: Column) -> tuple[Column, Floats]:
     factors = []
     for text in [*keys.texts, ""]:  # a code of -1, for a blank, picks the last
         with_unit = _SPEED_WITH_UNIT.fullmatch(text)
-        figure, unit = with_unit.groups() if with_unit else (text, "")
-        figures.append("" if _SPEED_RULE.fullmatch(text) else figure)
-        factors.append(_KILOMETRES_A_MILE if unit.lower() == "mph" else 1.0)
+        figure, unit = with_unit.groups() if with_unit else (text, "km/h")
+        figures.append("" if _NO_ONE_SPEED.fullmatch(text) else figure)
+        factors.append(_IN_KMH[unit.casefold()])
     bare = replace(column, values=np.array(figures, dtype=object)[keys.codes])
     return bare, np.array(factors)[keys.codes]
 
