@@ -6,6 +6,7 @@ people where features are counted.
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ _NEARLY_ALL = 0.98  # of the features, in one class
 _NEARLY_EACH = 0.9  # classes for each distinct feature that has one
 _FAR_TOO_LARGE = 100  # times the distance that suits, which points to another unit
 _KILOMETRE = 1000  # metres
+_LEAST_SIZES = (NOISE_BELOW.name, "MIN_NEIGHBOURS")  # what falls short of these is noise
 
 
 def warn_of_slip(tool: Tool, method: Clusterer[Any], task: Task[Any], found: Partition) -> bool:
@@ -51,15 +53,26 @@ def _share_of_largest(task: Task[Any], found: Partition) -> float:
 
 def _no_classes(tool: Tool, method: Clusterer[Any], task: Task[Any], found: Partition) -> str:
     noise = found.classless == NOISE
-    sentences = [tr("Every feature is noise.") if noise else tr("No feature has a class.")]
+    finding = tr("Every feature is noise.") if noise else tr("No feature has a class.")
+    sizes = [
+        Suggestion(name, usual_noise_size(task.space), is_size=True)
+        for name in _LEAST_SIZES
+        if noise and task.values.get(name) is not None
+    ]
+    total = math.fsum(task.space.weights)
+    beyond_reach = [size for size in sizes if _given(tool, task, size) > total]
+    if beyond_reach:  # so no distance would help
+        return " ".join([finding, *(_advice(tool, task, s, larger=False) for s in beyond_reach)])
+    remedies = []
     suggestion = method.suggest(task, found)
     if suggestion is not None:
-        sentences.append(_advice(tool, task, suggestion, larger=True))
-    if noise and task.values.get(NOISE_BELOW.name) is not None:
-        lower = Suggestion(NOISE_BELOW.name, usual_noise_size(task.space), is_size=True)
-        if suggestion is None or _points_the_way(lower, _given(tool, task, lower), larger=False):
-            sentences.append(_advice(tool, task, lower, larger=False))
-    return " ".join(sentences)
+        remedies.append(_advice(tool, task, suggestion, larger=True))
+    for size in sizes[:1]:
+        if suggestion is None or _points_the_way(size, _given(tool, task, size), larger=False):
+            remedies.append(_advice(tool, task, size, larger=False))
+    # Each value suits the other setting as it is, so the two must not be taken together.
+    instead = " " + tr("Or else:") + " "
+    return f"{finding} {instead.join(remedies)}".rstrip()
 
 
 def _class_for_each(
@@ -68,9 +81,14 @@ def _class_for_each(
     suggestion = method.suggest(task, found)
     if suggestion is None:  # so many classes were asked for
         return None
-    finding = tr("Nearly every feature has a class of its own.")
-    if found.sizes().sum() < len(task.space):
+    if found.count < _NEARLY_EACH * found.sizes(task.space.counts).sum():
+        finding = tr("Nearly every class holds only identical features.")
+        if task.by_location:
+            finding = tr("Nearly every class holds only features on one and the same spot.")
+    elif found.sizes().sum() < len(task.space):
         finding = tr("Nearly every feature has a class of its own, or none.")
+    else:
+        finding = tr("Nearly every feature has a class of its own.")
     return f"{finding} {_advice(tool, task, suggestion, larger=True)}"
 
 

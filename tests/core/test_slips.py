@@ -124,7 +124,24 @@ def test_a_smallest_class_that_none_reaches_is_named_and_the_distance_is_not_low
     _, said = run("forel", scattered(), radius=45_000, min_size=5000)
     assert "Every feature is noise" in said
     assert "(MIN_SIZE) is 5000. For this data, try 3." in said
-    assert said.count("For this data") == 1
+    assert "RADIUS" not in said
+
+
+def test_more_neighbours_than_there_are_features_is_not_blamed_on_the_distance():
+    _, said = run("density", scattered(), max_distance=5000, min_neighbours=5000)
+    assert "(MIN_NEIGHBOURS) is 5000. For this data, try 3." in said
+    assert "MAX_DISTANCE" not in said
+
+
+def test_two_remedies_are_given_as_alternatives():
+    _, said = run("density", scattered(), max_distance=1, min_size=50)
+    assert re.search(r"MAX_DISTANCE.*try.*Or else.*MIN_SIZE.*try", said)
+
+
+def test_stacks_of_features_are_not_said_to_have_a_class_each():
+    stacks = scattered().iloc[np.repeat(np.arange(30), 20)]
+    _, said = run("density", stacks, max_distance=1)
+    assert said.startswith("Nearly every class holds only features on one and the same spot.")
 
 
 def test_sites_that_serve_only_themselves():
