@@ -28,7 +28,6 @@ from qgis.core import (
 )
 
 from ..core.errors import TaxonomyError
-from ..core.spec.class_names import ROW_LENGTH
 from ..core.spec.tool import Output, Parameter, Tool
 from ..core.spec.validation import checked_value
 from ..core.text import tr
@@ -158,7 +157,7 @@ def read_value(
     if kind == "weights":
         return _weights(algorithm.parameterAsMatrix(*asked))
     if kind == "names":
-        return _rows(algorithm.parameterAsMatrix(*asked))
+        return _without_nulls(algorithm.parameterAsMatrix(*asked))
     if kind == "choice":
         return list(parameter.options)[algorithm.parameterAsEnum(*asked)]
     if kind == "choices":
@@ -180,12 +179,12 @@ def _evaluated(parameter: Parameter, source: QgsProperty, context: QgsProcessing
     return value
 
 
-def _rows(matrix: list[Any]) -> list[list[Any]]:
-    """A dialog gives one list of cells, and a script may give a list for each row."""
-    rows = matrix
-    if not all(isinstance(row, list | tuple) for row in matrix):
-        rows = [matrix[start : start + ROW_LENGTH] for start in range(0, len(matrix), ROW_LENGTH)]
-    return [[None if is_unset(cell) else cell for cell in row] for row in rows]
+def _without_nulls(cells: list[Any] | tuple[Any, ...]) -> list[Any]:
+    """With None for QGIS's NULL, in a list of cells or of rows."""
+    return [
+        _without_nulls(cell) if isinstance(cell, list | tuple) else None if is_unset(cell) else cell
+        for cell in cells
+    ]
 
 
 def _weights(matrix: list[Any]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Field names: those that mean the same field, and those that clash with nothing."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 
@@ -13,6 +14,13 @@ def spelt_as_in(present: Iterable[str], name: str) -> str:
     """The one field that `name` means, as the layer spells it; failing that, `name` itself."""
     alike = [field for field in present if folded(field) == folded(name)]
     return alike[0] if len(alike) == 1 else name
+
+
+def field_after(names: list[str], field: str, pattern: re.Pattern[str]) -> str | None:
+    """The first field of such a name after `field`, where a tool would have written it."""
+    field = spelt_as_in(names, field)
+    later = names[names.index(field) + 1 :] if field in names else []
+    return next((name for name in later if pattern.fullmatch(name)), None)
 
 
 def free_names(

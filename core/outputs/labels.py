@@ -76,12 +76,12 @@ def goes_by_main_feature(outcome: Outcome) -> bool:
 
 
 def _ids_are_names(outcome: Outcome) -> bool:
-    """Numbers and codes such as 48201 say less than a compass does."""
+    """Numbers and codes such as 48201 or E01000123 say less than a compass does."""
     ids = outcome.dataset.ids
     if not outcome.values.get("ID_FIELD") or ids.kind != "text":
         return False
-    texts = filter(None, ids.take(outcome.typical_rows).tolist())
-    return any(letter.isalpha() for text in texts for letter in text)
+    text = "".join(filter(None, ids.take(outcome.typical_rows).tolist()))
+    return len(list(filter(str.isalpha, text))) > len(list(filter(str.isdigit, text)))
 
 
 def _main_features(outcome: Outcome) -> list[str]:

@@ -22,6 +22,7 @@ from ..spec.tool import Tool, Values
 from ..table import Column, Legend
 from .labels import describe_classes
 from .legend.classes import class_legend
+from .legend.earlier import earlier_labels
 from .legend.naming import Naming, naming_of
 
 Found = TypeVar("Found", bound=Partition)
@@ -90,6 +91,7 @@ class Outcome:
     classless_rows: Ints
     describe: Callable[[Outcome], list[str]] = describe_classes
     units: Units | None = None  # in place of an embedding
+    label_field: str | None = None  # where an earlier run may have left these classes' labels
 
     @property
     def located(self) -> bool:
@@ -205,7 +207,12 @@ class Outcome:
 
     @cached_property
     def naming(self) -> Naming:
-        return naming_of(self.values.get("CLASS_NAMES", ()), self.class_names, self.traits)
+        earlier = []
+        if self.label_field is not None:
+            column = self.dataset.table.columns[self.label_field].take(self.rows)
+            earlier = earlier_labels(column, self.labels, self.count)
+        given = self.values.get("CLASS_NAMES", ())
+        return naming_of(given, self.class_names, self.traits, earlier)
 
     @cached_property
     def descriptions(self) -> list[str]:
@@ -281,6 +288,7 @@ def summarise(
     classless: Classless | None = None,
     describe: Callable[[Outcome], list[str]] = describe_classes,
     units: Units | None = None,
+    label_field: str | None = None,
 ) -> Outcome:
     """The outcome for `labels`, in which no class may be empty. `rows` may have `NO_CLASS`."""
     count = int(labels.max()) + 1
@@ -327,4 +335,5 @@ def summarise(
         classless_rows,
         describe,
         units,
+        label_field,
     )

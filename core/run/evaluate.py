@@ -9,8 +9,9 @@ import numpy as np
 
 from ..arraytypes import Bools, Ints
 from ..errors import TaxonomyError
-from ..names import spelt_as_in
+from ..names import field_after
 from ..outputs.centroids import centroid_table
+from ..outputs.legend.earlier import label_field
 from ..outputs.outcome import Outcome, summarise
 from ..outputs.quality import Quality, assess
 from ..outputs.typology.compared import evaluation_report
@@ -29,7 +30,7 @@ from .prepare import prepare
 _PLAUSIBLE_CLASSES = 10
 _PLAUSIBLE_CLASSES_PER_ROW = 0.5
 
-_NOISE_NAME = re.compile(rf"{NOISE.field}(_\d+)?", re.IGNORECASE)
+_NOISE_NAME = re.compile(rf"{NOISE.field}(_\d+)?", re.IGNORECASE)  # under any free name
 
 
 def evaluate_layer(
@@ -37,7 +38,8 @@ def evaluate_layer(
 ) -> Result:
     field = values["CLASS_FIELD"]
     reference = values["REFERENCE_FIELD"]
-    noise_field = _noise_field(values["INPUT"].field_names, field)
+    noise_field = field_after(values["INPUT"].field_names, field, _NOISE_NAME)
+    labelled_by = label_field(values["INPUT"].field_names, field)
 
     def rows_with_a_class(dataset: Dataset) -> Ints:
         faults = dataset.faults(*needs(values))
@@ -51,7 +53,7 @@ def evaluate_layer(
         values["INPUT"],
         values,
         progress.part(0, 0.4),
-        more_fields=[name for name in (field, reference, noise_field) if name],
+        more_fields=[name for name in (field, reference, noise_field, labelled_by) if name],
         choose_rows=rows_with_a_class,
     )
     dataset = prepared.dataset
@@ -82,6 +84,7 @@ def evaluate_layer(
         progress.part(0.4, 1),
         class_ids=keys.levels,
         classless=NOISE if noise else None,
+        label_field=labelled_by,
     )
     outcome.log_names()
     outputs: dict[str, Table | str] = {}
@@ -106,13 +109,6 @@ def evaluate_layer(
         "AGREEMENT": None if comparison is None else comparison.agreement,
     }
     return Result({}, outputs, results, outcome.legend)
-
-
-def _noise_field(names: list[str], class_field: str) -> str | None:
-    """The NOISE field that a tool wrote after this class field, under any free name."""
-    class_field = spelt_as_in(names, class_field)
-    later = names[names.index(class_field) + 1 :] if class_field in names else []
-    return next((name for name in later if _NOISE_NAME.fullmatch(name)), None)
 
 
 def _is_true(column: Column) -> Bools:
@@ -159,6 +155,7 @@ def _classed_by(outcome: Outcome, field: str, positions: Ints) -> Outcome:
         field,
         outcome.progress.part(0.5, 0.5),
         class_ids=keys.levels,
+        label_field=outcome.label_field if is_own else None,
     )
 
 

@@ -22,7 +22,7 @@ CLASS_NAMES = Parameter(
     ),
     optional=True,
 )
-ROW_LENGTH = 3  # class, name, colour
+_ROW_LENGTH = 3  # class, name, colour
 
 
 class ClassName(NamedTuple):
@@ -39,13 +39,15 @@ def checked_names(given: Any) -> list[ClassName]:
     if isinstance(given, Mapping):
         given = [(key, *(rest if _is_row(rest) else [rest])) for key, rest in given.items()]
     rows = list(given) if _is_row(given) else [given]
+    if _is_row(given) and not any(map(_is_row, rows)):  # one list of cells, as a dialog gives
+        rows = [rows[start : start + _ROW_LENGTH] for start in range(0, len(rows), _ROW_LENGTH)]
     names = []
     for row in rows:
         cells = [_text(cell) for cell in row] if _is_row(row) else None
-        if cells is None or len(cells) > ROW_LENGTH or (any(cells) and not cells[0]):
+        if cells is None or len(cells) > _ROW_LENGTH or (any(cells) and not cells[0]):
             raise TaxonomyError(tr("Each row of CLASS_NAMES needs a class, a name and a colour."))
         if any(cells):
-            key, name, colour = cells + [""] * (ROW_LENGTH - len(cells))
+            key, name, colour = cells + [""] * (_ROW_LENGTH - len(cells))
             names.append(ClassName(key, " ".join(name.split()), _colour(key, colour)))
     return names
 

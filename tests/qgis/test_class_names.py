@@ -108,6 +108,33 @@ def test_the_table_may_be_given_in_many_ways(rows):
     assert not result.warnings
 
 
+@pytest.mark.parametrize("suffix", ["gpkg", "shp"])
+@pytest.mark.parametrize("fields", [[], ["income"]])
+@pytest.mark.parametrize(("tool", "output"), [("evaluate", "CENTROIDS"), ("zones", "ZONES")])
+def test_names_carry_over_from_an_output(tool, output, fields, suffix, tmp_path):
+    first = typology(CLASS_NAMES=NAMES, OUTPUT=tmp_path / f"a.{suffix}")
+    result = run(
+        tool,
+        first["OUTPUT"],
+        CLASS_FIELD="CLASS_ID",
+        FIELDS=fields,
+        CLASS_NAMES=[1, "Middle", "", "Rural poor", "", "red"],
+        **{output: tmp_path / "b.gpkg"},
+    )
+    entries = legend(result[output])
+    assert list(entries) == ["1: Middle", "2: Rural poor", "3: high income"]
+    assert entries["2: Rural poor"] == "#ff0000"
+    assert "Rural poor" in column(result[output], "LABEL")
+    assert "no such class" not in result.warnings
+
+
+@pytest.mark.parametrize("use", [[1, 1, 1, 2, 2, 2, 3, 3, 3], [1, 1, 4, 4, 2, 2, 2, 3, 3]])
+def test_the_labels_of_other_classes_are_not_taken(use):
+    source = districts(use=use, CLASS_LABEL=[f"type {number}" for number in CLASSES])
+    labels = column(run("zones", source, CLASS_FIELD="use")["ZONES"], "LABEL")
+    assert set(labels) == set(map(str, use))
+
+
 def test_a_label_that_no_class_has_any_more_names_none():
     result = typology(CLASS_NAMES=["very low income", "Poorest", ""])
     assert "“very low income”, but there is no such class" in result.warnings
@@ -142,6 +169,8 @@ def test_a_name_stays_text(tmp_path):
 @pytest.mark.parametrize(
     "names",
     [
+        NAMES,
+        [NAMES],
         {2: "Rural poor"},
         {2: ("Rural poor", "dark green")},
         pd.Series({2: "Rural poor"}),
@@ -157,11 +186,14 @@ def test_frames_take_the_names_too(names, tmp_path):
 def test_classes_by_location_go_by_their_main_feature():
     places = [(x, 0) for x in (0, 10, 20, 5000, 5010, 5020, 5030, 5040)]
     people = [9, 1, 1, 1, 1, 1, 1, 2]
-    towns = layer(places, "EPSG:32633", name=list("ABCDEFGH"), code=range(8), people=people)
+    wards = [f"E0500{row}" for row in range(8)]
+    towns = layer(
+        places, "EPSG:32633", name=list("ABCDEFGH"), code=range(8), people=people, ward=wards
+    )
 
     def labels(**parameters):
         return column(run("kmeans", towns, CLUSTERS=2, **parameters)["CENTROIDS"], "LABEL")
 
     assert labels(ID_FIELD="name") == ["F", "B"]
     assert labels(ID_FIELD="name", WEIGHT_FIELD="people") == ["H", "A"]
-    assert labels(ID_FIELD="code") == labels() == ["east", "west"]
+    assert labels(ID_FIELD="code") == labels(ID_FIELD="ward") == labels() == ["east", "west"]

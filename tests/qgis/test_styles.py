@@ -84,6 +84,13 @@ def test_a_geopackage_opens_styled_and_labelled(tmp_path):
     assert [table.name() for table in offered] == ["out", "out_centroids"]
 
 
+def test_classes_that_the_layer_had_go_by_their_own_values_on_the_map(tmp_path):
+    source = nine(state=["Ohio"] * 5 + ["Texas"] * 4, town=list("abcdefghi"))
+    path = tmp_path / "out.gpkg"
+    run("evaluate", source, CLASS_FIELD="state", ID_FIELD="town", CENTROIDS=path)
+    assert map_labels(path) == ["Ohio", "Texas"]
+
+
 def test_a_style_is_saved_from_a_background_task(tmp_path):
     path, source, context, log = tmp_path / "out.gpkg", nine(), desktop_context(), Log()
     algorithm = QgsApplication.processingRegistry().algorithmById("taxonomy:kmeans")

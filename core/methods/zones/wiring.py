@@ -13,7 +13,8 @@ from ...geo.tiling.faces import Tiling
 from ...geo.tiling.merging import Members
 from ...names import free_names
 from ...outputs.centroids import mean_column
-from ...outputs.labels import label_column
+from ...outputs.labels import describe_classes, label_column
+from ...outputs.legend.earlier import label_field
 from ...outputs.outcome import Outcome, summarise
 from ...outputs.wording import number, percent
 from ...progress import Progress
@@ -41,6 +42,7 @@ def _run(tool: Tool, values: Values, wanted: Collection[str], progress: Progress
     if source.geometry is None:
         message = tr("“{layer}” has no geometry, so it has no zones. Use points or polygons.")
         raise TaxonomyError(message.format(layer=source.name))
+    labelled_by = label_field(source.field_names, field)
     areas = []  # the boundary decides which rows are usable, so it is placed while they are chosen
 
     def rows_in_area(dataset: Dataset) -> Ints:
@@ -55,7 +57,7 @@ def _run(tool: Tool, values: Values, wanted: Collection[str], progress: Progress
         source,
         values,
         progress.part(0, 0.15),
-        more_fields=[field],
+        more_fields=[name for name in (field, labelled_by) if name],
         needs_location=True,
         choose_rows=rows_in_area,
     )
@@ -71,6 +73,8 @@ def _run(tool: Tool, values: Values, wanted: Collection[str], progress: Progress
         free_names([values["FIELD_NAME"]], source.field_names)[0],
         progress.part(0.15, 0.2),
         class_ids=keys.levels,
+        describe=_usual_labels,
+        label_field=labelled_by,
     )
     tiling = zones(
         areas[0],
@@ -119,11 +123,7 @@ def _result(
         "UNCLASSIFIED": table.size - len(rows),
         "EXPLAINED": explained,
     }
-    legend = classes.legend
-    if not classes.readings.variables:
-        ids = classes.class_names
-        legend = classes.naming.legend(replace(legend, labels=ids), ids)
-    classes.naming.log(classes.class_names, _usual_labels(classes), progress)
+    classes.log_names()
     by_zone = replace(
         classes,
         rows=rows,
@@ -135,13 +135,13 @@ def _result(
     if "ZONES" in wanted:
         outputs["ZONES"] = _zone_table(classes, by_zone, tiling)
     if "REPORT" in wanted:
-        outputs["REPORT"] = zone_report(by_zone, tiling, legend, explained)
-    return Result(added, outputs, results, legend, table.record)
+        outputs["REPORT"] = zone_report(by_zone, tiling, classes.legend, explained)
+    return Result(added, outputs, results, classes.legend, table.record)
 
 
 def _usual_labels(classes: Outcome) -> list[str]:
     """Without fields a class has only its name: where it lies on average is not where a zone is."""
-    return classes.traits if classes.readings.variables else classes.class_names
+    return describe_classes(classes) if classes.readings.variables else classes.class_names
 
 
 def _zone_table(classes: Outcome, by_zone: Outcome, tiling: Tiling) -> Table:
@@ -150,10 +150,9 @@ def _zone_table(classes: Outcome, by_zone: Outcome, tiling: Tiling) -> Table:
     variables = by_zone.readings.variables
     own = {name: mean_column(variables[name], m) for name, m in by_zone.field_means.items()}
     own[classes.values["CLASS_FIELD"]] = zone_classes
-    labels = classes.naming.descriptions(_usual_labels(classes))
     ours = {
         "ZONE_ID": Column.of("integer", np.arange(1, by_zone.count + 1)),
-        "LABEL": label_column(labels).take(tiling.labels),
+        "LABEL": label_column(classes.descriptions).take(tiling.labels),
         "AREA_HA": Column.of("real", tiling.areas / HECTARE),
         "SIZE": Column.of("integer", by_zone.sizes),
     }

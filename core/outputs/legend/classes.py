@@ -23,14 +23,17 @@ if TYPE_CHECKING:
 
 def class_legend(outcome: Outcome) -> Legend:
     pairs = zip(outcome.class_names, outcome.traits, strict=True)
+    is_undescribed = outcome.traits == outcome.class_names
     placed = _is_placed(outcome)
+    # A class that the layer had already, such as Texas, is not to be shown as Houston.
+    has_proper_names = bool(outcome.parts) and goes_by_main_feature(outcome)
     usual = Legend(
         outcome.class_field,
         outcome.class_ids.tolist(),
-        [f"{name}: {text}" for name, text in pairs],
+        outcome.class_names if is_undescribed else [f"{name}: {text}" for name, text in pairs],
         _colours(outcome, placed),
         time_field=outcome.time_field,
-        named=frozenset(range(outcome.count) if goes_by_main_feature(outcome) else ()),
+        named=frozenset(range(outcome.count) if has_proper_names else ()),
         placed=placed,
     )
     return outcome.naming.legend(usual, outcome.class_names)

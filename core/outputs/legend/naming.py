@@ -20,6 +20,7 @@ class Naming:
     names: dict[int, str] = field(default_factory=dict)
     colours: dict[int, str] = field(default_factory=dict)
     unmatched: list[str] = field(default_factory=list)  # keys that are no class
+    inherited: set[int] = field(default_factory=set)  # classes whose name was in the layer
 
     def descriptions(self, usual: list[str]) -> list[str]:
         return _overlaid(usual, self.names)
@@ -35,11 +36,13 @@ class Naming:
 
     def log(self, ids: list[str], usual: list[str], progress: Progress) -> None:
         """Says what each name stands for, so that one on the wrong class is seen."""
-        for at, name in sorted(self.names.items()):
+        if self.inherited:
+            progress.info(tr("The classes keep the labels that they have in the layer."))
+        for at in sorted(self.names.keys() - self.inherited):
             message = tr("Class {id} ({label}) is named “{name}”.")
             if usual[at] == ids[at]:
                 message = tr("Class {id} is named “{name}”.")
-            progress.info(message.format(id=ids[at], label=usual[at], name=name))
+            progress.info(message.format(id=ids[at], label=usual[at], name=self.names[at]))
         if self.unmatched:
             message = tr(
                 "CLASS_NAMES lists {keys}, but there is no such class. If the data or the settings "
@@ -48,13 +51,20 @@ class Naming:
             progress.warn(message.format(keys=quoted_list(self.unmatched)))
 
 
-def naming_of(given: Sequence[ClassName], ids: list[str], usual: list[str]) -> Naming:
-    """A row names its class by its id, by its `usual` label, or by both as the legend has them."""
-    naming = Naming()
+def naming_of(
+    given: Sequence[ClassName], ids: list[str], usual: list[str], earlier: Sequence[str] = ()
+) -> Naming:
+    """A row names its class by its id, by its label, or by both as the legend has them.
+
+    The `earlier` labels, which the layer has, stand as names where no row gives another.
+    """
+    kept = {at: label for at, label in enumerate(earlier) if label not in (ids[at], usual[at])}
+    naming = Naming(names=kept, inherited=set(kept))
     if not given:
         return naming
-    both = [f"{id}: {label}" for id, label in zip(ids, usual, strict=True)]
-    exact = {text: at for texts in (usual, both, ids) for at, text in enumerate(texts)}
+    shown = naming.descriptions(usual)
+    both = [f"{id}: {label}" for id, label in zip(ids, shown, strict=True)]
+    exact = {text: at for texts in (usual, shown, both, ids) for at, text in enumerate(texts)}
     any_case = {text.casefold(): at for text, at in exact.items()}
     seen = set()
     for key, name, colour in given:
@@ -68,6 +78,7 @@ def naming_of(given: Sequence[ClassName], ids: list[str], usual: list[str]) -> N
         seen.add(at)
         if name:
             naming.names[at] = name
+            naming.inherited.discard(at)
         if colour:
             naming.colours[at] = colour
     return naming
