@@ -26,8 +26,8 @@ def zone_report(by_zone: Outcome, tiling: Tiling, legend: Legend, explained: flo
     hectares = tiling.areas / HECTARE
     headlines = [
         (number(by_zone.count), tr("zones") if by_zone.count > 1 else tr("zone")),
-        (tr("{area} ha").format(area=number(hectares.sum())), tr("in all")),
-        (tr("{area} ha").format(area=number(hectares.min())), tr("the smallest")),
+        (tr("{area} ha").format(area=number(float(hectares.sum()))), tr("in all")),
+        (tr("{area} ha").format(area=number(float(hectares.min()))), tr("the smallest")),
     ]
     if by_zone.readings.variables:
         headlines.append((percent(explained), tr("of the variance explained")))
