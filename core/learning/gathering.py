@@ -84,6 +84,8 @@ class Gathering:
         # The rule sees the fields alone, so only there can a row vouch for its own parcel.
         if "fields" not in self.gaps or not self._too_near(self._groups, "fields"):
             return self._best_with_every_class()[0]
+        if self._new_lie_by_their_classes():
+            return self._best_with_every_class()[0]
         if not self._has_new and self._layout.new_places is None:
             for islands in self._islands:
                 if are_parcels(islands.blocks, self._examples):
@@ -96,6 +98,15 @@ class Gathering:
                 return islands
         times_further = self.gaps["fields"].times_further(self._folds(best.blocks), 0.5)
         return replace(best, out_of_reach=self._has_new and times_further > _FAR)
+
+    def _new_lie_by_their_classes(self) -> bool:
+        """Whether the features to be predicted are far nearer a class than the classes are apart.
+
+        They then stray from the known rows only as real features do from well chosen examples.
+        """
+        if not self._has_new or self._examples.numeric:
+            return False
+        return self.gaps["fields"].times_further(self._examples.targets, _OUTSIDE) < 1 / _FAR
 
     def _best_with_every_class(self) -> tuple[Gathered, float]:
         """The blocks, and the mismatch that others must beat."""

@@ -20,4 +20,5 @@ doubtful = processing.runAndLoadResults(
         "OUTPUT": "TEMPORARY_OUTPUT",
     },
 )
-print(f"{habitats['ACCURACY']:.0%} right on held-out plots")
+if habitats["ACCURACY"] is not None:  # the log says why, if it cannot be measured
+    print(f"{habitats['ACCURACY']:.0%} right on held-out plots")

@@ -80,6 +80,20 @@ def test_a_region_for_each_class_keeps_its_accuracy_if_the_new_features_are_alik
     assert memoriser(points[::2], labels[::2], locations=places[::2], **new).accuracy > 0.88
 
 
+@pytest.mark.parametrize("spread", [0.4, 0.15])
+def test_well_chosen_examples_of_distinct_classes_keep_their_accuracy(spread):
+    for seed in range(3):
+        random = np.random.default_rng(seed)
+        classes = np.arange(360) % 3
+        centres = 7 * np.eye(4)[classes]
+        known = centres[:60] + random.normal(0, spread, (60, 4))
+        new = centres[60:] + random.normal(size=(300, 4))
+        fitted = memoriser(known, classes[:60], new_points=new)
+        assert fitted.accuracy == pytest.approx(
+            np.mean(fitted.predict(new) == classes[60:]), abs=0.03
+        )
+
+
 def test_kinds_that_mingle_on_the_map_are_not_taken_for_parcels():
     known, _ = few_parcels(0)
     places = np.random.default_rng(0).permutation(known.places)
