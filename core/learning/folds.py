@@ -52,6 +52,7 @@ def choose_blocks(
         new_points = np.clip(layout.new_points, -_FARTHEST, _FARTHEST)
         new_gaps = gaps_to_known(new_points, points, progress.part(0, 0.1))
     groups, basis = _inseparable(examples, keys, layout, new_gaps, progress.part(0.1, 0.4))
+    progress(0.4)
     gathering = Gathering(examples, groups, layout, new_gaps, seed, progress.part(0.4, 1))
     gathered = gathering.best()
 
@@ -89,6 +90,7 @@ def _inseparable(
     alone = np.arange(len(examples))
     recur = None if new_gaps is None else bool(np.median(new_gaps) == 0)
     groups = exact_copies(keys, layout.categorical, recur)
+    progress(0)
     measured = measured_axes(examples.points)
     if groups is None:
         groups = alone

@@ -81,7 +81,6 @@ class Recogniser:
         predicted = np.empty(size, dtype=float if fractional else np.int64)
         unusual = np.empty(size, dtype=bool)
         confidence = np.empty(size)
-        annotations: dict[str, Array] = {}
 
         def answer_block(rows: Ints) -> dict[str, Array]:
             points = points_of(rows)
@@ -93,12 +92,9 @@ class Recogniser:
             return texts
 
         row_lists = list(row_blocks(size, len(self.lows), self.count, progress.part(0, 0)))
-        texts_of_blocks = in_threads(answer_block, row_lists, progress)
-        for rows, texts in zip(row_lists, texts_of_blocks, strict=True):
-            for name, text in texts.items():
-                if name not in annotations:
-                    annotations[name] = np.empty(size, dtype=object)
-                annotations[name][rows] = text
+        by_block = in_threads(answer_block, row_lists, progress)
+        names = by_block[0] if by_block else ()
+        annotations = {name: np.concatenate([texts[name] for texts in by_block]) for name in names}
         return Answers(predicted, unusual, None if self.numeric else confidence, annotations)
 
     def choose(self, scores: Floats) -> Array:
@@ -158,7 +154,9 @@ def learn(
     """
     _check(training)
     keys = [*training.keys, training.targets, *training.layout.keys]
+    progress(0)
     order, fold_keys = stratified_order(keys, training.targets, training.count, seed)
+    progress(0)
     # Row numbers stand in for the points, which differ from fold to fold.
     row_numbers = order[:, None].astype(float)
     sample = Examples(row_numbers, training.targets[order], training.count, fold_keys)
@@ -168,6 +166,7 @@ def learn(
         message = tr("This method learns from a random {count} of the {known} known features.")
         progress.warn(message.format(count=len(rows), known=len(order)))
     sample = replace(sample, points=final(rows))
+    progress(0)
     fold_keys, blocking = choose_blocks(
         sample,
         [key[rows] for key in training.keys],
