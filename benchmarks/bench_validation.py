@@ -70,7 +70,9 @@ def scattered():
 @case
 def more_clumps():
     """Ten surveys of forty clumps leave a standard error of over two points."""
-    _claims("clumps, 40 further surveys", "gmdh", [surveys.clumps(seed) for seed in range(10, 50)])
+    drawn = [surveys.clumps(seed) for seed in range(10, 50)]
+    for tool in ("potential", "gmdh"):
+        _claims("clumps, 40 further surveys", tool, drawn)
 
 
 @case

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arraytypes import Floats, Ints
 from ..blocks import blocks
-from ..kd_tree import kd_tree
+from ..kd_tree import KdTree, kd_tree
 from ..progress import Progress
 from ..space.distinct import distinct
 from ..space.space import Space
@@ -20,7 +20,7 @@ from .indexes import CellIndex, TreeIndex, suits_cells
 from .queries import MOST_DISTANCES, workers_for
 
 _LEAF_SIZE = 32  # points; another size would choose differently among equally near ones
-_MANY_AXES = 10  # from here on, a table of all the distances can be quicker than the tree
+MANY_AXES = 10  # from here on, a table of all the distances can be quicker than the tree
 _FEW_PAIRS = 2**14  # with no more, making a tree costs more than it saves
 _FARTHEST = 1e150  # a larger coordinate's square would overflow, and the tree would find nothing
 _TIED = 1e-12  # distances that differ by a smaller share may be equal but for rounding
@@ -31,14 +31,14 @@ class PointIndex:
 
     def __init__(self, points: Floats, power: float = 2) -> None:
         """`power` is that of the Minkowski distance."""
-        self._tree = kd_tree(points, _LEAF_SIZE)
+        self._points = points
         self._power = power
 
     def nearest(self, points: Floats, count: int) -> Ints:
         """n x count positions, nearest first."""
         points = np.clip(points, -_FARTHEST, _FARTHEST)
         ranks = range(1, count + 1)
-        if count >= self._tree.n or self._table is None:
+        if count >= len(self._points) or self._table is None:
             return self.at_ranks(points, ranks)[0]
         found, settled = self._table.nearest(points, count)
         if not settled.all():
@@ -46,9 +46,13 @@ class PointIndex:
         return found
 
     @cached_property
+    def _tree(self) -> KdTree:
+        return kd_tree(self._points, _LEAF_SIZE)
+
+    @cached_property
     def _table(self) -> DistanceTable | None:
-        points = self._tree.data
-        if self._power != 2 or points.shape[1] < _MANY_AXES or tree_pays(points):
+        points = self._points
+        if self._power != 2 or points.shape[1] < MANY_AXES or tree_pays(points):
             return None
         return DistanceTable(points)
 

@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import mutual_info_score
 
 from geotaxonomy import core
-from geotaxonomy.core.errors import TaxonomyError
+from geotaxonomy.core.errors import Cancelled, TaxonomyError
 from geotaxonomy.core.learning.examples import Examples, winners
 from geotaxonomy.core.methods.collective.competence import local_competence
 from geotaxonomy.core.methods.collective.members import taking_part
@@ -16,6 +16,7 @@ from geotaxonomy.core.methods.potential.charges import Potentials
 from geotaxonomy.core.methods.simplification import simplification
 from geotaxonomy.core.methods.simplification.cuts import best_property
 from geotaxonomy.core.progress import Progress
+from geotaxonomy.core.search.ordered_index import OrderedIndex
 from geotaxonomy.core.search.point_index import PointIndex
 
 
@@ -74,6 +75,40 @@ def test_a_table_of_distances_finds_what_the_tree_finds(shape, count):
     index = PointIndex(points[:1200])
     by_tree = index.at_ranks(points[600:], range(1, count + 1))[0]
     np.testing.assert_array_equal(index.nearest(points[600:], count), by_tree)
+
+
+@pytest.mark.parametrize("count", [1, 41])
+@pytest.mark.parametrize("shape", ["categories", "copies", "far off", "outlier"])
+def test_of_equally_near_rows_the_first_are_found(shape, count):
+    levels = np.random.default_rng(0).integers(15, size=(900, 3))
+    points = np.eye(15)[levels].reshape(900, -1)
+    if shape == "copies":
+        points[:500] = points[0]
+    elif shape == "far off":
+        points[::2] += 2**20
+    elif shape == "outlier":
+        points[0] *= 1e9
+    in_order = np.argsort(cdist(points[400:], points[:700]), axis=1, kind="stable")[:, :count]
+    np.testing.assert_array_equal(OrderedIndex(points[:700]).nearest(points[400:], count), in_order)
+
+
+def test_errors_and_cancelling_get_through_the_threads_that_predict():
+    points, labels = overlapping(100_000, 2, 2)
+    recogniser = core.gmdh(points[:60], labels[:60]).recogniser
+
+    def failing(rows):
+        if rows[0] > 0:
+            raise MemoryError
+        return points[rows]
+
+    def cancel(fraction):
+        if fraction > 0:
+            raise Cancelled
+
+    with pytest.raises(MemoryError):
+        recogniser.answer(len(points), failing, Progress())
+    with pytest.raises(Cancelled):
+        recogniser.answer(len(points), points.__getitem__, Progress(cancel))
 
 
 def test_only_a_vote_that_decides_nowhere_is_thinned():

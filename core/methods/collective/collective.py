@@ -19,6 +19,7 @@ import scipy
 from ...arraytypes import Array, Floats, Ints
 from ...learning.examples import winners
 from ...progress import Progress
+from ...search.ordered_index import OrderedIndex
 from ...search.point_index import PointIndex
 from ..potential.potential import PotentialRule
 from .members import Member
@@ -39,10 +40,11 @@ class CollectiveRule:
     neighbourhood: int  # the rows over which competence was measured; 0 for all
     anchors: Floats
     weights: Floats  # anchors x members
+    ties_in_order: bool = True  # False in older saved models, where the KD-tree chooses
 
     @cached_property
-    def _index(self) -> PointIndex:
-        return PointIndex(self.anchors)
+    def _index(self) -> OrderedIndex | PointIndex:
+        return OrderedIndex(self.anchors) if self.ties_in_order else PointIndex(self.anchors)
 
     def predict(self, points: Floats) -> Floats:
         return self.decide(points)[0]

@@ -11,7 +11,7 @@ from ...arraytypes import Bools, Floats, Ints
 from ...learning.examples import winners
 from ...learning.recogniser import row_blocks
 from ...progress import Progress
-from ...search.point_index import PointIndex
+from ...search.ordered_index import OrderedIndex
 
 # These were set by trial; `benchmarks/bench_recognition.py` shows what a change does.
 _NEIGHBOURHOODS = (12, 30, 75, 180)  # the sizes that are tried, in rows
@@ -66,7 +66,7 @@ def _neighbour_tallies(
     points: Floats, fold_keys: Ints, right: Bools, sizes: list[int], progress: Progress
 ) -> tuple[Floats, Floats]:
     """For each size and row: how many neighbours each member has right, and how many there are."""
-    index = PointIndex(points)
+    index = OrderedIndex(points)
     tallies = np.zeros((len(sizes), *right.shape))
     counts = np.zeros((len(sizes), len(points), 1))
     votes_a_row = sizes[-1] * right.shape[1]

@@ -12,6 +12,7 @@ from ...arraytypes import Floats, Ints
 from ...learning.examples import Examples, loss
 from ...learning.recogniser import row_blocks
 from ...progress import Progress
+from ...search.ordered_index import OrderedIndex
 from ...search.point_index import PointIndex
 
 _COUNTS = (1, 3, 5, 9, 15, 25, 41)  # of neighbours, that are tried
@@ -28,10 +29,11 @@ class NeighbourRule:
     classes: Ints
     count: int  # of classes
     neighbours: int
+    ties_in_order: bool = True  # False in older saved models, where the KD-tree chooses
 
     @cached_property
-    def _index(self) -> PointIndex:
-        return PointIndex(self.points)
+    def _index(self) -> OrderedIndex | PointIndex:
+        return OrderedIndex(self.points) if self.ties_in_order else PointIndex(self.points)
 
     def predict(self, points: Floats) -> Floats:
         return _votes(self.classes[self._index.nearest(points, self.neighbours)], self.count)
@@ -55,7 +57,7 @@ def fit(examples: Examples, progress: Progress) -> NeighbourRule:
     for held in examples.folds(5, enough=_ENOUGH_HELD):
         rest = examples.take(~held)
         scored = examples.take(held).sample(_MOST_HELD)
-        index = PointIndex(rest.points)
+        index = OrderedIndex(rest.points)
         for rows in row_blocks(len(scored), rest.points.shape[1], rest.count, progress.part(0, 0)):
             around = rest.targets[index.nearest(scored.points[rows], min(counts[-1], len(rest)))]
             targets = scored.targets[rows]

@@ -24,7 +24,8 @@ def read_centre(section: Section, axes: int, count: int) -> CentreRule:
 def read_neighbours(section: Section, axes: int, count: int) -> NeighbourRule:
     points = read_points(section, "points", axes)
     classes = section.integers("classes", (len(points),), below=count)
-    return NeighbourRule(points, classes, count, section.integer("neighbours", 1, len(points) + 1))
+    neighbours = section.integer("neighbours", 1, len(points) + 1)
+    return NeighbourRule(points, classes, count, neighbours, _ties_in_order(section))
 
 
 def read_collective(section: Section, axes: int, count: int) -> CollectiveRule:
@@ -39,7 +40,12 @@ def read_collective(section: Section, axes: int, count: int) -> CollectiveRule:
         section.integer("neighbourhood"),
         anchors,
         section.floats("weights", (len(anchors), len(names)), minimum=0),
+        _ties_in_order(section),
     )
+
+
+def _ties_in_order(section: Section) -> bool:
+    return "ties_in_order" in section.content and section.flag("ties_in_order")
 
 
 _READERS: dict[str, Callable[[Section, int, int], Member]] = {
