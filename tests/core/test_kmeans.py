@@ -8,6 +8,7 @@ from sklearn.cluster import KMeans
 
 from geotaxonomy import core
 from geotaxonomy.core.centres.grid import grid_for
+from geotaxonomy.core.methods.kmeans.annealing import annealed
 from geotaxonomy.core.progress import Progress
 from geotaxonomy.core.search.centres import Screen
 from geotaxonomy.core.space.distinct import sort_rows
@@ -99,6 +100,22 @@ def test_a_search_on_a_grid_gives_nearest_centres_in_any_row_order(shape):
     assert (table[np.arange(len(points)), found.labels] == table.min(axis=1)).all()
     assert found.criterion == pytest.approx(table.min(axis=1).sum())
     assert (core.kmeans(points[::-1], clusters=6).labels[::-1] == found.labels).all()
+
+
+def test_half_a_million_features_come_to_rest():
+    points = large_layer("far from zero", 520_000) - 5e6
+    found = core.kmeans(points, clusters=16)
+    means = [points[found.labels == label].mean(axis=0) for label in range(16)]
+    np.testing.assert_allclose(found.centres, means, rtol=1e-10)
+
+
+@pytest.mark.parametrize(("spread", "runs"), [(3, 0), (0, 3)])
+def test_annealing_is_given_up_where_groups_hold_the_centres(spread, runs):
+    random = np.random.default_rng(3)
+    groups = np.eye(8)[random.integers(5, size=6000)] * spread
+    space = Space.of(groups + random.normal(size=groups.shape))
+    start = core.kmeans(space.points, clusters=5).centres
+    assert len(annealed(space, start, 3, random, Progress())) == runs
 
 
 @pytest.mark.parametrize(("size", "axes", "clusters"), [(8000, 20, 10), (6000, 12, 15)])

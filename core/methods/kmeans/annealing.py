@@ -25,6 +25,8 @@ _MOST_ANNEALS = 6
 _BATCHES = np.geomspace(8, 300, 150).round().astype(np.int64)  # objects a class, at each step
 _OVERSHOOT = 1.5  # times the way to the batch's mean
 _TOUCHING = 2.9  # the error with every object at its second centre, over that at its first
+_PROBES = 2000  # objects that show how many have changed class
+_FEW_CHANGED = 0.1  # of them; the noise of the last batch alone changes about 0.03
 
 
 def affordable_anneals(effort: Effort, objects: int, clusters: int) -> int:
@@ -42,22 +44,36 @@ def classes_touch(space: Space, centres: Floats) -> bool:
 def annealed(
     space: Space, start: Floats, runs: int, rng: np.random.Generator, progress: Progress
 ) -> list[Floats]:
-    """The centres at the end of each run. They may be worse than those at the start."""
+    """The centres at the end of each run. They may be worse than those at the start.
+
+    There are none if the first run falls back into the classes of the start. That optimum is then
+    deep, as it is where real groups overlap.
+    """
     screen = Screen(space.points)
-    count = len(start)
+    first = _anneal(space, screen, start, rng, progress.step(0, runs))
+    probes = np.arange(0, len(space), max(len(space) // _PROBES, 1))
+    changed = screen.nearest(first, probes)[0] != screen.nearest(start, probes)[0]
+    if np.count_nonzero(changed) < _FEW_CHANGED * len(probes):
+        return []
+    others = [
+        _anneal(space, screen, start, rng, progress.step(run, runs)) for run in range(1, runs)
+    ]
+    return [first, *others]
+
+
+def _anneal(
+    space: Space, screen: Screen, centres: Floats, rng: np.random.Generator, progress: Progress
+) -> Floats:
+    count = len(centres)
     # Added to each class's weight, so that the one or two members of a small class cannot fling it.
     ballast = float(space.weights.mean())
-    ends = []
-    for run in range(runs):
-        centres = start
-        for step, members in enumerate(_BATCHES.tolist()):
-            progress((run + step / len(_BATCHES)) / runs)
-            batch = rng.integers(len(space), size=members * count)
-            labels = screen.nearest(centres, batch)[0]
-            weights = space.weights[batch]
-            masses = np.bincount(labels, weights, count)[:, None]
-            sums = class_sums(space.points.take(batch, axis=0), weights, labels, count)
-            to_means = (sums - centres * masses) / (masses + ballast)
-            centres = space.settle(centres + _OVERSHOOT * to_means)
-        ends.append(centres)
-    return ends
+    for step, members in enumerate(_BATCHES.tolist()):
+        progress(step / len(_BATCHES))
+        batch = rng.integers(len(space), size=members * count)
+        labels = screen.nearest(centres, batch)[0]
+        weights = space.weights[batch]
+        masses = np.bincount(labels, weights, count)[:, None]
+        sums = class_sums(space.points.take(batch, axis=0), weights, labels, count)
+        to_means = (sums - centres * masses) / (masses + ballast)
+        centres = space.settle(centres + _OVERSHOOT * to_means)
+    return centres

@@ -43,8 +43,7 @@ _WHILE_REFINING = 1e-5
 _AFTER_ANNEALING = 3e-5
 _AT_THE_END = 3e-6
 _AFTER_THE_GRID = 2e-5  # the slow drift is over, and what is left is the cells' coarseness
-# Objects that the last run may still look at after that. A large layer is too far from rest to try.
-_WORK_TO_COME_TO_REST: Budget = {100_000: 2e6, 500_000: 1}
+_WORK_TO_COME_TO_REST = 2e6  # objects that the last run may still look at after that
 
 _SMALLEST_SAMPLE = 4000  # objects
 _SAMPLE_PER_CLASS = 60  # objects, until the sample is large
@@ -108,6 +107,8 @@ def _searched(
     if anneals == 0 or not classes_touch(searched.space, best.centres):
         return best.centres
     rivals = annealed(space, best.centres, anneals, rng, progress.part(0.7, 0.85))
+    if not rivals:
+        return best.centres
     large = (sample for sample in samples if len(sample) >= _JUDGING_PER_CLASS * clusters)
     judge = Lloyd(next(large, space))
     part = progress.part(0.85, 1)
@@ -134,8 +135,8 @@ def _finished(
     progress: Progress,
     guess: tuple[Ints, Floats] | None = None,
 ) -> Partition:
-    spare_work = Effort().ticks(_WORK_TO_COME_TO_REST, len(space))
-    return as_partition(Lloyd(space).run(centres, tolerance, progress, spare_work, guess))
+    fit = Lloyd(space).run(centres, tolerance, progress, _WORK_TO_COME_TO_REST, guess)
+    return as_partition(fit)
 
 
 def as_partition(fit: LloydFit) -> Partition:
