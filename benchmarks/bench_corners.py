@@ -125,7 +125,9 @@ def centres_with_many_classes():
 
 @case
 def fuzzy_with_many_classes():
-    _with_many_classes("fuzzy", 2000, 20_000)
+    _with_many_classes("fuzzy", 500, 5000)  # 2,000 classes of 200,000 rows would take minutes
+    points = blobs(20_000, 2, 20)
+    row("fuzzy, 2,000 classes, 20,000", measure(lambda: core.fuzzy(points, clusters=2000)))
 
 
 def labelled(size, fields=8, classes=4):

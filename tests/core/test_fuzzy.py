@@ -99,5 +99,5 @@ def test_no_table_of_objects_by_classes_is_held():
 
 def test_too_many_classes_for_the_rows_are_refused():
     points = np.random.default_rng(0).random((100_000, 2))
-    with pytest.raises(TaxonomyError, match="use K-means"):
+    with pytest.raises(TaxonomyError, match="fewer classes, or use"):
         core.fuzzy(points, clusters=60_000)

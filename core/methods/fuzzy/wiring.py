@@ -50,7 +50,7 @@ def _require_time(distances: int) -> None:
         message = tr(
             "Fuzzy c-means measures every feature against every class at each step, which would "
             "take too long with more than {most:,} such pairs. Ask for fewer classes, or use "
-            "K-means."
+            "“Typology (k-means)”."
         )
         raise TaxonomyError(message.format(most=MOST_DISTANCES))
 
