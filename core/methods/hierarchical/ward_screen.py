@@ -58,12 +58,25 @@ def _screen(best: BestPartners, at: Ints, bundles: Ints, precision: Precision, m
         unsure.append(_weigh_best_bundles(best, block, bundles, bounds, most))
 
     length = min(max(_BOUNDS_HELD // len(bundles), _SHORTEST_BLOCK), _LONGEST_BLOCK)
-    best.in_blocks(work, at, length)
+    best.in_blocks(work, _alike_together(best, at, origin), length)
     return np.concatenate(unsure)
+
+
+def _alike_together(best: BestPartners, at: Ints, origin: Floats) -> Ints:
+    """`at` in an order in which the classes with one level of a category follow each other."""
+    off_origin = best.centres.take(best.rows[at], axis=0) != origin
+    rarest_first = np.argsort(np.count_nonzero(off_origin, axis=0), kind="stable")
+    rarest_axes = off_origin.take(rarest_first, axis=1).argmax(axis=1)
+    return at[np.argsort(rarest_axes, kind="stable")]
 
 
 def _least_products(queries: Floats, layers: Floats) -> Floats:
     """For each query and bundle, the least product with any of its classes."""
+    # Most axes of a wide category are zero in all these queries, and add nothing to a product.
+    used = queries.any(axis=0)
+    if 2 * np.count_nonzero(used) < len(used):
+        queries = queries.compress(used, axis=1)
+        layers = layers.compress(used, axis=1)
     least = np.empty((len(queries), layers.shape[2]))
     columns = _PRODUCT // (_PRODUCT_ROWS * queries.shape[1])
     for some in blocks(layers.shape[2], columns):  # these stay in the cache for all the queries
