@@ -88,7 +88,10 @@ class TreeIndex:
             return found[0], gaps[0]
         return np.vstack(found), np.vstack(gaps)
 
-    def count_within(self, queries: Floats, limit: float, progress: Progress) -> Ints:
+    def count_within(
+        self, queries: Floats, limit: float, enough: float, progress: Progress
+    ) -> Ints:
+        """Counts the points within `limit` of each query. A count may stop once it is `enough`."""
         counts = np.empty(len(queries), dtype=np.int64)
         for block in blocks(len(queries), _LONGEST_COUNTED, progress):
             counts[block] = self._tree.query_ball_point(
@@ -113,13 +116,16 @@ class CellIndex:
             found[rows], gaps[rows] = self.nearest_around(cell, queries[rows], width, limit)
         return found, gaps
 
-    def count_within(self, queries: Floats, limit: float, progress: Progress) -> Ints:
+    def count_within(
+        self, queries: Floats, limit: float, enough: float, progress: Progress
+    ) -> Ints:
         counts = np.zeros(len(queries), dtype=np.int64)
         for cell, rows in self._by_cell(queries, progress):
-            limits = np.full(len(rows), limit).copy
+            limits = np.full(len(rows), limit, dtype=float)
             around = self._cells.around(cell)
-            for at, _, _ in self._cells.close_pairs(cell, queries[rows], around, limits):
+            for at, _, _ in self._cells.close_pairs(cell, queries[rows], around, limits.copy):
                 counts[rows] += np.bincount(at, minlength=len(rows))
+                limits[counts[rows] >= enough] = 0
         return counts
 
     def _by_cell(self, queries: Floats, progress: Progress) -> Iterator[tuple[int, Ints]]:

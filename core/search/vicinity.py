@@ -129,9 +129,12 @@ def can_count_rows(vicinity: Vicinity) -> bool:
     return vicinity.space.has_means and vicinity.times is None
 
 
-def count_rows(vicinity: Vicinity, objects: Ints, progress: Progress) -> Ints:
-    """How many rows the neighbours of each object stand for. Far quicker than listing them."""
+def count_rows(vicinity: Vicinity, objects: Ints, enough: float, progress: Progress) -> Ints:
+    """How many rows the neighbours of each object stand for. Far quicker than listing them.
+
+    A count may stop once it is `enough`.
+    """
     space = vicinity.space
     rows = space.points.repeat(space.counts, axis=0)
     index = index_of(rows, space.power, progress.part(0, 0), leaf_size=64)
-    return index.count_within(space.points[objects], vicinity.limit, progress)
+    return index.count_within(space.points[objects], vicinity.limit, enough, progress)

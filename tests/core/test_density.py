@@ -95,7 +95,7 @@ def test_a_class_below_the_least_size_is_noise():
     points = np.array([0, 1, 2, 3, 4, 20, 21, 22.0])[:, None]
     found = core.density(points, max_distance=1, min_neighbours=3, min_size=4)
     assert found.labels.tolist() == [0] * 5 + [-1] * 3
-    assert found.columns["MEMBERSHIP"][:5] == pytest.approx([2 / 3, 1, 1, 1, 2 / 3])
+    assert found.columns["MEMBERSHIP"] == pytest.approx([2 / 3, 1, 1, 1, 2 / 3, 2 / 3, 0, 2 / 3])
 
 
 @pytest.mark.parametrize(

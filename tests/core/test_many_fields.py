@@ -57,7 +57,10 @@ def test_cells_list_and_count_as_a_table_does(kind, power, in_cells):
         np.testing.assert_allclose(gaps, expected, rtol=1e-12)
         or_nobody = np.column_stack((distances, np.full(len(queries), np.inf)))
         np.testing.assert_allclose(np.take_along_axis(or_nobody, found, 1), gaps, rtol=1e-12)
-    assert (index.count_within(queries, limit, Progress()) == (distances < limit).sum(1)).all()
+    for enough in math.inf, 30:
+        counts = index.count_within(queries, limit, enough, Progress())
+        within = (distances < limit).sum(axis=1)
+        assert (np.minimum(counts, enough) == np.minimum(within, enough)).all()
 
 
 @pytest.mark.parametrize("kind", KINDS[:4])
@@ -122,6 +125,15 @@ def test_ward_on_islands_gives_the_tree_of_the_whole(spread, in_cells):
     points = np.unique(homes + random.normal(0, spread, homes.shape), axis=0)
     assert islands(points, np.ones(len(points)), Progress())
     rows = points.repeat(random.integers(1, 4, len(points)), axis=0)
+    heights = core.hierarchical(rows, linkage="ward", clusters=2).merges[:, 2]
+    np.testing.assert_allclose(heights, hierarchy.ward(rows)[:, 2], rtol=1e-9)
+
+
+@pytest.mark.parametrize("scaled", [False, True])
+def test_ward_on_a_wide_category_gives_the_plain_tree(scaled):
+    random = np.random.default_rng(0)
+    levels = np.eye(60)[random.integers(60, size=900)]
+    rows = np.hstack((random.normal(size=(900, 4)), levels - scaled * levels.mean(axis=0)))
     heights = core.hierarchical(rows, linkage="ward", clusters=2).merges[:, 2]
     np.testing.assert_allclose(heights, hierarchy.ward(rows)[:, 2], rtol=1e-9)
 

@@ -211,3 +211,11 @@ def test_outlines_all_over_the_globe_hold_their_members():
         members = points[np.array(result.classes) == feature["CLASS_ID"]]
         assert outline.area < 3  # square degrees
         assert shapely.intersects_xy(outline, *members.T).all()
+
+
+def test_a_model_opens_where_a_dense_class_was_too_small(tmp_path):
+    source = layer([(x, 0) for x in (0, 10, 20, 30, 40, 200, 210, 220)])
+    given = {"MAX_DISTANCE": 11, "MIN_NEIGHBOURS": 3, "MIN_SIZE": 4}
+    result = run("density", source, MODEL=tmp_path / "model.json", **given)
+    assert result["NUM_NOISE"] == 3
+    assert run("apply", source, MODEL=tmp_path / "model.json").classes == result.classes

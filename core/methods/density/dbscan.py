@@ -28,7 +28,10 @@ _FIRST_BORDER_LIST = 4
 
 
 def dbscan(vicinity: Vicinity, setting: Setting, progress: Progress) -> DenseGroups:
-    """MEMBERSHIP is 1 if an object is dense, and otherwise its share of the neighbours needed."""
+    """MEMBERSHIP is 1 if an object is dense, and otherwise its share of the neighbours needed.
+
+    The dense objects of a class that is too small get 0, as a saved model keeps those with 1.
+    """
     min_neighbours = setting.min_neighbours
     min_size = setting.min_size
     weights = vicinity.space.weights
@@ -37,12 +40,14 @@ def dbscan(vicinity: Vicinity, setting: Setting, progress: Progress) -> DenseGro
     unlisted = np.flatnonzero(dense & ~around.all_linked)
     pieces = chained(vicinity, around.links_among(dense), unlisted, progress.part(0.55, 0.85))
     labels = _with_borders(vicinity, pieces, dense, progress.part(0.85, 0.95))
+    strengths = np.where(dense, 1.0, around.masses / min_neighbours)
     # Otherwise each class reaches enough, even if it loses some of its border to a nearer class.
     if min_size > min_neighbours:
         large = reaches(Partition(labels).sizes(weights), min_size)
-        dense &= np.append(large, False)[labels]
+        dropped = dense & ~np.append(large, False)[labels]
+        strengths[dropped] = 0
+        dense &= ~dropped
         labels = _with_borders(vicinity, pieces, dense, progress.part(0.95, 1))
-    strengths = np.where(dense, 1.0, around.masses / min_neighbours)
     return DenseGroups(
         labels,
         columns={"MEMBERSHIP": strengths},
@@ -73,7 +78,7 @@ class _Surroundings:
         rest = order[self._open[order]]
         progress = progress.part(first_share, 1)
         if usual > width and can_count_rows(vicinity) and (space.weights == space.counts).all():
-            self.masses[rest] = count_rows(vicinity, rest, progress)
+            self.masses[rest] = count_rows(vicinity, rest, needed, progress)
         else:
             refuse_long_lists(vicinity, rest, usual)
             search.ask(rest, 2 * width, self._weigh, progress)
