@@ -23,7 +23,8 @@ from ...trees.spanning_tree import NEIGHBOURS, spanning_tree
 from .groups import objects_weighing
 from .workload import refuse_long_lists
 
-# These change only the speed. Lists that reach past the core distance prove most of the tree.
+# These change only the speed, and the choice among equally long edges. Lists that reach past the
+# core distance prove most of the tree.
 _SPARE_NEIGHBOURS = 3
 _LONGEST_LIST = 32
 _BLOCK = 2**15  # objects
@@ -52,7 +53,9 @@ class Cores:
 def find_cores(space: Space, min_neighbours: float, progress: Progress) -> Cores:
     """The space must have two objects or more, and weigh `min_neighbours` at least."""
     usual = objects_weighing(space, min_neighbours)
-    width = min(max(usual + _SPARE_NEIGHBOURS, NEIGHBOURS), _LONGEST_LIST, len(space) - 1)
+    # A list that cannot reach the core distance proves nothing, and may as well be short.
+    wanted = usual + _SPARE_NEIGHBOURS if usual <= _LONGEST_LIST else NEIGHBOURS
+    width = min(max(wanted, NEIGHBOURS), _LONGEST_LIST, len(space) - 1)
     refuse_long_lists(Vicinity(space), np.arange(len(space), dtype=np.int64), usual)
     neighbours = nearest_neighbours(space, width, progress.part(0, 0.8))
     cores = _core_distances(space, neighbours, min_neighbours, usual, progress.part(0.8, 1))
