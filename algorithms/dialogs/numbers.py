@@ -26,7 +26,9 @@ _UNITS = (  # each with its name in the list, and how people type it after a num
     (Qgis.DistanceUnit.Feet, tr("feet"), "ft|feet|foot"),
     (Qgis.DistanceUnit.Miles, tr("miles"), "mi|miles?"),
 )
-_WITH_UNIT = re.compile(r"\s*([\d.,]+)\s*([a-z]+)\s*", re.IGNORECASE)
+_WITH_UNIT = re.compile(r"\s*([\d.,][\d.,\s]*?)\s*([a-z]+)\s*", re.IGNORECASE)
+_THOUSANDS_SPACE = re.compile(r"(?<=\d)\s(?=\d{3}(?!\d))")
+_DECIMAL_COMMA = re.compile(r"0,\d+|\d+,(\d{1,2}|\d{4,})")  # it cannot be between thousands
 
 
 class _SpinBox(QgsDoubleSpinBox):
@@ -34,6 +36,13 @@ class _SpinBox(QgsDoubleSpinBox):
         locale = QLocale()
         locale.setNumberOptions(QLocale.NumberOption.OmitGroupSeparator)
         return str(locale.toString(float(f"{value:.15g}"), "f", _SHORTEST))
+
+    def valueFromText(self, text: str) -> float:
+        """In English, QGIS would read "100 000" as 100 and "1,5" as 1."""
+        text = _THOUSANDS_SPACE.sub("", text.strip())
+        if _DECIMAL_COMMA.fullmatch(text):
+            text = text.replace(",", QLocale().decimalPoint())
+        return float(super().valueFromText(text))
 
 
 class _LengthBox(_SpinBox):

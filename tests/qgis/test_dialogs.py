@@ -231,9 +231,20 @@ def test_a_worked_model_has_the_choice_of_units():
 
 
 @pytest.mark.parametrize(
-    ("text", "metres"), [("50 km", 50_000), ("1.5KM", 1500), ("2 miles", 3218.688), ("80 m", 80)]
+    ("text", "metres"),
+    [
+        ("50 km", 50_000),
+        ("1.5KM", 1500),
+        ("2 miles", 3218.688),
+        ("80 m", 80),
+        ("1,5 km", 1500),
+        ("0,125 km", 125),
+        ("100 000 m", 100_000),
+        ("100,000 m", 100_000),
+        ("10 000", 3048),
+    ],
 )
-def test_a_unit_that_is_typed_after_the_number_counts(text, metres):
+def test_a_length_counts_as_people_type_it(text, metres):
     opened = dialog("sites", INPUT=towns())
     row = widget(opened, "RADIUS")
     row.findChild(QComboBox).setCurrentText("feet")
