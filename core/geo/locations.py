@@ -34,7 +34,9 @@ def locations(shapes: Array, crs: Crs | None) -> Floats:
 
 
 def _centroids(shapes: Array) -> Floats:
-    xy = _coordinates(shapely.centroid(shapes))
+    xy = np.empty((len(shapes), 2))
+    for block in blocks(len(shapes), _BLOCK):  # a million centroids as shapes take 200 MB
+        xy[block] = _coordinates(shapely.centroid(shapes[block]))
     # The two halves of a bow tie have areas of opposite sign, which can throw it anywhere.
     lows, highs = np.hsplit(shapely.bounds(shapes), 2)
     outside = ((xy < lows) | (xy > highs)).any(axis=1) & np.isfinite(lows + highs).all(axis=1)
