@@ -31,6 +31,8 @@ _ATTEMPTS = (
     (_JOGGLE, "Qbb Qc Qz Q12"),
 )
 _BLOCK = 200_000  # triangles that are measured between two progress reports
+# By one point, in a stack next door. If it met them all, every border would run through the stack.
+_MOST_COPIES_MET = 50
 ANGLE_ROUNDING = 1e-6  # radians
 
 
@@ -53,7 +55,7 @@ def links_over_copies(places: Floats, link: Callable[[Floats], Ints]) -> Ints:
     chains = np.column_stack((order[:-1], order[1:]))[is_copy]
     # The n-th copy meets the n-th next door: all with all could be a vast number of pairs.
     copies = np.diff(starts, append=len(places))
-    repeats = copies[pairs].max(axis=1)
+    repeats = np.minimum(copies[pairs].max(axis=1), _MOST_COPIES_MET * copies[pairs].min(axis=1))
     ranks = np.arange(repeats.sum()) - np.repeat(np.cumsum(repeats) - repeats, repeats)
     pairs = np.repeat(pairs, repeats, axis=0)
     across = order[starts[pairs] + ranks[:, None] % copies[pairs]]

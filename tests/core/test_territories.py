@@ -222,3 +222,11 @@ def test_compactness_is_that_of_the_formula():
     shapes = np.array([framed | shapely.box(9, 9, 10, 12), None, shapely.Point(5, 5).buffer(2)])
     expected = 4 * np.pi * shapely.area(shapes) / shapely.length(shapes) ** 2
     assert polsby_popper(shapes, Ground(None), None) == pytest.approx(expected, nan_ok=True)
+
+
+def test_nine_in_ten_at_one_address_are_shared_out():
+    points = np.random.default_rng(0).normal(size=(3000, 2))
+    points[300:] = points[0]
+    labels = core.territories(points, clusters=10).labels
+    assert labels.max() == 9
+    assert off_the_mean(labels) <= 5

@@ -7,8 +7,8 @@ from collections import deque
 from .graph import ByNode
 
 REACH = 150  # nodes visited in search of a way round a node, before it is taken to be a bridge
-# A node with more neighbours, such as a sea or a point beside a stack, stays, and no search spreads
-# from it. Searches still meet at it.
+# A node with more neighbours, such as a sea, stays, and no search spreads from it. Searches still
+# meet at it.
 HUB = 500
 
 
