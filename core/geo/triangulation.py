@@ -23,13 +23,11 @@ _STRAIGHT = 1e-7  # of the points' extent: with none further from a line, they f
 # Qhull takes quadratic time over points that are exactly on a line or a circle, so it gets them
 # moved by up to this share of the distance to their nearest neighbour.
 _JOGGLE = 1e-4
-# Most of its time on such points goes into merging facets, which the joggle makes needless (Q0).
-# Where rounding still defeats it, it says so, and the next joggle and options are tried.
-_ATTEMPTS = (
-    (_JOGGLE, "Qbb Qc Qz Q12 Q0"),
-    (10 * _JOGGLE, "Qbb Qc Qz Q12 Q0"),
-    (_JOGGLE, "Qbb Qc Qz Q12"),
-)
+_WIDE_JOGGLE = 1e-3  # likewise, where that is too little for Qhull's rounding
+_LEAST_MOVE = 1e-7  # of the points' extent: rounding is likely to swallow a smaller one
+_MERGING = "Qbb Qc Qz Q12"
+# Most of its time on such points goes into merging facets, which the joggle makes needless.
+_NOT_MERGING = f"{_MERGING} Q0"
 _BLOCK = 200_000  # triangles that are measured between two progress reports
 # By one point, in a stack next door. If it met them all, every border would run through the stack.
 _MOST_COPIES_MET = 50
@@ -68,7 +66,7 @@ def delaunay_edges(sites: Floats, on_globe: bool, progress: Progress) -> tuple[I
     Sites are Earth-centred if `on_globe`, and otherwise have one or two coordinates.
     """
     if not on_globe:
-        flat = np.pad(sites, ((0, 0), (0, 2 - sites.shape[1])))
+        flat = sites if sites.shape[1] == 2 else np.pad(sites, ((0, 0), (0, 1)))
         return _edges_in_view(flat, flat, progress)
     units = sites / np.linalg.norm(sites, axis=1, keepdims=True)
     found = [_edges_in_view(units, view, progress) for view in _views_of_globe(units)]
@@ -123,10 +121,16 @@ def joggled_delaunay(view: Floats, progress: Progress) -> Any:
 
 
 def _joggled_delaunay(view: Floats) -> Any:
+    """Where rounding defeats Qhull, it says so, and the next joggle and options are tried."""
     nearest = kd_tree(view).query(view, [2])[0]
-    directions = np.random.default_rng(0).uniform(-1, 1, view.shape)
-    for joggle, options in _ATTEMPTS:
-        joggled = view + joggle * nearest * directions
+    for joggle, options in (
+        (_JOGGLE, _NOT_MERGING),
+        (_WIDE_JOGGLE, _NOT_MERGING),
+        (_JOGGLE, _MERGING),
+    ):
+        joggled = np.random.default_rng(0).uniform(-1, 1, view.shape)
+        joggled *= np.clip(_LEAST_MOVE, joggle * nearest, _WIDE_JOGGLE * nearest)
+        joggled += view
         with suppress(scipy.spatial.QhullError):
             return scipy.spatial.Delaunay(joggled, qhull_options=options)
     return scipy.spatial.Delaunay(joggled, qhull_options="QJ")

@@ -32,13 +32,14 @@ class Footprints:
     @staticmethod
     def of_layer(prepared: Prepared) -> Footprints:
         dataset = prepared.dataset
-        if dataset.readings.places is None or dataset.ground is None:
+        places = prepared.readings.places
+        if places is None or dataset.ground is None:
             raise TypeError("adjacency needs locations")
         polygons = None
         if dataset.table.geometry == "polygon" and dataset.table.shapes is not None:
             polygons = dataset.table.shapes[prepared.rows]
         globe = None if dataset.ground.ellipsoid is None else dataset.source.crs
-        return Footprints(dataset.readings.places[prepared.rows], polygons, globe)
+        return Footprints(places, polygons, globe)
 
     def take(self, rows: Ints) -> Footprints:
         polygons = None if self.polygons is None else self.polygons[rows]
