@@ -16,7 +16,8 @@ _PATIENCE = 0.25  # seconds between two chances to cancel
 def waited_for(work: Callable[[], Found], progress: Progress) -> Found:
     """Such a call cannot be interrupted, so it gets a thread, which a cancelled run leaves behind.
 
-    `work` may therefore use only arrays and shapes: no layer, no CRS and no `progress`.
+    `work` may therefore use only arrays and shapes: no layer, no CRS and no `progress`. It may
+    prepare or change only shapes that this run made, since the next run may start before it ends.
     """
     pool = ThreadPoolExecutor(1)
     result = pool.submit(work)
