@@ -73,17 +73,24 @@ def zones_of_islands():
     growth("zones of houses", 2000, houses, lambda layer: frames.zones(layer, class_field="kind"))
 
 
+def one_stack(size):
+    points = blobs(size, 2, 20)
+    points[size // 10 :] = points[0]
+    return points
+
+
 @case
 def sites_for_a_stack():
-    def stack(size):
-        points = blobs(size, 2, 20)
-        points[size // 10 :] = points[0]
-        return points
-
     def run(points):
         core.sites(points, clusters=10, max_size=0.11 * len(points))
 
-    growth("sites with capacities, nine in ten at one address", 5000, stack, run)
+    growth("sites with capacities, nine in ten at one address", 5000, one_stack, run)
+
+
+@case
+def territories_of_a_stack():
+    run = partial(core.territories, clusters=10)
+    growth("territories, nine in ten at one address", 2000, one_stack, run)
 
 
 @case
