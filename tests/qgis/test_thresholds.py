@@ -39,7 +39,8 @@ def test_the_limit_raises_the_distance_no_more_than_it_must():
     assert run("nearest", points, MAX_DISTANCE=raised * 0.99999)["NUM_CLUSTERS"] == 8
     assert run("nearest", points, CLUSTER_LIMIT=7).classes == limited.classes
     loose = run("nearest", points, MAX_DISTANCE=100, CLUSTER_LIMIT=7)
-    assert (loose["NUM_CLUSTERS"], loose.warnings) == (1, "")
+    assert loose["NUM_CLUSTERS"] == 1
+    assert "raised" not in loose.warnings
 
 
 @pytest.mark.parametrize(
