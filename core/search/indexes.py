@@ -34,14 +34,30 @@ _MARGIN = 1e-9  # a share by which that limit is overstated, to cover rounding
 
 def suits_cells(points: Floats, power: float) -> bool:
     """Whether cells are searched more quickly than a KD-tree, at this Minkowski power."""
-    size, axes = points.shape
-    many = _MANY_AXES.get(power, _MANY_OTHER_AXES)
-    if axes < many or size <= FEWEST_CELLS * CELL:
+    if not _fills_cells(points, power):
         return False
     # Only a matrix product is quick over a wide category, whose axes have nearly all one value.
-    if power != 2 and _varied_axes(points) < many:
+    if power != 2 and _varied_axes(points) < _many_axes(power):
         return False
     return not tree_pays(points)
+
+
+def suits_cells_across_gaps(points: Floats, power: float) -> bool:
+    """The same for the nearest point beyond a gap, such as that between a category's levels.
+
+    Boxes are then slow with many axes, however few of them the near neighbours fill. At higher
+    powers, cells are slower still.
+    """
+    return _fills_cells(points, power) if power <= 2 else suits_cells(points, power)
+
+
+def _fills_cells(points: Floats, power: float) -> bool:
+    size, axes = points.shape
+    return bool(axes >= _many_axes(power) and size > FEWEST_CELLS * CELL)
+
+
+def _many_axes(power: float) -> int:
+    return _MANY_AXES.get(power, _MANY_OTHER_AXES)
 
 
 def _varied_axes(points: Floats) -> int:
@@ -178,6 +194,11 @@ def _merge_into(found: Ints, gaps: Floats, at: Ints, more: Ints, lengths: Floats
     all_found = np.zeros(all_gaps.shape, dtype=np.int64)
     all_found[:, :width] = found[rows]
     all_found[new] = more
-    least = np.argsort(all_gaps, axis=1, kind="stable")[:, :width]
-    gaps[rows] = np.take_along_axis(all_gaps, least, axis=1)
-    found[rows] = np.take_along_axis(all_found, least, axis=1)
+    # Only those that can make a list are sorted, as a crowd nearby offers it thousands.
+    last = np.partition(all_gaps, width - 1, axis=1)[:, width - 1, None]
+    kept = np.flatnonzero(all_gaps <= last)
+    lists = kept // all_gaps.shape[1]
+    kept = kept[np.lexsort((all_gaps.take(kept), lists))]
+    least = kept[np.searchsorted(lists, np.arange(len(rows)))[:, None] + np.arange(width)]
+    gaps[rows] = all_gaps.take(least)
+    found[rows] = all_found.take(least)

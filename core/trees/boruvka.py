@@ -18,6 +18,8 @@ import scipy
 from ..arraytypes import Bools, Floats, Ints
 from ..blocks import blocks
 from ..progress import Progress
+from ..search.cells import Cells
+from ..search.indexes import suits_cells_across_gaps
 from ..search.neighbours import Neighbours
 from ..space.space import Space
 from ..threads import in_threads
@@ -128,6 +130,7 @@ class _NeighbourLists:
         """Makes the first round, in which each point takes the shortest edge in its list."""
         self._space = space
         self._neighbours = neighbours
+        self._cells = neighbours.cells
         self._floors = None if floors is None else floors[neighbours.order]
         reach = neighbours.apart[:, -1].copy()
         if self._floors is not None:
@@ -139,15 +142,20 @@ class _NeighbourLists:
 
     def look_further(self, exits: Exits, doubtful: Bools, progress: Progress) -> None:
         forest = self.forest
-        cells = self._neighbours.cells
-        if cells is None:
+        power = self._space.power
+        if self._cells is None and suits_cells_across_gaps(self._space.points, power):
+            self._cells = Cells(self._points(), power, progress)
+        if self._cells is None:
             ExitSearch(self._boxes, exits, forest.fragment, forest.reach, doubtful).run(progress)
         else:
-            search_cells(cells, exits, forest.fragment, doubtful, progress, self._raised)
+            search_cells(self._cells, exits, forest.fragment, doubtful, progress, self._raised)
+
+    def _points(self) -> Floats:
+        return self._space.points.take(self._neighbours.order, axis=0)
 
     @cached_property
     def _boxes(self) -> BoxTree:
-        points = self._space.points.take(self._neighbours.order, axis=0)
+        points = self._points()
         if self._floors is None:
             return BoxTree(points, self._space.power)
         return FlooredBoxes(points, self._space.power, self._floors)

@@ -14,7 +14,7 @@ import numpy as np
 from ..arraytypes import Bools, Floats, Ints
 from ..progress import Progress
 from ..search.cells import Cells
-from ..search.indexes import suits_cells
+from ..search.indexes import suits_cells_across_gaps
 from ..search.vicinity import Vicinity
 from ..space.kinds.shapes.gaps import Gaps
 from .box_tree import BoxTree
@@ -77,7 +77,7 @@ def _joined_by_exits(vicinity: Vicinity, fragment: Ints, progress: Progress) -> 
 def _exit_search(vicinity: Vicinity, progress: Progress) -> Callable[[Exits, Ints, Bools], None]:
     """The function that shortens the exits from the marked points of the fragments."""
     space = vicinity.space
-    if vicinity.times is None and suits_cells(space.points, space.power):
+    if vicinity.times is None and suits_cells_across_gaps(space.points, space.power):
         return partial(search_cells, Cells(space.points, space.power, progress), progress=progress)
     kind = BoxTree if vicinity.times is None else _TimedBoxes
     boxes = kind(vicinity.points(), space.power)

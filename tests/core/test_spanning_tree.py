@@ -102,6 +102,15 @@ def test_boxes_and_neighbours_give_trees_of_the_same_lengths(kind, size, axes):
     np.testing.assert_allclose(lengths, spanning_tree(space, Progress(), lists)[1], rtol=1e-12)
 
 
+@pytest.mark.parametrize("power", [1, 2, math.inf])
+def test_tree_is_exact_between_the_levels_of_a_category(power, small_batches):
+    random = np.random.default_rng(0)
+    levels = np.eye(12)[random.integers(12, size=1500)]
+    points = np.hstack((random.normal(size=(1500, 1)), levels))
+    assert not indexes.suits_cells(points, power)  # only the ways out may be found in cells
+    assert_exact(Space.of(points, power=power), cdist(points, points, "minkowski", p=power))
+
+
 @pytest.mark.parametrize("size", [1, 2, 3, 60])
 def test_tree_is_exact_on_few_points_and_on_their_table(size):
     points = cloud("lattice with copies", size, 2)
