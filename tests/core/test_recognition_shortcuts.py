@@ -11,10 +11,12 @@ from geotaxonomy.core.errors import Cancelled, TaxonomyError
 from geotaxonomy.core.learning.examples import Examples, winners
 from geotaxonomy.core.methods.collective.competence import local_competence
 from geotaxonomy.core.methods.collective.members import taking_part
+from geotaxonomy.core.methods.collective.saved import read_neighbours
 from geotaxonomy.core.methods.collective.spec import MEMBERS
 from geotaxonomy.core.methods.potential.charges import Potentials
 from geotaxonomy.core.methods.simplification import simplification
 from geotaxonomy.core.methods.simplification.cuts import best_property
+from geotaxonomy.core.outputs.model.sections import Section
 from geotaxonomy.core.progress import Progress
 from geotaxonomy.core.search.ordered_index import OrderedIndex
 from geotaxonomy.core.search.point_index import PointIndex
@@ -90,6 +92,17 @@ def test_of_equally_near_rows_the_first_are_found(shape, count):
         points[0] *= 1e9
     in_order = np.argsort(cdist(points[400:], points[:700]), axis=1, kind="stable")[:, :count]
     np.testing.assert_array_equal(OrderedIndex(points[:700]).nearest(points[400:], count), in_order)
+
+
+def test_an_older_saved_vote_settles_ties_as_it_did():
+    levels = np.random.default_rng(0).integers(15, size=(300, 2))
+    known, new = np.split(np.eye(15)[levels].reshape(300, -1), [100])
+    saved = {"points": known.tolist(), "classes": list(range(100)), "neighbours": 1}
+    older = read_neighbours(Section(saved), 30, 100)
+    newer = read_neighbours(Section(saved | {"ties_in_order": True}), 30, 100)
+    by_tree = PointIndex(known).at_ranks(new, range(1, 2))[0][:, 0]
+    np.testing.assert_array_equal(winners(older.predict(new)), by_tree)
+    np.testing.assert_array_equal(winners(newer.predict(new)), cdist(new, known).argmin(axis=1))
 
 
 def test_errors_and_cancelling_get_through_the_threads_that_predict():

@@ -43,7 +43,7 @@ def _collective(run: Recognition, rule: CollectiveRule) -> Html:
         how = tr("A member's competence is its accuracy on the {count} nearest known features.")
     header = [tr("Member"), "DECIDED_BY", tr("Share of the input decided"), tr("Accuracy alone")]
     guide = tr(
-        "A member's accuracy alone comes from fits on two thirds of the known features, "
+        "A member's accuracy alone comes from fits on four fifths of the known features, "
         "and was used to choose among the members. It is a guide, not a test."
     )
     members = join(table(header, lines, "lll"), note(guide))
