@@ -85,22 +85,17 @@ class _Momentum:
     def stop(self) -> None:
         self._last_move = None
 
-    def move(self, to_means: Floats, masses: Floats) -> Floats:
+    def longer_move(self, to_means: Floats, masses: Floats) -> Floats | None:
+        """None at first, and after a move that went too far: the means are then the best guess."""
         last = self._last_move
-        move = _OVERSHOOT * to_means
-        if last is None:
-            move = to_means  # from a fresh start, the mean is the best guess
+        if last is None or np.einsum("ij,ij,i->", last, to_means, masses) <= 0:
+            self._last_move = to_means
             self._steps = 0
-        elif np.einsum("ij,ij,i->", last, to_means, masses) <= 0:  # the last went too far
-            move = to_means
-            self._steps = 0
-        else:
-            move += last * min(
-                self._steps / (self._steps + _STEPS_TO_HALF_MOMENTUM), _MOST_MOMENTUM
-            )
-            self._steps += 1
-        self._last_move = move
-        return move
+            return None
+        kept = min(self._steps / (self._steps + _STEPS_TO_HALF_MOMENTUM), _MOST_MOMENTUM)
+        self._last_move = _OVERSHOOT * to_means + kept * last
+        self._steps += 1
+        return self._last_move
 
 
 class Lloyd:
@@ -143,11 +138,10 @@ class Lloyd:
                 gain = np.einsum("ij,ij,i->", to_means, to_means, totals.masses)
                 if step > 0 and gain <= negligible_gain:
                     settling = True
-                if not settling:
-                    move = momentum.move(to_means, totals.masses)
-                    if move is not to_means:
-                        target = space.settle(centres + move)
-                        may_stop = False
+                move = None if settling else momentum.longer_move(to_means, totals.masses)
+                if move is not None:
+                    target = space.settle(centres + move)
+                    may_stop = False
             else:
                 target = self._refilled(centres, labels, totals.sizes)
                 momentum.stop()
