@@ -127,6 +127,10 @@ def _with_many_classes(tool, clusters, size):
 def centres_with_many_classes():
     _with_many_classes("kmeans", 2000, 20_000)
     _with_many_classes("forel", 2000, 4000)
+
+
+@case
+def balanced_with_many_classes():
     _with_many_classes("balanced", 2000, 4000)
 
 
