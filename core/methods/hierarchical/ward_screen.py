@@ -67,7 +67,7 @@ def _alike_together(best: BestPartners, at: Ints, origin: Floats) -> Ints:
     off_origin = best.centres.take(best.rows[at], axis=0) != origin
     rarest_first = np.argsort(np.count_nonzero(off_origin, axis=0), kind="stable")
     rarest_axes = off_origin.take(rarest_first, axis=1).argmax(axis=1)
-    return at[np.argsort(rarest_axes, kind="stable")]
+    return at.take(np.argsort(rarest_axes, kind="stable"))
 
 
 def _least_products(queries: Floats, layers: Floats) -> Floats:
