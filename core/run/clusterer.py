@@ -19,6 +19,7 @@ from ..outputs.report.method_sections import MethodSection
 from ..progress import Progress
 from ..space.partition import Partition
 from ..space.space import Space
+from ..spec.common import NOISE_BELOW
 from ..spec.sizes import MAX_SIZE, MIN_SIZE
 from ..spec.tool import Values
 from ..table import Column, Table
@@ -127,3 +128,4 @@ class Clusterer(Generic[Extra]):
     links_by_gap: Callable[[Values], bool] = lambda values: False
     # Asked only if the classes look like a slip. None says that their number was asked for.
     suggest: Callable[[Task[Extra], Partition], Suggestion | None] = lambda task, found: None
+    least_sizes: tuple[str, ...] = (NOISE_BELOW.name,)  # what falls short of these is noise

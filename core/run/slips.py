@@ -24,7 +24,6 @@ _NEARLY_ALL = 0.98  # of the features, in one class
 _NEARLY_EACH = 0.9  # classes for each distinct feature that has one
 _FAR_TOO_LARGE = 100  # times the distance that suits, which points to another unit
 _KILOMETRE = 1000  # metres
-_LEAST_SIZES = (NOISE_BELOW.name, "MIN_NEIGHBOURS")  # what falls short of these is noise
 
 
 def warn_of_slip(tool: Tool, method: Clusterer[Any], task: Task[Any], found: Partition) -> bool:
@@ -56,7 +55,7 @@ def _no_classes(tool: Tool, method: Clusterer[Any], task: Task[Any], found: Part
     finding = tr("Every feature is noise.") if noise else tr("No feature has a class.")
     sizes = [
         Suggestion(name, usual_noise_size(task.space), is_size=True)
-        for name in _LEAST_SIZES
+        for name in method.least_sizes
         if noise and task.values.get(name) is not None
     ]
     total = math.fsum(task.space.weights)

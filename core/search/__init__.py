@@ -11,4 +11,5 @@
 They share indexes.py, which chooses between a KD-tree and cells.py with the help of dimension.py;
 queries.py, which paces searches in a KD-tree; and screen.py, the float32 screen. Cells are compared
 by pair_screen.py. Recognisers ask about a few points at a time, and use by_table.py instead.
+workload.py refuses a search that would take hours.
 """

@@ -17,6 +17,7 @@ from ...run.classify import check_for_groups
 from ...run.clusterer import Clusterer, ExtraInputs, Suggestion, Task
 from ...run.prepare import Prepared
 from ...search.vicinity import Vicinity
+from ...search.workload import refuse_hours_of_pairs
 from ...space.partition import Partition
 from ...spec.tool import Values
 from ...text import tr
@@ -35,6 +36,7 @@ _SLACK = 0.5  # milliseconds. Times are whole ones, so rounding decides nothing 
 def _cluster(task: Task[Floats | None]) -> Partition:
     values = task.values
     if values["MAX_DISTANCE"] is None:
+        refuse_hours_of_pairs(task.space, task.progress)
         found = hdbscan(
             task.space,
             task.progress,
@@ -138,4 +140,5 @@ METHOD = Clusterer(
     links_by_gap=lambda values: values["MAX_DISTANCE"] is not None,
     check_outputs=_refuse_model_in_time,
     suggest=_suggest,
+    least_sizes=("MIN_SIZE", "MIN_NEIGHBOURS"),
 )

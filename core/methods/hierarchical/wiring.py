@@ -6,6 +6,7 @@ from ...count.family import Family
 from ...count.suggestions import usual_height
 from ...outputs.model.class_rules import NEAREST_MEMBER
 from ...run.clusterer import Clusterer, Suggestion, Task
+from ...search.workload import refuse_hours_of_pairs
 from ...space.partition import Partition
 from ...spec.tool import Values
 from .hierarchical import Hierarchy, hierarchical
@@ -14,6 +15,7 @@ from .report import dendrogram_section
 
 
 def _cluster(task: Task[None]) -> Partition | Family:
+    refuse_hours_of_pairs(task.space, task.progress)
     return hierarchical(
         task.space,
         task.progress,

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from ...outputs.model.class_rules import NEAREST_MEMBER
 from ...run.clusterer import Clusterer, Suggestion, Task
+from ...search.workload import refuse_hours_of_pairs
 from ...space.partition import Partition
 from .nearest_neighbour import nearest_neighbour
 
 
 def _cluster(task: Task[None]) -> Partition:
+    refuse_hours_of_pairs(task.space, task.progress)
     return nearest_neighbour(
         task.space,
         threshold=task.values["MAX_DISTANCE"],
