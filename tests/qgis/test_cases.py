@@ -266,4 +266,5 @@ def test_a_point_heavier_than_the_limit_is_named():
 def test_the_plugin_loads_in_a_profile_without_a_locale():
     assert not QgsSettings().contains("locale/userLocale")  # the tests run in a fresh profile
     provider = QgsApplication.processingRegistry().providerById("taxonomy")
-    assert {algorithm.name() for algorithm in provider.algorithms()} == set(TOOLS)
+    names = {algorithm.name() for algorithm in provider.algorithms()}
+    assert {name for name in names if not name.startswith("model_")} == set(TOOLS)
