@@ -24,7 +24,7 @@ import checkout
 
 EXAMPLES = Path(__file__).resolve().parent
 PICTURE = checkout.ROOT / "docs" / "images" / "jobs.png"
-POLAND = QgsCoordinateReferenceSystem("EPSG:2180")  # the towns are in degrees
+POLAND = "EPSG:2180"  # the towns are in degrees
 PANEL = QSize(520, 440)  # pixels
 MARGIN = 1.06
 # The title, the script, the run in it that is shown, and that run's outputs from the top down.
@@ -56,7 +56,8 @@ def rendered(layers):
     """The map as rows x columns x (red, green, blue, alpha)."""
     settings = QgsMapSettings()
     settings.setLayers(layers)
-    settings.setDestinationCrs(POLAND if layers[0].crs().isGeographic() else layers[0].crs())
+    crs = layers[0].crs()
+    settings.setDestinationCrs(QgsCoordinateReferenceSystem(POLAND) if crs.isGeographic() else crs)
     settings.setOutputSize(PANEL)
     settings.setOutputDpi(96)
     settings.setExtent(settings.fullExtent().scaled(MARGIN))
