@@ -1,5 +1,6 @@
 """Builds layers, runs tools in real QGIS and reads their outputs back."""
 
+import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -70,6 +71,13 @@ def save(made, path, table=None):
     status = QgsVectorFileWriter.writeAsVectorFormatV3(made, str(path), transforms, options)
     assert status[0] == QgsVectorFileWriter.WriterError.NoError, status
     return f"{path}|layername={table}" if table else str(path)
+
+
+def filtered(path, subset, folder):
+    """A copy, as QGIS 3.40 can crash on opening a GeoPackage that a deleted layer had filtered."""
+    made = opened(shutil.copyfile(path, folder / "filtered.gpkg"))
+    made.setSubsetString(subset)
+    return made
 
 
 def opened(output):

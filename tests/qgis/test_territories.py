@@ -6,7 +6,7 @@ import shapely
 from every_tool import square
 from qgis.core import QgsProcessingException
 from samples import reference
-from support import column, layer, opened, run
+from support import column, filtered, layer, opened, run
 
 
 def south():
@@ -31,8 +31,7 @@ def assert_whole_and_even(result, source, count, tolerance):
 
 @pytest.mark.parametrize(("subset", "count"), [("state = 'Georgia'", 8), ("", 20)])
 def test_counties_within_two_percent(subset, count, tmp_path):
-    counties = opened(south())
-    counties.setSubsetString(subset)
+    counties = filtered(south(), subset, tmp_path)
     result = run(
         "territories",
         counties,

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from model_files_cases import saved
 from samples import reference
-from support import column, layer, opened, run
+from support import column, filtered, layer, run
 
 TEMPORARY = "TEMPORARY_OUTPUT"
 CENSUS = ["homicide_rate", "population", "density", "unemployment", "divorce", "median_age"]
@@ -149,9 +149,8 @@ def test_the_south_in_1980_and_1990(tmp_path):
     assert "“family_income” from" in apply(later, first["MODEL"]).warnings
     evened = column(apply(later, first["MODEL"], RESCALE=True)["OUTPUT"], "CLASS_LABEL")
     assert evened.count(rich) == pytest.approx(labels.count(rich), rel=0.1)
-    half = opened(earlier)
     ids = np.random.default_rng(0).choice(np.arange(1, 1413), 706, replace=False)
-    half.setSubsetString(f"fid IN ({','.join(map(str, ids))})")
+    half = filtered(earlier, f"fid IN ({','.join(map(str, ids))})", tmp_path)
     assert apply(half, first["MODEL"]).warnings == ""
     robust = run("kmeans", earlier, FIELDS=CENSUS, SCALING=2, OUTPUT=TEMPORARY)
     assert robust.classes.count(1) < 1412 / 3
